@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.21)
+file(STRINGS c/include/coracle.h version_line REGEX "^#define CORACLE_VERSION ")
+string(REGEX MATCH "[0-9.]+" coracle_version "${version_line}")
+project(Coracle VERSION ${coracle_version} DESCRIPTION "An inference engine for PaddlePaddle models" LANGUAGES C)
+
+option(CORACLE_TESTS "Build the tests, which need cmocka" OFF)
+option(CORACLE_WERROR "Treat warnings as errors" OFF)
+set(CORACLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+find_package(Threads REQUIRED)
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_FLAGS_RELEASE "-O2") # as the Go build has it; the asserts are cheap and stay on
+
+add_compile_options(-Wall -Wextra $<$<BOOL:${CORACLE_WERROR}>:-Werror>)
+if(CORACLE_SANITIZE)
+  add_compile_options(-fsanitize=${CORACLE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  add_compile_definitions(CR_SANITIZED)
+  add_link_options(-fsanitize=${CORACLE_SANITIZE})
+endif()
+
+# Compiles the C files of the given folders under c/ once, for every library that holds them.
+function(coracle_objects name)
+  list(TRANSFORM ARGN REPLACE "^(.+)$" "${PROJECT_SOURCE_DIR}/c/\\1/*.c" OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_library(${name} OBJECT ${sources})
+  target_include_directories(${name} PUBLIC c c/include)
+  target_compile_definitions(${name} PUBLIC _GNU_SOURCE PRIVATE CORACLE_BUILDING_SHARED)
+endfunction()
+
+coracle_objects(coracle_engine base tensor graph kernels ops load passes exec api)
+coracle_objects(coracle_compat api/compat)
+target_sources(coracle_compat PRIVATE c/base/error.c)
+coracle_objects(coracle_legacy api/legacy)
+
+function(coracle_library name)
+  list(TRANSFORM ARGN REPLACE "^(.+)$" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
+  add_library(${name} SHARED ${objects})
+  add_library(Coracle::${name} ALIAS ${name})
+  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/c/include>)
+  target_link_libraries(${name} PRIVATE Threads::Threads m)
+  set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 BUILD_RPATH_USE_ORIGIN ON)
+endfunction()
+
+coracle_library(coracle coracle_engine)
+coracle_library(paddle_fluid_c coracle_legacy coracle_compat)
+target_link_libraries(paddle_fluid_c PRIVATE coracle)
+
+if(CORACLE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,51 @@
+#include "base/storage.h"
+
+#include "base/system.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Large blocks bypass malloc, which would keep them after they are freed. AddressSanitizer guards only malloc's. */
+#ifdef CR_SANITIZED
+#define MAP_FROM_SIZE INT64_MAX
+#else
+#define MAP_FROM_SIZE (128 << 10)
+#endif
+
+void cr_storage_release(cr_storage *storage, cr_budget *budget)
+{
+    if (storage->allocation)
+        free(storage->allocation);
+    else if (storage->data)
+        cr_pages_unmap(storage->data, (size_t)storage->size);
+    if (budget)
+        budget->used -= storage->size;
+    *storage = (cr_storage){0};
+}
+
+cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err)
+{
+    if (storage->data && size <= storage->size)
+        return CORACLE_OK;
+    if (size < 0 || size >= CR_TOO_LARGE || (uint64_t)size > SIZE_MAX / 2)
+        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "more memory is needed than can be addressed");
+    bool limited = budget && budget->limit > 0;
+    if (limited && budget->used - storage->size + size > budget->limit)
+        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY,
+                       "the run needs at least %" PRId64 " bytes of working memory, and the memory limit is %" PRId64,
+                       budget->used - storage->size + size, budget->limit);
+    if (!limited) /* slowly rising sizes then cost few reallocations, and pages never touched are not resident */
+        size = CR_MAX(size, storage->size + storage->size / 4);
+    cr_storage_release(storage, budget);
+    if (size >= MAP_FROM_SIZE) {
+        storage->data = cr_pages_map((size_t)size);
+    } else if ((storage->allocation = malloc((size_t)size + CR_ALIGNMENT))) {
+        storage->data = (char *)storage->allocation + CR_ALIGNMENT - (uintptr_t)storage->allocation % CR_ALIGNMENT;
+    }
+    if (!storage->data)
+        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused %" PRId64 " bytes of memory", size);
+    storage->size = size;
+    if (budget)
+        budget->used += size;
+    return CORACLE_OK;
+}

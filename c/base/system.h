@@ -1,0 +1,37 @@
+/* Everything that differs between operating systems. system_posix.c and system_windows.c implement it. */
+#ifndef CR_BASE_SYSTEM_H
+#define CR_BASE_SYSTEM_H
+
+#include "base/common.h"
+
+#include <pthread.h>
+#include <stdio.h>
+
+/* Opens a regular file for unbuffered reading. On failure errno tells why. */
+FILE *cr_file_open(const char *path, int64_t *size);
+bool cr_file_read_at(FILE *file, int64_t offset, void *buffer, size_t size);
+bool cr_is_folder(const char *path);
+bool cr_is_path_separator(char c);
+/* Terminated names one after another, in a block from malloc that the caller frees even after a failure. */
+typedef struct {
+    char *names;
+    size_t size;
+} cr_listing;
+
+/* On failure errno tells why. */
+bool cr_list_folder(const char *path, cr_listing *listing);
+
+/* Zeroed pages straight from the system, so that freeing them always lowers resident memory. */
+void *cr_pages_map(size_t size);
+void cr_pages_unmap(void *pages, size_t size);
+
+/* A monotonic clock. */
+double cr_seconds(void);
+
+/* The least of physical cores, affinity mask and cgroup quota; at least 1. */
+int cr_usable_cores(void);
+
+/* Starts a thread with a stack of known size that receives none of the host's asynchronous signals. */
+bool cr_thread_start(pthread_t *thread, void *(*main)(void *), void *argument);
+
+#endif

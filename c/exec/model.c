@@ -1,0 +1,94 @@
+#include "exec/model.h"
+
+#include "base/cpu.h"
+#include "passes/passes.h"
+
+#include <stdlib.h>
+
+/* Everything that a load holds, so that it can be released after a jump. */
+typedef struct {
+    jmp_buf exhausted;
+    cr_loader loader;
+    cr_context context;
+} opening;
+
+static cr_status build_model(coracle_model *model, opening *o, const cr_model_location *location, int passes)
+{
+    CR_TRY(cr_load(&o->loader, location, !model->runnable));
+    model->description = o->loader.description;
+    for (int i = 0; i < model->description.input_count; i++) {
+        coracle_tensor *input = &model->description.inputs[i];
+        cr_names_put(&model->inputs_by_name, &model->graph.region, input->name, input);
+    }
+    if (!model->runnable)
+        return CORACLE_OK;
+    CR_TRY(cr_optimize(&model->graph, passes, &o->context));
+    cr_schedule_build(&model->schedule, &model->graph, !model->plain);
+    return CORACLE_OK;
+}
+
+static cr_status build_or_run_out(coracle_model *model, opening *o, const cr_model_location *location, int passes)
+{
+    if (setjmp(o->exhausted))
+        return CR_FAIL(o->context.err, CORACLE_OUT_OF_MEMORY, "the system refused memory while the model was loading");
+    return build_model(model, o, location, passes);
+}
+
+cr_status cr_model_open(const cr_model_location *location, const coracle_options *options, int passes,
+                        coracle_model **opened, cr_error *err)
+{
+    const cr_kernels *kernels;
+    *opened = NULL;
+    CR_TRY(cr_kernels_choose(options->instruction_set, &kernels, err));
+    coracle_model *model = malloc(sizeof *model);
+    if (!model)
+        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a model");
+    opening o = {.loader = {&model->graph, err, .temporary.exhausted = &o.exhausted}, .context = {kernels, .err = err}};
+    *model = (coracle_model){.references = 1,
+                             .graph.region.exhausted = &o.exhausted,
+                             .kernels = kernels,
+                             .plain = passes == 0,
+                             .runnable = !options->describe_only,
+                             .memory_limit = (int64_t)CR_MIN(options->memory_limit, (uint64_t)CR_TOO_LARGE)};
+    model->threads = options->threads > 0 ? options->threads : cr_usable_cores();
+    model->threads = CR_MIN(model->threads, CR_MAX_THREADS);
+    cr_pool_retain();
+    uint64_t mode = cr_float_mode_enter();
+    cr_status status = build_or_run_out(model, &o, location, passes);
+    cr_float_mode_restore(mode);
+    model->graph.region.exhausted = NULL;
+    cr_storage_release(&o.context.scratch, NULL);
+    cr_loader_close(&o.loader);
+    if (status == CORACLE_OK)
+        *opened = model;
+    else
+        cr_model_release(model);
+    return status;
+}
+
+void cr_model_retain(coracle_model *model)
+{
+    atomic_fetch_add(&model->references, 1);
+}
+
+void cr_model_release(coracle_model *model)
+{
+    if (atomic_fetch_sub(&model->references, 1) > 1)
+        return;
+    cr_graph_free(&model->graph);
+    free(model);
+    cr_pool_release();
+}
+
+cr_status cr_find_input(const coracle_model *model, const char *name, int *index, cr_error *err)
+{
+    const coracle_tensor *input = cr_names_get(&model->inputs_by_name, name);
+    if (input) {
+        *index = (int)(input - model->description.inputs);
+        return CORACLE_OK;
+    }
+    char names[400] = "";
+    for (int i = 0; i < model->description.input_count; i++)
+        cr_append(names, sizeof names, "%s\"%s\"", i ? ", " : "", model->description.inputs[i].name);
+    return CR_FAIL(err, CORACLE_BAD_INPUT, "the model has no input \"%s\"; it has %s", name, *names ? names : "none");
+}

@@ -1,0 +1,30 @@
+/* A model: the optimised graph and its schedule, immutable and shared by its sessions. */
+#ifndef CR_EXEC_MODEL_H
+#define CR_EXEC_MODEL_H
+
+#include "exec/schedule.h"
+#include "load/load.h"
+
+#include <stdatomic.h>
+
+struct coracle_model {
+    atomic_int references;
+    cr_graph graph;
+    cr_description description;
+    cr_names inputs_by_name;
+    cr_schedule schedule;
+    const cr_kernels *kernels;
+    bool plain, runnable;
+    int threads;
+    int64_t memory_limit;
+};
+
+/* `options` is complete and valid. `passes` is a set of CR_PASS_ flags; with none, only plain versions run. */
+cr_status cr_model_open(const cr_model_location *location, const coracle_options *options, int passes,
+                        coracle_model **model, cr_error *err);
+void cr_model_retain(coracle_model *model);
+void cr_model_release(coracle_model *model);
+
+cr_status cr_find_input(const coracle_model *model, const char *name, int *index, cr_error *err);
+
+#endif

@@ -1,0 +1,134 @@
+#include "exec/schedule.h"
+
+/* Placing a stretch's values takes time quadratic in their number, so this keeps planning linear in the graph. */
+enum { LONGEST_STRETCH = 2048 };
+
+typedef struct {
+    cr_schedule *schedule;
+    cr_region *region;
+    bool fast;
+} scheduler;
+
+static cr_value_facts *facts_of(scheduler *s, cr_value *value)
+{
+    cr_schedule *schedule = s->schedule;
+    if (value->id < 0) {
+        value->id = schedule->value_count++;
+        schedule->values[value->id] = (cr_value_facts){value, -1, -1, -1, .from_shapes = value->constant != NULL};
+    }
+    return &schedule->values[value->id];
+}
+
+static bool accepts_pitch(const scheduler *s, const cr_node *node)
+{
+    return s->fast && node->op->flags & CR_OP_PITCHED;
+}
+
+/* Whether the node's shape rule needs data that the current stretch only has once it runs. */
+static bool needs_new_stretch(scheduler *s, const cr_node *node, const cr_stretch *stretch)
+{
+    if (!node->op->infer || !s->schedule->steps[stretch->first_step].node->op->infer ||
+        stretch->end_step - stretch->first_step >= LONGEST_STRETCH)
+        return true;
+    for (int i = 0; i < node->input_count; i++) {
+        const cr_value_facts *input = node->inputs[i] ? facts_of(s, node->inputs[i]) : NULL;
+        if (input && input->step >= stretch->first_step && !input->from_shapes && cr_node_operand(node, i).sizes_output)
+            return true;
+    }
+    return false;
+}
+
+static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
+{
+    cr_schedule *schedule = s->schedule;
+    const int index = schedule->step_count;
+    if (routine->stretch_count == 0 || needs_new_stretch(s, node, &schedule->stretches[schedule->stretch_count - 1])) {
+        CR_PUSH(s->region, schedule->stretches, schedule->stretch_count, ((cr_stretch){.first_step = index}));
+        routine->stretch_count++;
+    }
+    CR_PUSH(s->region, schedule->steps, schedule->step_count, ((cr_step){.node = node}));
+    cr_stretch *stretch = &schedule->stretches[schedule->stretch_count - 1];
+    stretch->end_step = index + 1;
+    bool from_shapes = node->op->infer != NULL;
+    for (int i = 0; i < node->input_count; i++) {
+        if (!node->inputs[i])
+            continue;
+        cr_value_facts *input = facts_of(s, node->inputs[i]);
+        if (input->step < stretch->first_step && !input->value->constant)
+            CR_PUSH(s->region, stretch->entering, stretch->entering_count, input->value->id);
+        if (cr_node_operand(node, i).shape_only)
+            continue;
+        from_shapes &= input->from_shapes;
+        input->last_read = index;
+        input->kept |= input->step < stretch->first_step;
+        input->pitched &= accepts_pitch(s, node);
+        if (cr_is(node, "concat") && input->joined_by < 0 && i < node->input_count - 1 &&
+            !cr_is(input->value->producer, "concat"))
+            input->joined_by = index;
+    }
+    for (int i = 0; i < node->output_count; i++) {
+        cr_value_facts *output = facts_of(s, node->outputs[i]);
+        output->step = output->last_read = index;
+        output->from_shapes = from_shapes;
+        output->kept = !node->op->infer;
+        output->pitched = i == 0 && accepts_pitch(s, node);
+    }
+}
+
+static void schedule_block(scheduler *s, const cr_block *block, cr_routine *routine)
+{
+    cr_schedule *schedule = s->schedule;
+    *routine = (cr_routine){block, schedule->stretch_count, 0};
+    for (int i = 0; i < block->argument_count; i++)
+        facts_of(s, block->arguments[i]);
+    const int first = schedule->step_count;
+    CR_EACH_NODE(node, block)
+        add_step(s, node, routine);
+    for (int i = 0; i < block->result_count; i++)
+        facts_of(s, block->results[i])->kept = true;
+    for (int step = first, end = schedule->step_count; step < end; step++) {
+        for (int i = 0; i < 2 && schedule->steps[step].node->blocks[i]; i++) {
+            cr_routine nested;
+            schedule_block(s, schedule->steps[step].node->blocks[i], &nested);
+            schedule->steps[step].routines[i] = nested;
+        }
+    }
+}
+
+/* Works backwards from readers to writers: which steps run early, and how long views keep their source alive. */
+static void trace_stretch(scheduler *s, cr_stretch *stretch)
+{
+    for (int index = stretch->end_step - 1; index >= stretch->first_step; index--) {
+        const cr_step *step = &s->schedule->steps[index];
+        const cr_node *node = step->node;
+        for (int i = 0; i < node->output_count; i++)
+            facts_of(s, node->outputs[i])->kept |= step->early;
+        for (int i = 0; i < node->input_count; i++) {
+            cr_operand operand = cr_node_operand(node, i);
+            if (!node->inputs[i] || node->inputs[i]->constant ||
+                !(operand.sizes_output || (step->early && !operand.shape_only)))
+                continue;
+            int writer = facts_of(s, node->inputs[i])->step;
+            if (writer >= stretch->first_step)
+                s->schedule->steps[writer].early = true;
+            else
+                stretch->reads_entering_data = true;
+        }
+        if (node->op->flags & CR_OP_VIEW) {
+            cr_value_facts *source = facts_of(s, node->inputs[0]), *view = facts_of(s, node->outputs[0]);
+            source->kept |= view->kept;
+            source->last_read = CR_MAX(source->last_read, view->last_read);
+        }
+    }
+}
+
+void cr_schedule_build(cr_schedule *schedule, cr_graph *graph, bool fast)
+{
+    scheduler s = {schedule, &graph->region, fast};
+    *schedule = (cr_schedule){.values = CR_NEW(&graph->region, cr_value_facts, graph->value_count)};
+    for (int i = 0; i < graph->value_count; i++)
+        graph->values[i]->id = -1;
+    schedule_block(&s, &graph->main, &schedule->main);
+    for (int i = schedule->stretch_count - 1; i >= 0; i--)
+        trace_stretch(&s, &schedule->stretches[i]);
+}

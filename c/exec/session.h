@@ -1,0 +1,67 @@
+/* A session: one caller's tensors, arena and latest plan. */
+#ifndef CR_EXEC_SESSION_H
+#define CR_EXEC_SESSION_H
+
+#include "exec/model.h"
+
+/* A span of the arena, held by a value and by those that view it, overwrite it or lie inside it. */
+typedef struct {
+    int first_step, last_step;
+    int64_t size, offset;
+} cr_arena_slot;
+
+/* Where a value lies under the current plan. */
+typedef struct {
+    cr_arena_slot *slot; /* NULL if not in the arena */
+    int64_t offset;      /* bytes into the slot */
+    bool embedded;       /* in a concat's output */
+    cr_arena_slot own;
+} cr_placement;
+
+typedef struct {
+    bool valid;
+    cr_tensor *entering; /* as they were when it was made */
+} cr_plan;
+
+struct coracle_session {
+    coracle_model *model;
+    cr_region region;
+    cr_context context;
+    cr_storage arena;
+    atomic_bool cancelled;
+
+    cr_owned *tensors; /* by value id */
+    cr_placement *placements;
+    cr_arena_slot **slots; /* room for the planner to sort in */
+    cr_call *calls;        /* by step */
+    cr_plan *plans;        /* by stretch */
+
+    const coracle_tensor **given; /* the inputs of this run, in the model's order */
+    cr_owned *output_copies;      /* of outputs that are the caller's own memory */
+    coracle_tensor *outputs;
+    bool has_outputs;
+
+    bool profiling;
+    coracle_step_profile *profile; /* by step */
+    char description[256];
+};
+
+cr_status cr_session_create(coracle_model *model, coracle_session **session, cr_error *err);
+void cr_session_destroy(coracle_session *session);
+size_t cr_session_trim(coracle_session *session);
+/* `inputs` is non-NULL if `count` is not 0. */
+cr_status cr_session_run(coracle_session *session, const coracle_tensor *inputs, size_t count, cr_error *err);
+/* Checks one input against the model's input `index`, as a run would. */
+cr_status cr_check_input(const coracle_model *model, int index, const coracle_tensor *input, cr_error *err);
+
+/* plan.c: brings the stretch's plan up to date with the shapes that enter it. */
+cr_status cr_plan_stretch(coracle_session *session, int stretch);
+/* run.c */
+cr_status cr_run_routine(coracle_session *session, const cr_routine *routine);
+
+/* profile.c */
+void cr_profile_record(coracle_session *session, int step, double seconds);
+const coracle_step_profile *cr_profile_step(coracle_session *session, size_t step);
+cr_status cr_measure_peak(const cr_kernels *kernels, double *flops, double *bytes, cr_error *err);
+
+#endif

@@ -1,0 +1,44 @@
+/* A node's named settings. Files of different ages give one setting different types, so a number, a bool and a list of
+ * either are all held as a list, readable as integers or as reals. */
+#ifndef CR_GRAPH_ATTRIBUTES_H
+#define CR_GRAPH_ATTRIBUTES_H
+
+#include "base/region.h"
+#include "tensor/tensor.h"
+
+typedef struct cr_attribute {
+    const char *name;
+    const char *text; /* NULL unless it is a string */
+    int64_t count;
+    int64_t *ints;
+    double *reals;
+    bool is_real; /* `reals` are as written, and `ints` their truncation; otherwise the other way round */
+    struct cr_attribute *next;
+} cr_attribute;
+
+typedef struct {
+    cr_attribute *first;
+} cr_attributes;
+
+/* Adds an empty attribute that hides any earlier one of its name. The name is borrowed. */
+cr_attribute *cr_attribute_add(cr_region *region, cr_attributes *attributes, const char *name);
+void cr_attribute_push_int(cr_region *region, cr_attribute *attribute, int64_t number);
+void cr_attribute_push_real(cr_region *region, cr_attribute *attribute, double number);
+
+void cr_attributes_set_ints(cr_region *region, cr_attributes *attributes, const char *name, const int64_t *items,
+                            int64_t count);
+void cr_attributes_set_int(cr_region *region, cr_attributes *attributes, const char *name, int64_t number);
+void cr_attributes_set_real(cr_region *region, cr_attributes *attributes, const char *name, double number);
+void cr_attributes_set_text(cr_region *region, cr_attributes *attributes, const char *name, const char *text);
+
+/* NULL if absent. */
+cr_attribute *cr_attributes_find(const cr_attributes *attributes, const char *name);
+/* An absent attribute reads as an empty list. */
+const cr_attribute *cr_attributes_list(const cr_attributes *attributes, const char *name);
+int64_t cr_attributes_int(const cr_attributes *attributes, const char *name, int64_t fallback);
+double cr_attributes_real(const cr_attributes *attributes, const char *name, double fallback);
+const char *cr_attributes_text(const cr_attributes *attributes, const char *name, const char *fallback);
+/* A type given by name or by code. Absent, undefined and negative give `fallback`; a type we lack gives unknown. */
+cr_dtype cr_attributes_dtype(const cr_attributes *attributes, const char *name, cr_dtype fallback);
+
+#endif

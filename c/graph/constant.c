@@ -1,0 +1,69 @@
+#include "graph/constant.h"
+
+#include "base/system.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+cr_status cr_source_read(const cr_source *source, int64_t offset, void *buffer, int64_t size, cr_error *err)
+{
+    if (cr_size_add(offset, size) > source->size)
+        return CR_FAIL(err, CORACLE_BAD_MODEL, "%s is cut short: it ends at byte %" PRId64, source->name, source->size);
+    if (size > 0 && !source->file)
+        memcpy(buffer, source->memory + offset, (size_t)size);
+    else if (size > 0 && !cr_file_read_at(source->file, offset, buffer, (size_t)size))
+        return CR_FAIL(err, CORACLE_IO_ERROR, "%s could not be read at byte %" PRId64, source->name, offset);
+    return CORACLE_OK;
+}
+
+static float widen_half(uint16_t half, cr_stored_form form)
+{
+    float wide;
+    if (form == CR_STORED_BFLOAT16) {
+        uint32_t bits = (uint32_t)half << 16;
+        memcpy(&wide, &bits, sizeof wide);
+        return wide;
+    }
+    int exponent = half >> 10 & 31, fraction = half & 1023;
+    if (exponent == 31)
+        wide = fraction ? NAN : INFINITY;
+    else
+        wide = (float)(exponent ? (int64_t)(fraction + 1024) << (exponent - 1) : fraction) * 0x1p-24f;
+    return half >> 15 ? -wide : wide;
+}
+
+cr_status cr_constant_read(const cr_constant *constant, int64_t first, int64_t count, void *buffer, cr_error *err)
+{
+    const cr_tensor *tensor = &constant->owned.tensor;
+    int64_t size = cr_dtype_size(tensor->dtype);
+    if (tensor->data) {
+        memcpy(buffer, (const char *)tensor->data + first * size, (size_t)(count * size));
+        return CORACLE_OK;
+    }
+    if (constant->form == CR_STORED_AS_IS)
+        return cr_source_read(constant->source, constant->offset + first * size, buffer, count * size, err);
+    CR_TRY(cr_source_read(constant->source, constant->offset + first * 2, buffer, count * 2, err));
+    for (int64_t i = count - 1; i >= 0; i--) { /* backwards, so that it can widen in place */
+        uint16_t half;
+        memcpy(&half, (const char *)buffer + 2 * i, sizeof half);
+        ((float *)buffer)[i] = widen_half(half, constant->form);
+    }
+    return CORACLE_OK;
+}
+
+cr_status cr_constant_load(cr_constant *constant, cr_error *err)
+{
+    cr_owned *owned = &constant->owned;
+    if (owned->tensor.data)
+        return CORACLE_OK;
+    CR_TRY(cr_storage_reserve(&owned->storage, cr_tensor_bytes(&owned->tensor), NULL, err));
+    CR_TRY(cr_constant_read(constant, 0, owned->tensor.count, owned->storage.data, err));
+    owned->tensor.data = owned->storage.data;
+    return CORACLE_OK;
+}
+
+void cr_constant_unload(cr_constant *constant)
+{
+    cr_storage_release(&constant->owned.storage, NULL);
+    constant->owned.tensor.data = NULL;
+}

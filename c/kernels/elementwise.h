@@ -1,0 +1,133 @@
+/* Loops in which each output depends on the inputs at its own place. */
+
+INLINE void activate_as(float *out, const float *in, ptrdiff_t count, cr_activation_kind kind, cr_activation activation)
+{
+    EACH_VECTOR(i, n, count, v_store_n(out + i, v_activate(v_load_n(in + i, n), kind, activation.a, activation.b), n));
+}
+
+static void activate(float *out, const float *in, ptrdiff_t count, cr_activation activation)
+{
+#define ACTIVATE_CASE(kind)                                                                                            \
+    case kind:                                                                                                         \
+        activate_as(out, in, count, kind, activation);                                                                 \
+        break
+    switch (activation.kind) {
+        ACTIVATE_CASE(CR_IDENTITY);
+        ACTIVATE_CASE(CR_CLAMP);
+        ACTIVATE_CASE(CR_HARDSWISH);
+        ACTIVATE_CASE(CR_HARDSIGMOID);
+        ACTIVATE_CASE(CR_LEAKY);
+        ACTIVATE_CASE(CR_LINEAR);
+        ACTIVATE_CASE(CR_SIGMOID);
+        ACTIVATE_CASE(CR_SILU);
+        ACTIVATE_CASE(CR_GELU);
+        ACTIVATE_CASE(CR_GELU_TANH);
+        ACTIVATE_CASE(CR_TANH);
+        ACTIVATE_CASE(CR_MISH);
+        ACTIVATE_CASE(CR_EXP);
+        ACTIVATE_CASE(CR_SQRT);
+        ACTIVATE_CASE(CR_ABS);
+    }
+}
+
+/* `pixelwise` with an activation that is cheap. `plain` promises that there is no activation, scale or shift. */
+INLINE void pixelwise_cheap(float *out, ptrdiff_t out_pitch, const float *in, ptrdiff_t in_pitch, ptrdiff_t pixels,
+                            ptrdiff_t channels, const float *gate, cr_epilogue epilogue, bool plain)
+{
+    for (ptrdiff_t p = 0; p < pixels; p++, out += out_pitch, in += in_pitch) {
+        const float *residual = epilogue.residual ? epilogue.residual + p * epilogue.residual_pitch : NULL;
+        EACH_VECTOR(c, n, channels, {
+            vec x = v_load_n(in + c, n);
+            if (gate)
+                x *= v_load_n(gate + c, n);
+            if (epilogue.bias)
+                x += v_load(epilogue.bias + c);
+            if (residual && (plain || !epilogue.residual_last))
+                x += v_load_n(residual + c, n);
+            if (!plain)
+                finish_tile(&x, 1, 1, &epilogue, c);
+            if (residual && !plain && epilogue.residual_last)
+                x += v_load_n(residual + c, n);
+            v_store_n(out + c, x, n);
+        });
+    }
+}
+
+static void pixelwise(float *out, ptrdiff_t out_pitch, const float *in, ptrdiff_t in_pitch, ptrdiff_t pixels,
+                      ptrdiff_t channels, const float *gate, const cr_epilogue *epilogue)
+{
+    if (epilogue->activation.kind == CR_IDENTITY && !epilogue->scale) {
+        pixelwise_cheap(out, out_pitch, in, in_pitch, pixels, channels, gate, *epilogue, true);
+        return;
+    }
+    if (epilogue->activation.kind <= CR_LAST_CHEAP_ACTIVATION) {
+        pixelwise_cheap(out, out_pitch, in, in_pitch, pixels, channels, gate, *epilogue, false);
+        return;
+    }
+    /* A costly activation gets a loop of its own, between what comes before it and what comes after. */
+    cr_epilogue before = {.bias = epilogue->bias}, after = *epilogue;
+    after.bias = NULL;
+    after.activation.kind = CR_IDENTITY;
+    if (!epilogue->residual_last) {
+        before.residual = epilogue->residual;
+        before.residual_pitch = epilogue->residual_pitch;
+        after.residual = NULL;
+    }
+    if (gate || before.bias || before.residual) {
+        pixelwise(out, out_pitch, in, in_pitch, pixels, channels, gate, &before);
+        in = out;
+        in_pitch = out_pitch;
+    }
+    if (in_pitch == channels && out_pitch == channels)
+        activate(out, in, pixels * channels, epilogue->activation);
+    else
+        for (ptrdiff_t p = 0; p < pixels; p++)
+            activate(out + p * out_pitch, in + p * in_pitch, channels, epilogue->activation);
+    if (after.scale || after.residual)
+        pixelwise(out, out_pitch, out, out_pitch, pixels, channels, NULL, &after);
+}
+
+INLINE vec v_arithmetic(cr_arithmetic operation, vec a, vec b)
+{
+    switch (operation) {
+    case CR_ADD:
+        return a + b;
+    case CR_SUBTRACT:
+        return a - b;
+    case CR_MULTIPLY:
+        return a * b;
+    case CR_DIVIDE:
+        return a / b;
+    case CR_MAXIMUM:
+        return v_select(a != a, a, v_max(a, b)); /* NOLINT(misc-redundant-expression): finds NaN */
+    default:
+        return v_select(a != a, a, v_min(a, b)); /* NOLINT(misc-redundant-expression) */
+    }
+}
+
+INLINE void arithmetic_as(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_step, const float *b,
+                          ptrdiff_t b_step, ptrdiff_t count)
+{
+    const vec a0 = v_splat(*a), b0 = v_splat(*b);
+    EACH_VECTOR(i, n, count, {
+        vec x = a_step ? v_load_n(a + i, n) : a0, y = b_step ? v_load_n(b + i, n) : b0;
+        v_store_n(out + i, v_arithmetic(operation, x, y), n);
+    });
+}
+
+static void arithmetic(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_step, const float *b,
+                       ptrdiff_t b_step, ptrdiff_t count)
+{
+#define ARITHMETIC_CASE(operation)                                                                                     \
+    case operation:                                                                                                    \
+        arithmetic_as(operation, out, a, a_step, b, b_step, count);                                                    \
+        break
+    switch (operation) {
+        ARITHMETIC_CASE(CR_ADD);
+        ARITHMETIC_CASE(CR_SUBTRACT);
+        ARITHMETIC_CASE(CR_MULTIPLY);
+        ARITHMETIC_CASE(CR_DIVIDE);
+        ARITHMETIC_CASE(CR_MAXIMUM);
+        ARITHMETIC_CASE(CR_MINIMUM);
+    }
+}

@@ -1,0 +1,42 @@
+/* Compiles every kernel for the including file's instruction set, and exports them as TABLE. */
+#include <float.h>
+
+extern const cr_kernels TABLE;
+
+#include "kernels/maths.h"
+
+#include "kernels/depthwise.h"
+#include "kernels/elementwise.h"
+#include "kernels/gemm.h"
+#include "kernels/movement.h"
+#include "kernels/reduce.h"
+#include "kernels/winograd.h"
+
+const cr_kernels TABLE = {
+    .name = TABLE_NAME,
+    .lanes = LANES,
+    .panel_vectors = PANEL_VECTORS,
+    .last_panel_vectors = LAST_PANEL_VECTORS,
+    .gemm = gemm,
+    .dots = dots,
+    .pack = pack,
+    .depthwise = depthwise,
+    .winograd_input = winograd_input,
+    .winograd_output = winograd_output,
+    .winograd_weights = winograd_weights,
+    .pixelwise = pixelwise,
+    .activate = activate,
+    .arithmetic = arithmetic,
+    .pool_row = pool_row,
+    .sum_pixels = sum_pixels,
+    .sum = sum,
+    .pick_pixels = pick_pixels,
+    .blend_columns = blend_columns,
+    .blend_rows = blend_rows,
+    .copy_pixels = copy_pixels,
+    .transpose = transpose,
+    .softmax = softmax,
+    .softmax_columns = softmax_columns,
+    .layer_norm = layer_norm,
+    .saturate = saturate,
+};

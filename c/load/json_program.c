@@ -1,0 +1,297 @@
+/* Reads Paddle 3's JSON programs. Its keys are terse: "#" is a kind or a name, "%" a value's number, "I" and "O" inputs
+ * and outputs, "A" attributes, "TT" a type and "D" its data. Names begin with the number of their dialect. */
+#include "load/builder.h"
+#include "load/json.h"
+
+#define EACH_ITEM(item, array)                                                                                         \
+    for (const cr_json *item = NULL, *item##_of = (array); (item = cr_json_next(item##_of, item));)
+
+static cr_status read_json_block(cr_loader *loader, const cr_json *block);
+
+static const char *text_of(const cr_json *object, const char *key)
+{
+    return cr_json_text(cr_json_member(object, key));
+}
+
+static const char *without_dialect(const char *name)
+{
+    const char *dot = strchr(name, '.');
+    return dot ? dot + 1 : name;
+}
+
+static cr_dtype json_dtype(const cr_json *type)
+{
+    static const char *const names[][2] = {{"t_f32", "float32"}, {"t_f16", "float16"}, {"t_bf16", "bfloat16"},
+                                           {"t_f64", "float64"}, {"t_i64", "int64"},   {"t_i32", "int32"},
+                                           {"t_i8", "int8"},     {"t_ui8", "uint8"},   {"t_bool", "bool"}};
+    for (size_t i = 0; i < CR_COUNT(names); i++)
+        if (cr_equal(without_dialect(text_of(type, "#")), names[i][0]))
+            return cr_dtype_from_name(names[i][1]);
+    return CORACLE_UNKNOWN_DTYPE;
+}
+
+static cr_status declare_type(cr_loader *loader, cr_variable *variable, const cr_json *type, bool in_list)
+{
+    const char *kind = without_dialect(text_of(type, "#"));
+    const cr_json *data = cr_json_member(type, "D");
+    if (cr_equal(kind, "t_dense_tensor_array")) {
+        variable->dtype = CR_ARRAY;
+    } else if (cr_equal(kind, "t_dtensor")) {
+        variable->dtype = json_dtype(cr_json_item(data, 0));
+        variable->shape.rank = 0;
+        EACH_ITEM(extent, cr_json_item(data, 1))
+        {
+            if (variable->shape.rank == CR_MAX_RANK)
+                return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "a tensor's rank is over the limit of %d",
+                               CR_MAX_RANK);
+            variable->shape.dims[variable->shape.rank++] = cr_parse_int(cr_json_text(extent));
+        }
+    } else if (cr_equal(kind, "t_vec") && !in_list) {
+        variable->is_list = true;
+        EACH_ITEM(item_type, data)
+        {
+            cr_variable *item = CR_NEW(&loader->temporary, cr_variable, 1);
+            *item = (cr_variable){variable->name, loader->depth, .shape.rank = -1};
+            CR_PUSH(&loader->temporary, variable->items, variable->item_count, item);
+            CR_TRY(declare_type(loader, item, item_type, true));
+        }
+    }
+    return CORACLE_OK;
+}
+
+/* `key` is where the result keeps its number. */
+static cr_status declare_result(cr_loader *loader, const cr_json *result, const char *key, cr_variable **variable)
+{
+    const char *number = text_of(result, key);
+    if (!*number || cr_names_get(&loader->variables, number))
+        return CR_BAD_PROGRAM(loader, "value \"%s\" has no number of its own", number);
+    *variable = cr_variable_named(loader, number);
+    return declare_type(loader, *variable, cr_json_member(result, "TT"), false);
+}
+
+/* NULL for an operand that is absent. */
+static cr_variable *operand_variable(cr_loader *loader, const cr_json *operand)
+{
+    const char *number = text_of(operand, "%");
+    return !operand || cr_equal(number, "0") ? NULL : cr_variable_named(loader, number);
+}
+
+static void push_json_number(cr_region *region, cr_attribute *attribute, const cr_json *typed)
+{
+    const cr_json *data = typed->kind == CR_JSON_OBJECT ? cr_json_member(typed, "D") : typed;
+    const char *text = data ? cr_json_text(data) : text_of(typed, "VD"); /* which spells out infinity and NaN */
+    if (cr_is_int_text(text) || cr_equal(text, "true") || cr_equal(text, "false"))
+        cr_attribute_push_int(region, attribute, cr_parse_int(text));
+    else
+        cr_attribute_push_real(region, attribute, cr_parse_real(text));
+}
+
+static void read_json_attributes(cr_loader *loader, const cr_json *op, cr_attributes *attributes)
+{
+    cr_region *region = &loader->graph->region;
+    EACH_ITEM(entry, cr_json_member(op, "A"))
+    {
+        const char *name = text_of(entry, "N");
+        const cr_json *typed = cr_json_member(entry, "AT"), *data = cr_json_member(typed, "D");
+        if (!typed || cr_equal(name, "struct_name") || cr_equal(name, "place"))
+            continue;
+        cr_attribute *attribute = cr_attribute_add(region, attributes, cr_region_text(region, name, strlen(name)));
+        if (cr_equal(without_dialect(text_of(typed, "#")), "a_scalar") &&
+            cr_json_item(data, 1)) { /* its type, then its value */
+            push_json_number(region, attribute, cr_json_item(data, 1));
+        } else if (data && data->kind == CR_JSON_STRING) {
+            attribute->text = cr_region_text(region, data->text, strlen(data->text));
+        } else if (data && data->kind == CR_JSON_ARRAY) {
+            EACH_ITEM(item, data)
+            push_json_number(region, attribute, item);
+        } else {
+            push_json_number(region, attribute, typed);
+        }
+    }
+}
+
+static cr_status read_json_inputs(cr_loader *loader, const cr_json *op, cr_node *node)
+{
+    EACH_ITEM(operand, cr_json_member(op, "I"))
+    {
+        cr_variable *variable = operand_variable(loader, operand);
+        bool listed = variable && variable->item_count > 0;
+        for (int i = 0; i < (listed ? variable->item_count : 1); i++) {
+            cr_value *value = NULL;
+            if (listed || (variable && !variable->is_list))
+                CR_TRY(cr_variable_read(loader, listed ? variable->items[i] : variable, &value));
+            cr_node_add_input(loader->graph, node, value);
+        }
+    }
+    return CORACLE_OK;
+}
+
+/* An in-place operator's first result is the variable that it changes, `target`, under another number. */
+static cr_status read_json_outputs(cr_loader *loader, const cr_json *op, cr_node *node, cr_variable *target)
+{
+    int wanted = node->op ? node->op->outputs : CR_ANY_OUTPUTS;
+    EACH_ITEM(result, cr_json_member(op, "O"))
+    {
+        cr_variable *variable;
+        if (cr_equal(text_of(result, "%"), "0")) {
+            cr_node_add_output(loader->graph, node, NULL);
+            continue;
+        }
+        CR_TRY(declare_result(loader, result, "%", &variable));
+        if (target && node->output_count == 0) {
+            target->dtype = variable->dtype;
+            target->shape = variable->shape;
+            cr_names_put(&loader->variables, &loader->temporary, variable->name, target);
+            variable = target;
+        }
+        for (int i = 0; i < (variable->is_list ? variable->item_count : 1); i++)
+            if (wanted == CR_ANY_OUTPUTS || node->output_count < wanted)
+                cr_variable_write(loader, variable->is_list ? variable->items[i] : variable,
+                                  cr_node_add_output(loader->graph, node, NULL));
+    }
+    return CORACLE_OK;
+}
+
+static const cr_json *region_block(const cr_json *holder, int index)
+{
+    return cr_json_item(cr_json_member(cr_json_item(cr_json_member(holder, "regions"), index), "blocks"), 0);
+}
+
+static cr_status read_json_control(cr_loader *loader, const cr_json *op, cr_node *node)
+{
+    cr_scope scopes[2];
+    bool loops = cr_is(node, "while");
+    for (int i = 0; i < (loops ? 1 : 2); i++) {
+        CR_TRY(cr_enter_block(loader, &scopes[i]));
+        CR_TRY(read_json_block(loader, region_block(op, i)));
+        cr_leave_block(loader, &scopes[i]);
+    }
+    CR_TRY(read_json_outputs(loader, op, node, NULL));
+    return loops ? cr_finish_while(loader, node, &scopes[0]) : cr_finish_if(loader, node, scopes);
+}
+
+static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const char *full_name)
+{
+    static const char *const aliases[][2] = {{"assign_out", "assign"},
+                                             {"share_data", "assign"},
+                                             {"memcpy", "assign"},
+                                             {"print", "assign"},
+                                             {"shadow_feed", "assign"},
+                                             {"increment", "scale"},
+                                             {"sync_batch_norm", "batch_norm"}};
+    const char *written = without_dialect(full_name);
+    bool in_place = cr_ends_with(written, "_");
+    const char *name = cr_region_text(&loader->temporary, written, strlen(written) - in_place);
+    const cr_op *record = cr_op_find(name);
+    for (size_t i = 0; !record && i < CR_COUNT(aliases); i++)
+        record = cr_equal(name, aliases[i][0]) ? cr_op_find(aliases[i][1]) : NULL;
+    if (strncmp(full_name, "1.", 2) != 0 || (record && record->flags & CR_OP_INTERNAL))
+        record = NULL;
+    cr_meet_operator(loader, written, record != NULL);
+    cr_node *node = cr_begin_node(loader, record);
+    if (!record)
+        return read_json_outputs(loader, op, node, NULL);
+    read_json_attributes(loader, op, &node->attributes);
+    CR_TRY(read_json_inputs(loader, op, node));
+    if (!record->plain && !record->infer)
+        return read_json_control(loader, op, node);
+    if (cr_equal(name, "increment"))
+        cr_attributes_set_real(&loader->graph->region, &node->attributes, "bias",
+                               cr_attributes_real(&node->attributes, "value", 1));
+    int changed = cr_equal(name, "assign_out"); /* which writes its first operand into its second */
+    if (changed)
+        node->input_count = CR_MIN(node->input_count, 1);
+    in_place &= !cr_is(node, "batch_norm") && !cr_is(node, "rnn") &&
+                !strstr(name, "quantize"); /* these change only training state */
+    cr_variable *target = in_place ? operand_variable(loader, cr_json_item(cr_json_member(op, "I"), changed)) : NULL;
+    CR_TRY(read_json_outputs(loader, op, node, target));
+    return cr_finish_node(loader, node);
+}
+
+/* combine makes a list of its operands; split and slice name a list's items. Neither computes anything. */
+static cr_status read_json_list(cr_loader *loader, const cr_json *op, const char *name, const cr_attributes *attributes)
+{
+    const cr_json *operands = cr_json_member(op, "I"), *results = cr_json_member(op, "O");
+    if (cr_equal(name, "0.combine")) {
+        cr_variable *list = cr_variable_named(loader, text_of(cr_json_item(results, 0), "%"));
+        list->is_list = true;
+        EACH_ITEM(operand, operands)
+        CR_PUSH(&loader->temporary, list->items, list->item_count, cr_variable_named(loader, text_of(operand, "%")));
+        return CORACLE_OK;
+    }
+    const cr_variable *list = operand_variable(loader, cr_json_item(operands, 0));
+    int64_t index = cr_attributes_int(attributes, "index", 0);
+    EACH_ITEM(result, results)
+    {
+        if (!list || index < 0 || index >= list->item_count)
+            return CR_BAD_PROGRAM(loader, "a list of tensors has no item %" PRId64, index);
+        cr_names_put(&loader->variables, &loader->temporary, text_of(result, "%"), list->items[index++]);
+    }
+    return CORACLE_OK;
+}
+
+static cr_status read_json_op(cr_loader *loader, const cr_json *op)
+{
+    const char *name = text_of(op, "#");
+    const cr_json *operands = cr_json_member(op, "I"), *results = cr_json_member(op, "O");
+    cr_variable *variable;
+    if (cr_equal(name, "p")) {
+        CR_TRY(declare_result(loader, results, "%", &variable));
+        if (cr_equal(cr_json_text(cr_json_item(cr_json_member(op, "OA"), 0)), "0")) /* not persistable, so not stored */
+            variable->value = cr_empty_value(loader);
+        else
+            cr_add_parameter(loader, variable, cr_json_text(cr_json_item(cr_json_member(op, "A"), 3)));
+        return CORACLE_OK;
+    }
+    if (cr_equal(name, "2.yield") && loader->depth > 0) {
+        EACH_ITEM(operand, operands)
+        {
+            cr_value *value = NULL;
+            if ((variable = operand_variable(loader, operand)))
+                CR_TRY(cr_variable_read(loader, variable, &value));
+            cr_block_add_result(loader, loader->block, value);
+        }
+        return CORACLE_OK;
+    }
+    bool is_input = cr_equal(name, "1.data") || cr_equal(name, "1.feed"), is_output = cr_equal(name, "1.fetch");
+    bool is_list = cr_equal(name, "0.combine") || cr_equal(name, "0.split") || cr_equal(name, "0.slice");
+    if (!is_input && !is_output && !is_list)
+        return cr_equal(name, "0.shadow_output") ? CORACLE_OK : read_json_operator(loader, op, name);
+    cr_attributes attributes = {0};
+    read_json_attributes(loader, op, &attributes);
+    if (is_list)
+        return read_json_list(loader, op, name, &attributes);
+    const char *port = cr_attributes_text(&attributes, "name", "");
+    if (is_output)
+        return cr_add_output(loader, cr_variable_named(loader, text_of(cr_json_item(operands, 0), "%")), port,
+                             cr_attributes_int(&attributes, "col", 0));
+    CR_TRY(declare_result(loader, cr_json_item(results, 0), "%", &variable));
+    cr_add_input(loader, variable, port, cr_attributes_int(&attributes, "col", 0));
+    return CORACLE_OK;
+}
+
+static cr_status read_json_block(cr_loader *loader, const cr_json *block)
+{
+    EACH_ITEM(argument, loader->depth > 0 ? cr_json_member(block, "args") : NULL)
+    {
+        cr_variable *variable;
+        CR_TRY(declare_result(loader, argument, "#", &variable));
+        cr_variable_write(loader, variable, cr_block_add_argument(loader, loader->block));
+    }
+    EACH_ITEM(op, cr_json_member(block, "ops"))
+    CR_TRY(read_json_op(loader, op));
+    return CORACLE_OK;
+}
+
+cr_status cr_read_json_program(cr_loader *loader, char *text, size_t size)
+{
+    const cr_json *root;
+    CR_TRY(cr_json_parse(text, size, &loader->temporary, &root, loader->err));
+    const cr_json *header = cr_json_member(root, "base_code"),
+                  *block = region_block(cr_json_member(root, "program"), 0);
+    if (!cr_equal(text_of(header, "magic"), "pir") || !block)
+        return CR_BAD_PROGRAM(loader, "it is JSON, but not a Paddle program");
+    loader->description.format = cr_region_printf(&loader->graph->region, "Paddle 3 JSON, version %" PRId64,
+                                                  cr_parse_int(text_of(header, "version")));
+    return read_json_block(loader, block);
+}

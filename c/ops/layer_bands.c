@@ -1,0 +1,295 @@
+/* Computes one band of one layer, by turning its geometry into the kernels' pointers and pitches. */
+#include "ops/layers.h"
+
+/* The input under a band, copied with its padding. Rows that a large dilation skips are left out. */
+typedef struct {
+    int64_t rows, columns;
+    int64_t slab; /* rows from one kernel row's first to the next's */
+} band_patch;
+
+static band_patch patch_under(const cr_window *w, int64_t rows, int64_t columns)
+{
+    int64_t reach = (rows - 1) * w->stride[0] + 1, slab = CR_MIN(w->dilation[0], reach);
+    return (band_patch){reach + (w->kernel[0] - 1) * slab, (columns - 1) * w->stride[1] + cr_window_span(w, 1), slab};
+}
+
+/* The floats that `count` pointers or offsets take, kept aligned. */
+static int64_t table_floats(int64_t count)
+{
+    return cr_round_up(cr_size_mul(count, sizeof(void *) / sizeof(float)), CR_MAX_LANES);
+}
+
+/* How many runs a pixel's inputs make, at most. */
+static int64_t most_runs(const cr_placed_layer *placed)
+{
+    return placed->window.kernel[0] * (placed->layer->planar ? placed->layer->in_channels : placed->window.kernel[1]);
+}
+
+enum { MOST_WINOGRAD_TILES = 60 };
+
+/* Enough tiles to reuse the weights, and few enough that both transformed sides stay in L2. */
+static int64_t winograd_block(const cr_layer *layer)
+{
+    int64_t tile_bytes = (int64_t)(layer->tile + 2) * (layer->tile + 2) * (layer->in_channels + layer->channels) *
+                         (int64_t)sizeof(float);
+    return cr_clamp((256 << 10) / tile_bytes / 12 * 12, tile_bytes > 24 << 10 ? MOST_WINOGRAD_TILES : 24,
+                    MOST_WINOGRAD_TILES);
+}
+
+/* From one position's tiles to the next's. The extra line keeps the positions in different cache sets. */
+static int64_t winograd_step(int64_t tiles, int64_t channels)
+{
+    return cr_round_up(tiles * channels, 2 * (int64_t)CR_MAX_LANES) + CR_MAX_LANES;
+}
+
+int64_t cr_layer_scratch(const cr_placed_layer *placed, int64_t rows, int64_t columns)
+{
+    const cr_layer *layer = placed->layer;
+    if (layer->kind == CR_LAYER_WINOGRAD) {
+        int64_t tiles = winograd_block(layer), positions = (int64_t)(layer->tile + 2) * (layer->tile + 2);
+        return (positions + 1) * (winograd_step(tiles, layer->in_channels) + winograd_step(tiles, layer->channels));
+    }
+    if (layer->kind == CR_LAYER_SCALE || layer->kind == CR_LAYER_DEPTHWISE)
+        return cr_round_up(layer->channels, CR_MAX_LANES);
+    band_patch patch = patch_under(&placed->window, rows, columns);
+    int64_t copy =
+        cr_layer_is_pointwise(layer) ? 0 : cr_size_mul(cr_size_mul(patch.rows, patch.columns), layer->in_channels);
+    return cr_size_add(table_floats(rows * columns) + table_floats(most_runs(placed)), cr_round_up(copy, CR_MAX_LANES));
+}
+
+static void copy_patch(const cr_placed_layer *placed, int64_t image, int64_t top, int64_t left, band_patch patch,
+                       float *copy)
+{
+    const cr_image *in = &placed->in;
+    const int64_t planes = placed->layer->planar ? in->channels : 1, channels = in->channels / planes;
+    int64_t first, end;
+    cr_steps_inside(left, 1, patch.columns, in->size[1], &first, &end);
+    for (int64_t plane = 0; plane < planes; plane++) {
+        for (int64_t row = 0; row < patch.rows; row++, copy += patch.columns * channels) {
+            int64_t y = top + row / patch.slab * placed->window.dilation[0] + row % patch.slab;
+            if (y < 0 || y >= in->size[0] || first == end) {
+                memset(copy, 0, (size_t)(patch.columns * channels) * sizeof *copy);
+                continue;
+            }
+            memset(copy, 0, (size_t)(first * channels) * sizeof *copy);
+            placed->kernels->copy_pixels(copy + first * channels, channels,
+                                         cr_image_at(in, image, plane, y, left + first), in->step[1], end - first,
+                                         channels);
+            memset(copy + end * channels, 0, (size_t)((patch.columns - end) * channels) * sizeof *copy);
+        }
+    }
+}
+
+/* Points the task at the band's windows: in the input if they all lie inside it, else in a padded copy. How a window
+ * is cut into runs depends on the layer alone, so that every band adds in the same order. */
+static void aim_at_windows(const cr_placed_layer *placed, const cr_band *band, cr_gemm *task, const float **inputs,
+                           ptrdiff_t *offsets, float *copy)
+{
+    const cr_layer *layer = placed->layer;
+    const cr_window *w = &placed->window;
+    const int64_t top = band->y * w->stride[0] - w->before[0], left = band->x * w->stride[1] - w->before[1];
+    const band_patch patch = patch_under(w, band->rows, band->columns);
+    const bool whole_rows = w->kernel[1] > 1 && w->dilation[1] == 1 && layer->groups == 1;
+    cr_image source = placed->in;
+    int64_t kernel_row_step = w->dilation[0] * source.step[0];
+    if (top >= 0 && left >= 0 && left + patch.columns <= source.size[1] &&
+        top + (band->rows - 1) * w->stride[0] + cr_window_span(w, 0) <= source.size[0] &&
+        (!whole_rows || layer->planar || source.step[1] == source.channels)) {
+        source.data = cr_image_at(&source, band->image, 0, top, left);
+    } else {
+        copy_patch(placed, band->image, top, left, patch, copy);
+        source.data = copy;
+        source.step[1] = layer->planar ? 1 : source.channels;
+        source.step[0] = patch.columns * source.step[1];
+        source.channel_step = patch.rows * patch.columns;
+        kernel_row_step = patch.slab * source.step[0];
+    }
+    for (int64_t y = 0; y < band->rows; y++)
+        for (int64_t x = 0; x < band->columns; x++)
+            *inputs++ = source.data + y * w->stride[0] * source.step[0] + x * w->stride[1] * source.step[1];
+    task->runs = 0;
+    task->run_length = (layer->planar ? 1 : layer->in_channels / layer->groups) * (whole_rows ? w->kernel[1] : 1);
+    for (int64_t plane = 0; plane < (layer->planar ? layer->in_channels : 1); plane++)
+        for (int64_t ky = 0; ky < w->kernel[0]; ky++)
+            for (int64_t kx = 0; kx < (whole_rows ? 1 : w->kernel[1]); kx++)
+                offsets[task->runs++] =
+                    plane * source.channel_step + ky * kernel_row_step + kx * w->dilation[1] * source.step[1];
+}
+
+static cr_epilogue from_channel(cr_epilogue epilogue, int64_t channel)
+{
+    const float **arrays[] = {&epilogue.bias, &epilogue.scale, &epilogue.shift, &epilogue.residual};
+    for (size_t i = 0; i < CR_COUNT(arrays); i++)
+        if (*arrays[i])
+            *arrays[i] += channel;
+    return epilogue;
+}
+
+static void run_dense(const cr_placed_layer *placed, const cr_band *band, cr_pixels in, cr_pixels out,
+                      const cr_epilogue *epilogue, float *scratch)
+{
+    const cr_layer *layer = placed->layer;
+    const int64_t pixels = band->rows * band->columns, group_inputs = layer->in_channels / layer->groups;
+    const float **inputs = (const float **)scratch;
+    ptrdiff_t *offsets = (ptrdiff_t *)(scratch + table_floats(pixels));
+    cr_gemm task = {.inputs = inputs,
+                    .pixels = pixels,
+                    .run_offsets = offsets,
+                    .runs = 1,
+                    .run_length = group_inputs,
+                    .channels = band->channels / layer->groups,
+                    .out_pitch = out.pitch};
+    if (in.data) {
+        offsets[0] = 0;
+        for (int64_t i = 0; i < pixels; i++)
+            inputs[i] = in.data + i * in.pitch;
+    } else {
+        aim_at_windows(placed, band, &task, inputs, offsets, (float *)offsets + table_floats(most_runs(placed)));
+    }
+    task.weights = layer->weights + band->first_channel * task.runs * task.run_length;
+    for (int64_t group = 0; group < layer->groups; group++) {
+        if (group > 0) {
+            task.weights += cr_layer_matrix_floats(layer, placed->kernels);
+            for (int64_t run = 0; run < task.runs; run++)
+                offsets[run] += group_inputs;
+        }
+        task.out = out.data + group * task.channels;
+        task.epilogue = from_channel(*epilogue, group * task.channels);
+        (layer->kind == CR_LAYER_DOTS ? placed->kernels->dots : placed->kernels->gemm)(&task);
+    }
+}
+
+static void run_depthwise(const cr_placed_layer *placed, const cr_band *band, cr_pixels out,
+                          const cr_epilogue *epilogue)
+{
+    const cr_window *w = &placed->window;
+    const cr_image *in = &placed->in;
+    const int64_t row_weights = w->kernel[1] * placed->kernels->lanes;
+    cr_depthwise task = {.in_pitch = in->step[1],
+                         .in_row_step = w->dilation[0] * in->step[0],
+                         .in_width = in->size[1],
+                         .first_column = band->x * w->stride[1] - w->before[1],
+                         .kernel_width = w->kernel[1],
+                         .stride = w->stride[1],
+                         .dilation = w->dilation[1],
+                         .weights_step = w->kernel[0] * row_weights,
+                         .pixels = band->columns,
+                         .channels = band->channels,
+                         .out_pitch = out.pitch,
+                         .epilogue = *epilogue};
+    for (int64_t row = 0; row < band->rows; row++) {
+        int64_t top = (band->y + row) * w->stride[0] - w->before[0], first, end;
+        cr_steps_inside(top, w->dilation[0], w->kernel[0], in->size[0], &first, &end);
+        task.kernel_rows = end - first;
+        task.in = cr_image_at(in, band->image, 0, end > first ? top + first * w->dilation[0] : 0, 0);
+        task.weights = placed->layer->weights + first * row_weights;
+        task.out = out.data + row * band->columns * out.pitch;
+        placed->kernels->depthwise(&task);
+    }
+}
+
+/* The pixels of a square from (top, left) of a map. Those outside it are `elsewhere`. */
+static void point_at_square(float **pixels, int size, const cr_image *map, int64_t image, int64_t top, int64_t left,
+                            float *elsewhere)
+{
+    for (int64_t y = top; y < top + size; y++)
+        for (int64_t x = left; x < left + size; x++)
+            *pixels++ =
+                y >= 0 && y < map->size[0] && x >= 0 && x < map->size[1] ? cr_image_at(map, image, 0, y, x) : elsewhere;
+}
+
+static void run_winograd(const cr_placed_layer *placed, const cr_band *band, cr_pixels out, const cr_epilogue *epilogue,
+                         float *scratch)
+{
+    const cr_layer *layer = placed->layer;
+    const cr_kernels *kernels = placed->kernels;
+    const int m = layer->tile, positions = (m + 2) * (m + 2);
+    const int64_t across = cr_ceil_div(band->columns, m), tiles = across * cr_ceil_div(band->rows, m),
+                  most = winograd_block(layer);
+    const int64_t block = CR_MIN(cr_round_up(cr_ceil_div(tiles, cr_ceil_div(tiles, most)), 6), most);
+    const int64_t in_step = winograd_step(CR_MIN(block, tiles), layer->in_channels),
+                  out_step = winograd_step(CR_MIN(block, tiles), band->channels);
+    float *inputs = scratch, *sums = inputs + positions * in_step, *discard = sums + positions * out_step,
+          *zeros = discard + out_step;
+    memset(zeros, 0, (size_t)layer->in_channels * sizeof *zeros);
+    const cr_image target = {out.data, .size = {band->rows, band->columns},
+                             .step = {band->columns * out.pitch, out.pitch}};
+    const float *rows[MOST_WINOGRAD_TILES];
+    float *pixels[36];
+    for (int64_t first = 0; first < tiles; first += block) {
+        const int64_t count = CR_MIN(tiles - first, block);
+        for (int64_t i = 0, tile = first; i < count; i++, tile++) {
+            point_at_square(pixels, m + 2, &placed->in, band->image,
+                            band->y + tile / across * m - placed->window.before[0],
+                            band->x + tile % across * m - placed->window.before[1], zeros);
+            kernels->winograd_input(m, inputs + i * layer->in_channels, in_step, (const float *const *)pixels,
+                                    layer->in_channels);
+            rows[i] = inputs + i * layer->in_channels;
+        }
+        for (int64_t position = 0, matrix = cr_layer_matrix_floats(layer, kernels); position < positions; position++)
+            kernels->gemm(
+                &(cr_gemm){.inputs = rows,
+                           .pixels = count,
+                           .run_offsets = (const ptrdiff_t[]){position * in_step},
+                           .runs = 1,
+                           .run_length = layer->in_channels,
+                           .channels = band->channels,
+                           .weights = layer->weights + position * matrix + band->first_channel * layer->in_channels,
+                           .out = sums + position * out_step,
+                           .out_pitch = band->channels});
+        for (int64_t i = 0, tile = first; i < count; i++, tile++) {
+            point_at_square(pixels, m, &target, 0, tile / across * m, tile % across * m, discard);
+            kernels->winograd_output(m, pixels, sums + i * band->channels, out_step, band->channels, epilogue);
+        }
+    }
+}
+
+static void run_scale(const cr_placed_layer *placed, const cr_band *band, cr_pixels in, cr_pixels out,
+                      const cr_epilogue *epilogue, const float *gate, float *scratch)
+{
+    const cr_layer *layer = placed->layer;
+    const float *factors = layer->filter_scale ? layer->weights : NULL;
+    if (gate) {
+        for (int64_t c = 0; c < layer->channels; c++)
+            scratch[c] = (gate[c] + layer->gate_bias) * layer->weights[c];
+        factors = scratch;
+    }
+    placed->kernels->pixelwise(out.data, out.pitch, in.data, in.pitch, band->rows * band->columns, layer->channels,
+                               factors, epilogue);
+}
+
+void cr_layer_run(const cr_placed_layer *placed, const cr_band *band, cr_pixels in, cr_pixels out, cr_pixels residual,
+                  const float *gate, float *scratch)
+{
+    const cr_layer *layer = placed->layer;
+    cr_epilogue own = layer->epilogue;
+    own.residual = residual.data;
+    own.residual_pitch = residual.pitch;
+    if (layer->kind == CR_LAYER_SCALE) {
+        run_scale(placed, band, in, out, &own, gate, scratch);
+        return;
+    }
+    own = from_channel(own, band->first_channel);
+    out.data += band->first_channel;
+
+    /* What the producer cannot do in its registers is done to the stored band, while that is still in cache. */
+    const bool is_product = layer->kind == CR_LAYER_DENSE || layer->kind == CR_LAYER_DOTS;
+    const bool adds_residual = own.residual && is_product && !own.residual_last;
+    const bool activates =
+        own.activation.kind <= CR_LAST_CHEAP_ACTIVATION && (!own.residual || adds_residual || own.residual_last);
+    cr_epilogue rest = own;
+    rest.bias = NULL;
+    (adds_residual ? &rest : &own)->residual = NULL;
+    (activates ? &rest : &own)->activation.kind = CR_IDENTITY;
+    (activates ? &rest : &own)->scale = NULL;
+
+    if (is_product)
+        run_dense(placed, band, in, out, &own, scratch);
+    else if (layer->kind == CR_LAYER_DEPTHWISE)
+        run_depthwise(placed, band, out, &own);
+    else
+        run_winograd(placed, band, out, &own, scratch);
+    if (!activates || rest.residual)
+        placed->kernels->pixelwise(out.data, out.pitch, out.data, out.pitch, band->rows * band->columns, band->channels,
+                                   NULL, &rest);
+}

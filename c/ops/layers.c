@@ -1,0 +1,377 @@
+/* The `layers` operator: its shape rule, the choice of bands, and the way of one band through the chain. */
+#include "ops/layers.h"
+
+typedef struct {
+    const cr_call *call;
+    const cr_chain *chain;
+    cr_placed_layer placed[CR_MAX_LAYERS];
+    cr_image out;
+
+    int64_t band_rows, band_columns, bands_down, bands_across; /* in the first layer's grid */
+    int64_t channel_parts, channel_units, channel_unit;        /* a lone layer may also be split by channels */
+
+    /* Each thread's scratch, and where things lie in it. */
+    float *scratch;
+    int64_t thread_floats, result_at[CR_MAX_LAYERS], phases_at, residual_at, columns_at, work_at;
+    float *band_means;
+} chain_run;
+
+/* Any rank as [images, height, width, channels]. */
+static cr_image as_map(const cr_tensor *tensor)
+{
+    const int rank = tensor->shape.rank;
+    int64_t height = rank >= 3 ? tensor->shape.dims[rank - 3] : 1, width = rank >= 2 ? tensor->shape.dims[rank - 2] : 1;
+    return (cr_image){tensor->data,
+                      cr_shape_product(&tensor->shape, 0, rank - 3),
+                      cr_last_dim(tensor),
+                      {height, width},
+                      height * width * tensor->pitch,
+                      1,
+                      {width * tensor->pitch, tensor->pitch}};
+}
+
+static cr_status check_side_inputs(const cr_call *call, const cr_placed_layer *placed)
+{
+    const cr_layer *layer = placed->layer;
+    if (layer->gate) {
+        cr_image gate = as_map(call->in[layer->gate]);
+        CR_REQUIRE(call,
+                   (gate.batch == 1 || gate.batch == placed->in.batch) && gate.size[0] * gate.size[1] == 1 &&
+                       gate.channels == layer->channels,
+                   "input %d is not one factor for each channel", layer->gate);
+    }
+    if (layer->residual.source != CR_RESIDUAL_INPUT)
+        return CORACLE_OK;
+    cr_image added = as_map(call->in[layer->residual.index]);
+    bool fits = (added.batch == 1 || added.batch == placed->in.batch) && added.channels == layer->channels;
+    for (int i = 0; i < 2; i++) {
+        added.size[i] <<= layer->residual.shift[i];
+        fits &= added.size[i] == placed->size[i] || added.size[i] == 1;
+    }
+    CR_REQUIRE(call, fits,
+               "the shapes do not broadcast: it adds a map of %" PRId64 " x %" PRId64 " to one of %" PRId64
+               " x %" PRId64,
+               added.size[0], added.size[1], placed->size[0], placed->size[1]);
+    return CORACLE_OK;
+}
+
+static cr_status place_layer(const cr_call *call, const cr_layer *layer, cr_image in, cr_placed_layer *placed)
+{
+    *placed =
+        (cr_placed_layer){layer, call->context->kernels, cr_layer_window(layer), in, .grid = {in.size[0], in.size[1]}};
+    CR_REQUIRE(call, in.channels == layer->in_channels,
+               "the input has %" PRId64 " channels, and the weights take %" PRId64, in.channels, layer->in_channels);
+    if (layer->transposed) {
+        cr_window window = layer->window;
+        CR_TRY(cr_window_place_transposed(call, &window, in.size, layer->output_padding, placed->size));
+        for (int i = 0; i < 2; i++) {
+            placed->crop[i] = window.before[i];
+            placed->grid[i] = cr_ceil_div(placed->size[i] + placed->crop[i], window.stride[i]);
+        }
+        return CORACLE_OK;
+    }
+    if (!cr_layer_is_pointwise(layer))
+        CR_TRY(cr_window_place(call, &placed->window, in.size, false, placed->grid));
+    memcpy(placed->size, placed->grid, sizeof placed->size);
+    return check_side_inputs(call, placed);
+}
+
+static cr_status place_chain(const cr_call *call, chain_run *run)
+{
+    run->call = call;
+    run->chain = call->node->fused;
+    const cr_layer *first = &run->chain->layers[0];
+    int rank = call->in[0]->shape.rank;
+    CR_REQUIRE(call, cr_layer_is_pointwise(first) && !first->transposed ? rank >= 1 : rank == 4,
+               "the input cannot have rank %d", rank);
+    cr_image map = first->planar ? cr_image_of(call->in[0], false) : as_map(call->in[0]);
+    for (int i = 0; i < run->chain->count; i++) {
+        cr_placed_layer *placed = &run->placed[i];
+        CR_TRY(place_layer(call, &run->chain->layers[i], map, placed));
+        CR_REQUIRE(call, cr_size_mul(placed->size[0], placed->size[1]) <= CR_MAX_ELEMENTS,
+                   "the output is over the limit of 2^40 elements");
+        map = (cr_image){NULL, map.batch, placed->layer->channels, .size = {placed->size[0], placed->size[1]}};
+    }
+    run->out = map;
+    return CORACLE_OK;
+}
+
+static cr_status layers_infer(cr_call *call)
+{
+    chain_run run;
+    CR_TRY(place_chain(call, &run));
+    for (int i = 0; i < run.chain->count; i++) {
+        const cr_placed_layer *p = &run.placed[i];
+        int64_t depth = p->window.kernel[0] * p->window.kernel[1] * (p->layer->in_channels / p->layer->groups);
+        if (p->layer->kind != CR_LAYER_SCALE)
+            call->flops += 2.0 * (double)p->in.batch * (double)p->grid[0] * (double)p->grid[1] * (double)depth *
+                           (double)cr_layer_filters(p->layer);
+        call->weight_bytes += (double)p->layer->weight_count * sizeof(float);
+    }
+    cr_shape shape = call->in[0]->shape;
+    const int64_t inner[] = {run.out.channels, run.out.size[1], run.out.size[0]};
+    for (int i = 0; i < CR_MIN(shape.rank, 3); i++)
+        shape.dims[shape.rank - 1 - i] = inner[i];
+    if (call->out_count > 1)
+        CR_TRY(cr_output(call, 1, CORACLE_FLOAT32, &CR_SHAPE(run.out.batch, 1, 1, run.out.channels)));
+    return cr_output(call, 0, CORACLE_FLOAT32, &shape);
+}
+
+/* ---- Choosing bands ---- */
+
+enum {
+    BAND_BYTES = 192 << 10, /* of all the maps that a band passes through, leaving L2 room for weights */
+    BAND_UNIT = 24,         /* pixels that fill whole tiles of every shape */
+    LEAST_BAND_PIXELS = 96, /* that reuse a panel of weights enough to hide fetching it */
+    MOST_BAND_PIXELS = 768,
+    LEAST_TASK_FLOPS = 150000,
+    THREADS_ASSUMED_FOR_MEANS = 4, /* band by band sums must not depend on the real number */
+};
+
+static bool is_spread_input(const chain_run *run, const cr_placed_layer *placed)
+{
+    const cr_residual *residual = &placed->layer->residual;
+    if (residual->source != CR_RESIDUAL_INPUT)
+        return false;
+    cr_image added = as_map(run->call->in[residual->index]);
+    return added.batch != placed->in.batch || added.size[0] != placed->size[0] || added.size[1] != placed->size[1];
+}
+
+/* Where no layer cares which image or row a pixel is in, all of them are one long row. */
+static void flatten_if_possible(chain_run *run)
+{
+    for (int i = 0; i < run->chain->count; i++) {
+        const cr_layer *layer = run->placed[i].layer;
+        if (!cr_layer_is_pointwise(layer) || layer->transposed || is_spread_input(run, &run->placed[i]) ||
+            ((layer->gate || run->call->out_count > 1) && run->out.batch > 1))
+            return;
+    }
+    int64_t *grid = run->placed[0].grid;
+    grid[1] *= grid[0] * run->out.batch;
+    grid[0] = run->out.batch = 1;
+}
+
+static int64_t round_up_tasks(int64_t count, int64_t others, int64_t threads)
+{
+    return count * others >= 8 * threads || others % threads == 0 ? count : cr_round_up(count, threads);
+}
+
+static void choose_bands(chain_run *run)
+{
+    const cr_call *call = run->call;
+    const cr_layer *first = run->placed[0].layer;
+    const cr_kernels *kernels = call->context->kernels;
+    const int64_t *grid = run->placed[0].grid, images = run->out.batch, pixels = images * grid[0] * grid[1];
+    int64_t pixel_floats = first->in_channels * run->placed[0].window.stride[0] * run->placed[0].window.stride[1];
+    for (int64_t i = 0, spread = 1; i < run->chain->count; i++) {
+        pixel_floats += spread * cr_layer_filters(run->placed[i].layer);
+        spread *= cr_layer_filters(run->placed[i].layer) / run->placed[i].layer->channels;
+    }
+    int64_t threads = call->out_count > 1 ? THREADS_ASSUMED_FOR_MEANS : cr_team_size(call->context->team);
+    threads = cr_clamp(
+        cr_truncate((call->flops + 2 * call->weight_bytes + 8.0 * (double)call->out[0]->count) / LEAST_TASK_FLOPS), 1,
+        threads);
+    int64_t wanted = cr_clamp(BAND_BYTES / (int64_t)sizeof(float) / pixel_floats, LEAST_BAND_PIXELS, MOST_BAND_PIXELS);
+    if (first->kind == CR_LAYER_WINOGRAD)
+        wanted = 48 * (int64_t)first->tile * first->tile;
+
+    /* Threads share out whichever is larger, the weights or the input, and each reads all of the other. */
+    run->channel_parts = 1;
+    run->channel_unit = (int64_t)kernels->lanes * kernels->panel_vectors;
+    run->channel_units = CR_MAX(first->channels / run->channel_unit, 1);
+    bool divisible = run->chain->count == 1 && !first->transposed && first->groups == 1 &&
+                     (first->kind == CR_LAYER_DENSE || first->kind == CR_LAYER_WINOGRAD);
+    if (divisible && pixels * first->in_channels < first->weight_count)
+        run->channel_parts = CR_MIN(cr_team_size(call->context->team), CR_MIN(threads, run->channel_units));
+    if (call->out_count == 1)
+        threads = cr_ceil_div(threads, run->channel_parts);
+
+    int64_t row_unit = CR_MAX(first->tile, 1), row_groups = cr_ceil_div(grid[0], row_unit);
+    run->bands_across = 1;
+    run->bands_down = CR_MAX(grid[0] * grid[1] * 2 / 3 / wanted + 1, 1);
+    run->bands_down =
+        CR_MIN(round_up_tasks(CR_MAX(run->bands_down, grid[0] * grid[1] / wanted), images, threads), row_groups);
+    if (!first->tile && (grid[1] > wanted * 3 / 2 ||
+                         (run->bands_down == grid[0] && grid[0] * images % threads != 0 && grid[0] < 8 * threads))) {
+        run->bands_down = grid[0];
+        run->bands_across = round_up_tasks(CR_MAX((grid[1] + wanted / 2) / wanted, 1), images * grid[0], threads);
+    }
+    run->band_rows = cr_ceil_div(row_groups, run->bands_down) * row_unit;
+    run->band_columns = cr_ceil_div(grid[1], run->bands_across);
+    run->band_columns =
+        CR_MIN(cr_round_up(run->band_columns, run->band_columns >= 4 * (int64_t)BAND_UNIT ? BAND_UNIT : BAND_UNIT / 4),
+               grid[1]);
+    run->bands_across = cr_ceil_div(grid[1], run->band_columns);
+}
+
+static int64_t take_floats(int64_t *total, int64_t floats)
+{
+    int64_t at = *total;
+    *total = cr_size_add(at, cr_round_up(floats, CR_MAX_LANES));
+    return at;
+}
+
+static cr_status lay_out_scratch(cr_call *call, chain_run *run)
+{
+    int64_t rows = run->band_rows, columns = run->band_columns, work = 0, phases = 0, residual = 0;
+    run->thread_floats = 0;
+    for (int i = 0; i < run->chain->count; i++) {
+        const cr_layer *layer = run->placed[i].layer;
+        int64_t needed = cr_layer_scratch(&run->placed[i], rows, columns),
+                floats = cr_size_mul(rows * columns, cr_layer_filters(layer));
+        work = CR_MAX(work, needed);
+        residual = CR_MAX(residual, is_spread_input(run, &run->placed[i]) ? floats : 0);
+        if (layer->transposed) {
+            phases = CR_MAX(phases, floats);
+            rows *= layer->window.stride[0];
+            columns *= layer->window.stride[1];
+        }
+        if (i + 1 < run->chain->count)
+            run->result_at[i] =
+                take_floats(&run->thread_floats, cr_size_mul(rows * columns, cr_padded_pitch(layer->channels)));
+    }
+    run->phases_at = take_floats(&run->thread_floats, phases);
+    run->residual_at = take_floats(&run->thread_floats, residual);
+    run->columns_at = take_floats(&run->thread_floats, residual ? 2 * run->band_columns : 0);
+    run->work_at = take_floats(&run->thread_floats, work);
+    int64_t all = cr_size_mul(run->thread_floats, cr_team_size(call->context->team));
+    int64_t means = call->out_count > 1 ? run->out.batch * run->bands_down * run->bands_across * run->out.channels : 0;
+    CR_TRY(cr_scratch(call, cr_size_add(all, means), sizeof(float), &run->scratch));
+    run->band_means = run->scratch + all;
+    return CORACLE_OK;
+}
+
+/* ---- Running ---- */
+
+static cr_pixels band_in(const cr_image *map, const cr_band *band)
+{
+    return (cr_pixels){cr_image_at(map, band->image, 0, band->y, band->x), map->step[1]};
+}
+
+/* The band of an input that is added to the layer: in place, or repeated into scratch if it is smaller. */
+static cr_pixels residual_band(const chain_run *run, const cr_placed_layer *placed, const cr_band *band, float *scratch)
+{
+    const cr_residual *residual = &placed->layer->residual;
+    cr_image added = as_map(run->call->in[residual->index]);
+    if (!is_spread_input(run, placed))
+        return band_in(&added, band);
+    ptrdiff_t *columns = (ptrdiff_t *)(scratch + run->columns_at);
+    for (int64_t x = 0; x < band->columns; x++)
+        columns[x] = CR_MIN((band->x + x) >> residual->shift[1], added.size[1] - 1);
+    for (int64_t row = 0; row < band->rows; row++) {
+        int64_t y = CR_MIN((band->y + row) >> residual->shift[0], added.size[0] - 1);
+        placed->kernels->pick_pixels(scratch + run->residual_at + row * band->columns * added.channels, added.channels,
+                                     cr_image_at(&added, CR_MIN(band->image, added.batch - 1), 0, y, 0), added.step[1],
+                                     columns, band->columns, added.channels);
+    }
+    return (cr_pixels){scratch + run->residual_at, added.channels};
+}
+
+/* Moves a transposed layer's phases to their pixels in `to`, where the grid's origin falls at (top, left). */
+static void spread_phases(const cr_placed_layer *placed, const cr_band *band, const float *phases, const cr_image *to,
+                          int64_t top, int64_t left)
+{
+    const int64_t *stride = placed->layer->window.stride, channels = placed->layer->channels,
+                  pitch = cr_layer_filters(placed->layer);
+    const bool whole = to->step[1] == channels && left + band->x * stride[1] >= 0 &&
+                       left + (band->x + band->columns) * stride[1] <= to->size[1];
+    for (int64_t row = 0; row < band->rows * stride[0]; row++) {
+        int64_t y = top + band->y * stride[0] + row;
+        for (int64_t phase = 0; y >= 0 && y < to->size[0] && phase < (whole ? 1 : stride[1]); phase++) {
+            int64_t x = left + band->x * stride[1] + phase, first, end;
+            cr_steps_inside(x, stride[1], band->columns, to->size[1], &first, &end);
+            if (first < end)
+                placed->kernels->copy_pixels(cr_image_at(to, band->image, 0, y, x + first * stride[1]),
+                                             stride[1] * to->step[1],
+                                             phases + (row / stride[0] * band->columns + first) * pitch +
+                                                 (row % stride[0] * stride[1] + phase) * channels,
+                                             pitch, end - first, whole ? stride[1] * channels : channels);
+        }
+    }
+}
+
+static cr_band band_at(const chain_run *run, int64_t index)
+{
+    const int64_t *grid = run->placed[0].grid, down = index / run->bands_across % run->bands_down;
+    const int64_t unit = CR_MAX(run->placed[0].layer->tile, 1), groups = cr_ceil_div(grid[0], unit);
+    cr_band band = {.image = index / run->bands_across / run->bands_down,
+                    .y = groups * down / run->bands_down * unit,
+                    .x = index % run->bands_across * run->band_columns};
+    band.rows = CR_MIN(groups * (down + 1) / run->bands_down * unit, grid[0]) - band.y;
+    band.columns = CR_MIN(run->band_columns, grid[1] - band.x);
+    return band;
+}
+
+static void run_band(void *context, int64_t task, int thread)
+{
+    const chain_run *run = context;
+    const int64_t bands = run->out.batch * run->bands_down * run->bands_across, part = task / bands;
+    float *scratch = run->scratch + thread * run->thread_floats;
+    cr_band band = band_at(run, task % bands);
+    cr_pixels results[CR_MAX_LAYERS], in = {0};
+    if (cr_layer_is_pointwise(run->placed[0].layer))
+        in = band_in(&run->placed[0].in, &band);
+    for (int i = 0; i < run->chain->count; in = results[i++]) {
+        const cr_placed_layer *placed = &run->placed[i];
+        const cr_layer *layer = placed->layer;
+        const bool last = i + 1 == run->chain->count;
+        band.first_channel = run->channel_units * part / run->channel_parts * run->channel_unit;
+        band.channels =
+            (part + 1 < run->channel_parts ? run->channel_units * (part + 1) / run->channel_parts * run->channel_unit
+                                           : cr_layer_filters(layer)) -
+            band.first_channel;
+        cr_pixels residual = {0};
+        if (layer->residual.source)
+            residual = layer->residual.source == CR_RESIDUAL_LAYER ? results[layer->residual.index]
+                                                                   : residual_band(run, placed, &band, scratch);
+        const float *gate = NULL;
+        if (layer->gate) {
+            cr_image gates = as_map(run->call->in[layer->gate]);
+            gate = cr_image_at(&gates, CR_MIN(band.image, gates.batch - 1), 0, 0, 0);
+        }
+        results[i] = !last               ? (cr_pixels){scratch + run->result_at[i], cr_padded_pitch(layer->channels)}
+                     : layer->transposed ? (cr_pixels){0}
+                                         : band_in(&run->out, &band);
+        cr_pixels out = layer->transposed ? (cr_pixels){scratch + run->phases_at, band.channels} : results[i];
+        cr_layer_run(placed, &band, in, out, residual, gate, scratch + run->work_at);
+        if (layer->transposed && last) {
+            spread_phases(placed, &band, out.data, &run->out, -placed->crop[0], -placed->crop[1]);
+        } else if (layer->transposed) {
+            const int64_t *stride = layer->window.stride;
+            cr_band grown = {
+                band.image, band.y * stride[0], band.rows * stride[0], band.x * stride[1], band.columns * stride[1], 0,
+                0};
+            cr_image to = {results[i].data, .size = {grown.rows, grown.columns},
+                           .step = {grown.columns * results[i].pitch, results[i].pitch}};
+            spread_phases(placed, &band, out.data, &to, -grown.y, -grown.x);
+            band = grown;
+        }
+    }
+    if (run->call->out_count > 1)
+        run->placed[0].kernels->sum_pixels(run->band_means + task % bands * run->out.channels + band.first_channel,
+                                           in.data + band.first_channel, in.pitch, band.rows * band.columns,
+                                           band.channels, 1);
+}
+
+static cr_status layers_fast(cr_call *call)
+{
+    chain_run run;
+    CR_TRY(place_chain(call, &run));
+    CR_REQUIRE(call, call->out[0]->count > 0, "the map is empty");
+    run.out = as_map(call->out[0]);
+    flatten_if_possible(&run);
+    choose_bands(&run);
+    CR_TRY(lay_out_scratch(call, &run));
+    const int64_t bands = run.bands_down * run.bands_across;
+    cr_team_run(call->context->team, run.out.batch * bands * run.channel_parts, run_band, &run);
+    for (int64_t n = 0, channels = run.out.channels; call->out_count > 1 && n < run.out.batch; n++)
+        call->context->kernels->sum_pixels((float *)call->out[1]->data + n * channels,
+                                           run.band_means + n * bands * channels, channels, bands, channels,
+                                           1 / (float)(run.out.size[0] * run.out.size[1]));
+    return CORACLE_OK;
+}
+
+const cr_op cr_layers_ops[] = {
+    {"layers", "f*", CR_ANY_OUTPUTS, CR_OP_INTERNAL | CR_OP_PITCHED, layers_infer, .fast = layers_fast},
+    {0},
+};

@@ -1,0 +1,216 @@
+/* Batch, layer, group and instance norm, and softmax. */
+#include "ops/op.h"
+
+static cr_status require_channel_vectors(const cr_call *call, int64_t channels)
+{
+    for (int i = 1; i < call->in_count; i++)
+        CR_REQUIRE(call, !call->in[i] || call->in[i]->count == channels, "input %d must have %" PRId64 " elements", i,
+                   channels);
+    return CORACLE_OK;
+}
+
+static double optional_element(const cr_tensor *tensor, int64_t index, double fallback)
+{
+    return tensor ? cr_get_real(tensor, index) : fallback;
+}
+
+static cr_lanes channel_lanes(const cr_call *call)
+{
+    const cr_shape *shape = &call->in[0]->shape;
+    return cr_lanes_of(shape, cr_channels_last(call->attributes) ? shape->rank - 1 : 1);
+}
+
+static cr_status per_channel_infer(cr_call *call)
+{
+    CR_REQUIRE(call, call->in[0]->shape.rank >= 2, "the input needs a channel axis");
+    CR_TRY(require_channel_vectors(call, channel_lanes(call).extent));
+    return cr_infer_same(call);
+}
+
+/* Also affine_channel, which has no mean and no variance. */
+static cr_status batch_norm_plain(cr_call *call)
+{
+    const cr_tensor *mean = call->in[1], *variance = call->in[2], *scale = call->in[3], *bias = call->in[4];
+    cr_lanes lanes = channel_lanes(call);
+    double epsilon = cr_real(call, "epsilon", 1e-5), *factors;
+    CR_TRY(cr_scratch(call, 2 * lanes.extent, sizeof *factors, &factors));
+    double *shifts = factors + lanes.extent;
+    for (int64_t c = 0; c < lanes.extent; c++) {
+        factors[c] = optional_element(scale, c, 1) / (variance ? sqrt(cr_get_real(variance, c) + epsilon) : 1);
+        shifts[c] = optional_element(bias, c, 0) - optional_element(mean, c, 0) * factors[c];
+    }
+    const float *x = call->in[0]->data;
+    float *out = call->out[0]->data;
+    for (int64_t o = 0; o < lanes.outer; o++)
+        for (int64_t c = 0; c < lanes.extent; c++)
+            for (int64_t i = 0; i < lanes.inner; i++)
+                *out++ = (float)(*x++ * factors[c] + shifts[c]);
+    return CORACLE_OK;
+}
+
+/* Normalises `channels` channels from `first` together, in batch item n of [outer, extent, inner] lanes that are stored
+ * channels first or last. */
+static void normalize_group(const cr_call *call, cr_lanes lanes, bool channels_last, int64_t n, int64_t first,
+                            int64_t channels)
+{
+    int64_t channel_step = channels_last ? 1 : lanes.inner, step = channels_last ? lanes.extent : 1;
+    const float *x = (const float *)call->in[0]->data + n * lanes.extent * lanes.inner;
+    float *out = (float *)call->out[0]->data + n * lanes.extent * lanes.inner;
+    double mean = 0, variance = 0, count = (double)(channels * lanes.inner);
+    for (int64_t c = first; c < first + channels; c++)
+        for (int64_t i = 0; i < lanes.inner; i++)
+            mean += x[c * channel_step + i * step];
+    mean /= count;
+    for (int64_t c = first; c < first + channels; c++)
+        for (int64_t i = 0; i < lanes.inner; i++)
+            variance += (x[c * channel_step + i * step] - mean) * (x[c * channel_step + i * step] - mean);
+    double inverse = 1 / sqrt(variance / count + cr_real(call, "epsilon", 1e-5));
+    for (int64_t c = first; c < first + channels; c++) {
+        double scale = inverse * optional_element(call->in[1], c, 1), shift = optional_element(call->in[2], c, 0);
+        for (int64_t i = 0; i < lanes.inner; i++)
+            out[c * channel_step + i * step] = (float)((x[c * channel_step + i * step] - mean) * scale + shift);
+    }
+}
+
+/* Also instance_norm, which has a group for each channel. */
+static cr_status group_norm_plain(cr_call *call)
+{
+    const cr_tensor *x = call->in[0];
+    int64_t batch = x->shape.dims[0], channels = channel_lanes(call).extent, groups = cr_int(call, "groups", channels);
+    CR_REQUIRE(call, groups >= 1 && channels % groups == 0, "%" PRId64 " groups do not divide the channels", groups);
+    cr_lanes lanes = {batch, channels, x->count / batch / channels};
+    for (int64_t n = 0; n < batch; n++)
+        for (int64_t g = 0; g < groups; g++)
+            normalize_group(call, lanes, cr_channels_last(call->attributes), n, g * (channels / groups),
+                            channels / groups);
+    return CORACLE_OK;
+}
+
+static cr_status layer_norm_rows(const cr_call *call, cr_lanes *lanes)
+{
+    const cr_shape *shape = &call->in[0]->shape;
+    int axis;
+    CR_TRY(cr_axis(call, cr_int(call, "begin_norm_axis", 1), shape->rank, &axis));
+    *lanes = (cr_lanes){cr_shape_product(shape, 0, axis), cr_shape_product(shape, axis, shape->rank), 1};
+    return require_channel_vectors(call, lanes->extent);
+}
+
+static cr_status layer_norm_infer(cr_call *call)
+{
+    cr_lanes lanes;
+    CR_TRY(layer_norm_rows(call, &lanes));
+    return cr_infer_same(call);
+}
+
+static cr_status layer_norm_plain(cr_call *call)
+{
+    cr_lanes lanes;
+    CR_TRY(layer_norm_rows(call, &lanes));
+    for (int64_t row = 0; row < lanes.outer; row++)
+        normalize_group(call, lanes, false, row, 0, lanes.extent);
+    return CORACLE_OK;
+}
+
+typedef struct {
+    const cr_call *call;
+    cr_lanes lanes;
+} lanes_job;
+
+static void layer_norm_range(void *context, int64_t first, int64_t end, int thread)
+{
+    (void)thread;
+    const lanes_job *job = context;
+    const cr_call *call = job->call;
+    float epsilon = (float)cr_real(call, "epsilon", 1e-5);
+    for (int64_t at = first * job->lanes.extent; at < end * job->lanes.extent; at += job->lanes.extent)
+        call->context->kernels->layer_norm((float *)call->out[0]->data + at, (const float *)call->in[0]->data + at,
+                                           job->lanes.extent, call->in[1] ? call->in[1]->data : NULL,
+                                           call->in[2] ? call->in[2]->data : NULL, epsilon);
+}
+
+static cr_status layer_norm_fast(cr_call *call)
+{
+    lanes_job job = {.call = call};
+    CR_TRY(layer_norm_rows(call, &job.lanes));
+    cr_parallel(call, job.lanes.outer, job.lanes.extent, layer_norm_range, &job);
+    return CORACLE_OK;
+}
+
+static cr_status softmax_lanes(const cr_call *call, cr_lanes *lanes)
+{
+    int axis;
+    CR_TRY(cr_axis(call, cr_int(call, "axis", -1), call->in[0]->shape.rank, &axis));
+    *lanes = cr_lanes_of(&call->in[0]->shape, axis);
+    return CORACLE_OK;
+}
+
+static cr_status softmax_infer(cr_call *call)
+{
+    cr_lanes lanes;
+    CR_TRY(softmax_lanes(call, &lanes));
+    return cr_infer_same(call);
+}
+
+/* Paddle raises every exponent to at least -64, which shows in log_softmax. */
+static double softmax_exponent(const cr_tensor *x, int64_t index, double largest)
+{
+    double exponent = cr_get_real(x, index) - largest;
+    return exponent < -64 ? -64 : exponent;
+}
+
+static cr_status softmax_plain(cr_call *call)
+{
+    cr_lanes lanes;
+    CR_TRY(softmax_lanes(call, &lanes));
+    const cr_tensor *x = call->in[0];
+    for (int64_t lane = 0; lane < lanes.outer * lanes.inner; lane++) {
+        int64_t first = cr_lane_start(lanes, lane), end = first + lanes.extent * lanes.inner;
+        double largest = -INFINITY, total = 0;
+        for (int64_t i = first; i < end; i += lanes.inner)
+            largest = fmax(largest, cr_get_real(x, i));
+        for (int64_t i = first; i < end; i += lanes.inner)
+            total += exp(softmax_exponent(x, i, largest));
+        for (int64_t i = first; i < end; i += lanes.inner) {
+            double exponent = softmax_exponent(x, i, largest);
+            cr_set_real(call->out[0], i, call->node->op->variant ? exponent - log(total) : exp(exponent) / total);
+        }
+    }
+    return CORACLE_OK;
+}
+
+static void softmax_range(void *context, int64_t first, int64_t end, int thread)
+{
+    (void)thread;
+    const lanes_job *job = context;
+    const cr_lanes lanes = job->lanes;
+    const cr_kernels *kernels = job->call->context->kernels;
+    const float *x = job->call->in[0]->data;
+    float *out = job->call->out[0]->data;
+    for (int64_t lane = first; lane < end && lanes.inner == 1; lane++)
+        kernels->softmax(out + lane * lanes.extent, x + lane * lanes.extent, lanes.extent);
+    for (int64_t lane = first, count; lane < end && lanes.inner > 1; lane += count) {
+        int64_t at = cr_lane_start(lanes, lane);
+        count = CR_MIN(end - lane, lanes.inner - lane % lanes.inner);
+        kernels->softmax_columns(out + at, x + at, lanes.extent, lanes.inner, count);
+    }
+}
+
+static cr_status softmax_fast(cr_call *call)
+{
+    if (call->in[0]->dtype != CORACLE_FLOAT32)
+        return softmax_plain(call);
+    lanes_job job = {.call = call};
+    CR_TRY(softmax_lanes(call, &job.lanes));
+    cr_parallel(call, job.lanes.outer * job.lanes.inner, 2 * job.lanes.extent, softmax_range, &job);
+    return CORACLE_OK;
+}
+
+const cr_op cr_normalization_ops[] = {
+    {"batch_norm", "f f? f? f? f?", 1, CR_OP_IN_PLACE, per_channel_infer, .plain = batch_norm_plain},
+    {"group_norm", "f f? f?", 1, 0, per_channel_infer, .plain = group_norm_plain},
+    {"instance_norm", "f f? f?", 1, 0, per_channel_infer, .plain = group_norm_plain},
+    {"layer_norm", "f f? f?", 1, 0, layer_norm_infer, layer_norm_plain, .fast = layer_norm_fast},
+    {"softmax", "r", 1, CR_OP_IN_PLACE, softmax_infer, softmax_plain, .fast = softmax_fast},
+    {"log_softmax", "r", 1, CR_OP_IN_PLACE, softmax_infer, softmax_plain, .variant = "logarithm"},
+    {0},
+};

@@ -1,0 +1,171 @@
+/* The record that describes an operator, and what its functions are given. docs/extending.md shows how to add one. */
+#ifndef CR_OPS_OP_H
+#define CR_OPS_OP_H
+
+#include "base/pool.h"
+#include "graph/graph.h"
+#include "kernels/kernels.h"
+#include "tensor/strided.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+/* What the steps of one run share. */
+typedef struct {
+    const cr_kernels *kernels; /* NULL when every operator is to run its plain version */
+    cr_team *team;
+    cr_storage scratch;
+    cr_budget budget;
+    cr_error *err;
+} cr_context;
+
+/* One node, bound to its tensors. Each output is the `tensor` of a cr_owned. */
+typedef struct {
+    const cr_node *node;
+    const cr_attributes *attributes;
+    cr_context *context;
+    const cr_tensor **in;
+    cr_tensor **out;
+    int in_count, out_count;
+    double flops, weight_bytes; /* set by the shape rule, for the profile */
+} cr_call;
+
+enum {
+    CR_OP_VIEW = 1 << 0,        /* the output is input 0's memory under another shape */
+    CR_OP_IN_PLACE = 1 << 1,    /* the output may overwrite an input of its shape and type */
+    CR_OP_PITCHED = 1 << 2,     /* float32 inputs, and output 0, may have any pitch when `fast` runs */
+    CR_OP_ELEMENTWISE = 1 << 3, /* each output element depends on the broadcast inputs at its place, and on scalars */
+    CR_OP_EFFECT = 1 << 4,      /* never folded or dropped */
+    CR_OP_INTERNAL = 1 << 5,    /* made by the loaders or passes; no JSON program may name it */
+};
+
+enum { CR_ANY_OUTPUTS = -1 };
+
+struct cr_op {
+    const char *name;
+    /* A word for each operand. First its type: t any tensor, f float32, r float32 or float64, i int32 or int64,
+     * b bool, a tensor array, x tensor or array, - ignored. Then any of: a digit for its rank; ? optional; * a list,
+     * which takes as many inputs as the others leave; ! the shape rule reads its elements; # nothing reads them.
+     * Last, ":name" gives the attribute that may stand in for it. */
+    const char *operands;
+    int outputs; /* those that we compute; a file may list more, which serve training */
+    int flags;
+    /* Checks all that shapes can tell, and describes the outputs. NULL if their sizes depend on data: then `plain`
+     * allocates them. */
+    cr_status (*infer)(cr_call *call);
+    /* Reads like the definition. It is not called when every output is empty. */
+    cr_status (*plain)(cr_call *call);
+    /* Optional. It may hand a case that it does not cover to `plain`. */
+    cr_status (*fast)(cr_call *call);
+    const void *variant; /* for records that share functions */
+};
+
+/* NULL if there is no such operator. */
+const cr_op *cr_op_find(const char *name);
+/* All records, family by family. NULL past the last. */
+const cr_op *cr_op_at(int index, const char **family);
+
+static inline bool cr_is(const cr_node *node, const char *name)
+{
+    return node && cr_equal(node->op->name, name);
+}
+
+/* ---- Signatures (signature.c) ---- */
+
+typedef struct {
+    char type;
+    int rank; /* -1 for any */
+    bool optional, list, sizes_output, shape_only;
+    char attribute[24];
+} cr_operand;
+
+/* Parses operand `index` of the signature. False past the last. */
+bool cr_op_operand(const cr_op *op, int index, cr_operand *operand);
+/* The operand that the node's input `index` belongs to. */
+cr_operand cr_node_operand(const cr_node *node, int index);
+/* Makes a loaded node fit its signature: attributes become constant inputs, and absent inputs NULL. */
+cr_status cr_node_bind(cr_graph *graph, cr_node *node, cr_error *err);
+
+/* ---- Calling (call.c) ---- */
+
+/* Checks the inputs against the signature, applies the shape rule if there is one, and passes on the LoD. */
+cr_status cr_call_infer(cr_call *call);
+cr_status cr_call_run(cr_call *call);
+/* Puts the node's name and input shapes before the message of a failure. */
+void cr_call_explain(const cr_call *call);
+
+/* ---- For operators ---- */
+
+#define CR_REQUIRE(call, condition, ...)                                                                               \
+    do {                                                                                                               \
+        if (!(condition))                                                                                              \
+            return CR_FAIL((call)->context->err, CORACLE_BAD_INPUT, __VA_ARGS__);                                      \
+    } while (0)
+#define CR_NOT_IMPLEMENTED(call, ...) CR_FAIL((call)->context->err, CORACLE_UNSUPPORTED, __VA_ARGS__)
+
+static inline int64_t cr_int(const cr_call *call, const char *name, int64_t fallback)
+{
+    return cr_attributes_int(call->attributes, name, fallback);
+}
+
+static inline bool cr_flag(const cr_call *call, const char *name, bool fallback)
+{
+    return cr_attributes_int(call->attributes, name, fallback) != 0;
+}
+
+static inline double cr_real(const cr_call *call, const char *name, double fallback)
+{
+    return cr_attributes_real(call->attributes, name, fallback);
+}
+
+/* The position of a string attribute among `choices`, which are separated by spaces. Absent means the first. */
+cr_status cr_choice(const cr_call *call, const char *name, const char *choices, int *choice);
+/* Whether data_format puts channels last. */
+bool cr_channels_last(const cr_attributes *attributes);
+
+/* The first element of an optional input. */
+int64_t cr_scalar_int(const cr_tensor *tensor, int64_t fallback);
+double cr_scalar_real(const cr_tensor *tensor, double fallback);
+
+/* A short list of sizes or axes. */
+typedef struct {
+    int count;
+    int64_t items[2 * CR_MAX_RANK];
+} cr_ints;
+
+/* An absent tensor or attribute gives an empty list. */
+cr_status cr_ints_of(const cr_call *call, const cr_tensor *tensor, cr_ints *list);
+cr_status cr_ints_named(const cr_call *call, const char *name, cr_ints *list);
+cr_status cr_shape_from(const cr_call *call, const cr_ints *list, cr_shape *shape);
+/* Counts a negative axis from the end. A scalar accepts 0 and -1. */
+cr_status cr_axis(const cr_call *call, int64_t axis, int rank, int *resolved);
+
+/* A tensor seen as [outer, extent, inner] around one axis. */
+typedef struct {
+    int64_t outer, extent, inner;
+} cr_lanes;
+cr_lanes cr_lanes_of(const cr_shape *shape, int axis);
+
+/* Where lane `index`, of outer * inner, begins. Its elements lie `inner` apart. */
+static inline int64_t cr_lane_start(cr_lanes lanes, int64_t index)
+{
+    return index / lanes.inner * lanes.extent * lanes.inner + index % lanes.inner;
+}
+
+cr_status cr_output(cr_call *call, int index, cr_dtype dtype, const cr_shape *shape);
+/* The shape rule of an operator whose output is like its first input. */
+cr_status cr_infer_same(cr_call *call);
+/* For an operator without a shape rule. */
+cr_status cr_allocate_output(cr_call *call, int index, cr_dtype dtype, const cr_shape *shape);
+cr_status cr_copy_to_output(cr_call *call, int index, const cr_tensor *from);
+cr_status cr_set_output_lod(cr_call *call, int index, cr_lod lod);
+
+/* Aligned working memory, kept from run to run. Asking again within a step loses what it held. */
+cr_status cr_scratch(cr_call *call, int64_t count, size_t item_size, void *pointer);
+
+/* Splits [0, count) among the team. `cost` is the rough number of cycles for one item: small jobs stay on the caller.
+ */
+typedef void cr_range_task(void *context, int64_t first, int64_t end, int thread);
+void cr_parallel(const cr_call *call, int64_t count, int64_t cost, cr_range_task *task, void *context);
+
+#endif

@@ -1,0 +1,156 @@
+/* Max and average pooling: fixed windows, adaptive ones, and global. */
+#include "ops/window.h"
+
+#include <float.h>
+
+typedef struct {
+    cr_image in, out;
+    cr_window window;
+    bool average, adaptive, exclusive;
+    const cr_kernels *kernels;
+    cr_pool_span *columns;
+} pooling;
+
+static cr_status read_pooling(const cr_call *call, pooling *pool)
+{
+    int type;
+    cr_ints kernel;
+    CR_TRY(cr_choice(call, "pooling_type", "max avg", &type));
+    CR_TRY(cr_ints_of(call, call->in[1], &kernel));
+    *pool = (pooling){.in = cr_image_of(call->in[0], cr_channels_last(call->attributes)),
+                      .average = type == 1,
+                      .adaptive = cr_flag(call, "adaptive", false),
+                      .exclusive = cr_flag(call, "exclusive", true)};
+    if (cr_flag(call, "global_pooling", false)) {
+        pool->adaptive = true;
+        kernel = (cr_ints){2, {1, 1}};
+    }
+    CR_REQUIRE(call, kernel.count == 2, "the kernel size needs two entries");
+    if (!pool->adaptive) {
+        CR_TRY(cr_window_read(call, kernel.items, &pool->window));
+        return cr_window_place(call, &pool->window, pool->in.size, cr_flag(call, "ceil_mode", false), pool->out.size);
+    }
+    for (int i = 0; i < 2; i++) {
+        pool->out.size[i] = kernel.items[i];
+        CR_REQUIRE(call, kernel.items[i] >= 1 && kernel.items[i] < 1 << 20 && pool->in.size[i] > 0,
+                   "adaptive pooling needs sizes of 1 or more");
+    }
+    return CORACLE_OK;
+}
+
+static cr_pool_span pool_span(const pooling *pool, int axis, int64_t index)
+{
+    int64_t in = pool->in.size[axis], first, end;
+    if (pool->adaptive) {
+        first = index * in / pool->out.size[axis];
+        end = cr_ceil_div((index + 1) * in, pool->out.size[axis]);
+    } else { /* Paddle counts the leading padding at both ends */
+        first = index * pool->window.stride[axis] - pool->window.before[axis];
+        end = CR_MIN(first + pool->window.kernel[axis], in + pool->window.before[axis]);
+    }
+    int64_t from = cr_clamp(first, 0, in), count = cr_clamp(end, from, in) - from;
+    return (cr_pool_span){count ? from : 0, count,
+                          (float)(pool->exclusive ? CR_MIN(end, in) - CR_MAX(first, 0) : end - first)};
+}
+
+static cr_status pool_infer(cr_call *call)
+{
+    pooling pool;
+    CR_TRY(read_pooling(call, &pool));
+    cr_shape shape = cr_image_shape(pool.in.batch, pool.in.channels, pool.out.size, cr_channels_last(call->attributes));
+    return cr_output(call, 0, CORACLE_FLOAT32, &shape);
+}
+
+static float pool_one(const pooling *pool, int64_t n, int64_t c, cr_pool_span rows, cr_pool_span columns)
+{
+    double total = 0;
+    float largest = -FLT_MAX;
+    for (int64_t y = rows.first; y < rows.first + rows.count; y++) {
+        for (int64_t x = columns.first; x < columns.first + columns.count; x++) {
+            float value = *cr_image_at(&pool->in, n, c, y, x);
+            total += value;
+            largest = largest > value ? largest : value;
+        }
+    }
+    return pool->average ? (float)(total / (rows.divisor * columns.divisor)) : largest;
+}
+
+static cr_status pool_plain(cr_call *call)
+{
+    pooling pool;
+    CR_TRY(read_pooling(call, &pool));
+    pool.out = cr_image_of(call->out[0], cr_channels_last(call->attributes));
+    for (int64_t n = 0; n < pool.out.batch; n++)
+        for (int64_t c = 0; c < pool.out.channels; c++)
+            for (int64_t y = 0; y < pool.out.size[0]; y++)
+                for (int64_t x = 0; x < pool.out.size[1]; x++)
+                    *cr_image_at(&pool.out, n, c, y, x) =
+                        pool_one(&pool, n, c, pool_span(&pool, 0, y), pool_span(&pool, 1, x));
+    return CORACLE_OK;
+}
+
+static void pool_rows(void *context, int64_t first, int64_t end, int thread)
+{
+    (void)thread;
+    const pooling *pool = context;
+    for (int64_t row = first; row < end; row++) {
+        int64_t n = row / pool->out.size[0], y = row % pool->out.size[0];
+        cr_pool_span rows = pool_span(pool, 0, y);
+        pool->kernels->pool_row(&(cr_pool_row){.in = cr_image_at(&pool->in, n, 0, rows.first, 0),
+                                               .in_pitch = pool->in.step[1],
+                                               .in_row_step = pool->in.step[0],
+                                               .rows = rows.count,
+                                               .spans = pool->columns,
+                                               .row_divisor = rows.divisor,
+                                               .largest = !pool->average,
+                                               .pixels = pool->out.size[1],
+                                               .channels = pool->out.channels,
+                                               .out = cr_image_at(&pool->out, n, 0, y, 0),
+                                               .out_pitch = pool->out.step[1]});
+    }
+}
+
+/* Sums a few cache lines of channels at a time, a stretch of pixels after another, to read memory only once. */
+enum { MEAN_CHANNELS = 128, MEAN_PIXELS = 64 };
+
+static void global_means(void *context, int64_t first, int64_t end, int thread)
+{
+    (void)thread;
+    const pooling *pool = context;
+    int64_t pixels = pool->in.size[0] * pool->in.size[1], groups = cr_ceil_div(pool->in.channels, MEAN_CHANNELS);
+    for (int64_t task = first; task < end; task++) {
+        int64_t n = task / groups, c = task % groups * MEAN_CHANNELS,
+                count = CR_MIN(pool->in.channels - c, MEAN_CHANNELS);
+        float part[MEAN_CHANNELS], *mean = cr_image_at(&pool->out, n, c, 0, 0);
+        for (int64_t p = 0; p < pixels; p += MEAN_PIXELS) {
+            pool->kernels->sum_pixels(p ? part : mean, cr_image_at(&pool->in, n, c, 0, p), pool->in.step[1],
+                                      CR_MIN(pixels - p, MEAN_PIXELS), count, 1 / (float)pixels);
+            if (p > 0)
+                pool->kernels->arithmetic(CR_ADD, mean, mean, 1, part, 1, count);
+        }
+    }
+}
+
+static cr_status pool_fast(cr_call *call)
+{
+    if (!cr_channels_last(call->attributes))
+        return pool_plain(call);
+    pooling pool;
+    CR_TRY(read_pooling(call, &pool));
+    pool.out = cr_image_of(call->out[0], true);
+    pool.kernels = call->context->kernels;
+    bool global_mean = pool.average && pool.adaptive && pool.out.size[0] * pool.out.size[1] == 1;
+    int64_t tasks = pool.out.batch * (global_mean ? cr_ceil_div(pool.in.channels, MEAN_CHANNELS) : pool.out.size[0]);
+    CR_TRY(cr_scratch(call, pool.out.size[1], sizeof *pool.columns, &pool.columns));
+    for (int64_t x = 0; x < pool.out.size[1]; x++)
+        pool.columns[x] = pool_span(&pool, 1, x);
+    cr_parallel(call, tasks, call->in[0]->count / tasks / 4, global_mean ? global_means : pool_rows, &pool);
+    return CORACLE_OK;
+}
+
+const cr_op cr_pooling_ops[] = {
+    {"pool2d", "f4 i!:kernel_size", 1, CR_OP_PITCHED, pool_infer, pool_plain, .fast = pool_fast},
+    /* The index, its second output, is not computed. */
+    {"max_pool2d_with_index", "f4 i!:kernel_size", 1, CR_OP_PITCHED, pool_infer, pool_plain, .fast = pool_fast},
+    {0},
+};

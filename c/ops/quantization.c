@@ -1,0 +1,106 @@
+/* Simulated quantisation: float32 values rounded to the levels of an integer type, scaled back, or both. */
+#include "ops/op.h"
+
+typedef struct {
+    bool quantizes, dequantizes;
+    bool measures;       /* the scale is the largest magnitude, rather than input 1 */
+    int default_axis;    /* -1 for one scale in all */
+    bool rounds_to_even; /* unless round_type says otherwise */
+} quantizer;
+
+static cr_status scale_lanes(const cr_call *call, cr_lanes *lanes)
+{
+    const quantizer *q = call->node->op->variant;
+    const cr_tensor *x = call->in[0];
+    int64_t axis = q->default_axis < 0 ? -1 : cr_int(call, "quant_axis", q->default_axis);
+    if (call->in_count > 2 && call->in[2]) /* a weight's scales and an activation's, applied to their product */
+        axis = cr_int(call, "x_num_col_dims", 1) > 1 ? 2 : 1;
+    CR_REQUIRE(call, axis < x->shape.rank, "quant_axis %" PRId64 " is outside rank %d", axis, x->shape.rank);
+    *lanes = axis < 0 ? (cr_lanes){1, 1, x->count} : cr_lanes_of(&x->shape, (int)axis);
+    CR_REQUIRE(call, q->measures || call->in[1]->count == lanes->extent, "it needs %" PRId64 " scales", lanes->extent);
+    return CORACLE_OK;
+}
+
+static cr_status quantizer_infer(cr_call *call)
+{
+    cr_lanes lanes;
+    CR_TRY(scale_lanes(call, &lanes));
+    if (call->out_count > 1)
+        CR_TRY(cr_output(call, 1, CORACLE_FLOAT32, &CR_SHAPE(lanes.extent)));
+    return cr_output(call, 0, CORACLE_FLOAT32, &call->in[0]->shape);
+}
+
+static float highest_level(const cr_call *call)
+{
+    const cr_attribute *bits = cr_attributes_list(call->attributes, "quant_bits");
+    double level = exp2(cr_real(call, "bit_length", bits->count ? bits->reals[0] : 8) - 1) - 1;
+    if (call->in_count > 2 && call->in[2])
+        level *= (exp2((bits->count > 1 ? bits->reals[1] : 8) - 1) - 1) / cr_scalar_real(call->in[2], 1);
+    return (float)cr_real(call, "max_range", cr_real(call, "qmax", level));
+}
+
+static float channel_scale(const cr_call *call, cr_lanes lanes, int64_t channel)
+{
+    if (!((const quantizer *)call->node->op->variant)->measures)
+        return (float)cr_get_real(call->in[1], channel);
+    float largest = 0;
+    for (int64_t o = 0; o < lanes.outer; o++)
+        for (int64_t i = 0; i < lanes.inner; i++)
+            largest =
+                fmaxf(largest, fabsf((float)cr_get_real(call->in[0], (o * lanes.extent + channel) * lanes.inner + i)));
+    return largest;
+}
+
+static cr_status quantizer_plain(cr_call *call)
+{
+    const quantizer *q = call->node->op->variant;
+    cr_lanes lanes;
+    CR_TRY(scale_lanes(call, &lanes));
+    int64_t round_type = cr_int(call, "round_type", !q->rounds_to_even);
+    if (round_type != 0 && round_type != 1)
+        return CR_NOT_IMPLEMENTED(call, "round_type %" PRId64 " is not implemented", round_type);
+    const bool active = !cr_flag(call, "only_observer", false);
+    const float high = highest_level(call), low = round_type ? -high : -high - 1;
+    float *out = call->out[0]->data;
+    for (int64_t c = 0; c < lanes.extent; c++) {
+        float scale = channel_scale(call, lanes, c), gain = high * (1 / (scale <= 1e-30f ? scale + 1e-6f : scale));
+        if (call->out_count > 1)
+            cr_set_real(call->out[1], c, scale);
+        for (int64_t o = 0; o < lanes.outer; o++) {
+            for (int64_t i = (o * lanes.extent + c) * lanes.inner, end = i + lanes.inner; i < end; i++) {
+                float x = (float)cr_get_real(call->in[0], i);
+                if (q->quantizes && active) {
+                    x = round_type ? roundf(gain * x) : rintf(gain * x);
+                    x = x < low ? low : x > high ? high : x;
+                }
+                out[i] = q->dequantizes && active ? x * scale / high : x;
+            }
+        }
+    }
+    return CORACLE_OK;
+}
+
+#define QUANTIZER(name, operands, outputs, ...)                                                                        \
+    {                                                                                                                  \
+        name, operands, outputs, 0, quantizer_infer, quantizer_plain, NULL, &(const quantizer)                         \
+        {                                                                                                              \
+            __VA_ARGS__                                                                                                \
+        }                                                                                                              \
+    }
+
+const cr_op cr_quantization_ops[] = {
+    QUANTIZER("quantize_linear", "t r - - -", 1, .quantizes = true, .rounds_to_even = true),
+    QUANTIZER("dequantize_linear", "t r - - -", 1, .dequantizes = true),
+    QUANTIZER("fake_quantize_abs_max", "f", 2, .quantizes = true, .measures = true, .default_axis = -1),
+    QUANTIZER("fake_quantize_moving_average_abs_max", "f r - -", 2, .quantizes = true, .default_axis = -1),
+    QUANTIZER("fake_channel_wise_quantize_abs_max", "f", 2, .quantizes = true, .measures = true),
+    QUANTIZER("fake_dequantize_max_abs", "t r", 1, .dequantizes = true, .default_axis = -1),
+    QUANTIZER("fake_channel_wise_dequantize_max_abs", "t r r?", 1, .dequantizes = true),
+    QUANTIZER("fake_quantize_dequantize_abs_max", "f", 2, .quantizes = true, .dequantizes = true, .measures = true,
+              .default_axis = -1),
+    QUANTIZER("fake_quantize_dequantize_moving_average_abs_max", "f r - -", 2, .quantizes = true, .dequantizes = true,
+              .default_axis = -1),
+    QUANTIZER("fake_channel_wise_quantize_dequantize_abs_max", "f", 2, .quantizes = true, .dequantizes = true,
+              .measures = true),
+    {0},
+};

@@ -1,0 +1,219 @@
+/* Sums, extremes and norms over axes, and running sums. */
+#include "ops/op.h"
+
+typedef enum {
+    REDUCE_SUM,
+    REDUCE_MEAN,
+    REDUCE_PRODUCT,
+    REDUCE_MAX,
+    REDUCE_MIN,
+    REDUCE_ALL,
+    REDUCE_ANY,
+    REDUCE_LOGSUMEXP,
+    REDUCE_NORM
+} reduction_kind;
+
+typedef struct {
+    const cr_call *call;
+    reduction_kind kind;
+    double power;          /* of a norm */
+    cr_shape kept, merged; /* the input's shape with 1 on the reduced axes, and on the others */
+    cr_shape out;
+    cr_view view;
+    cr_walk lane; /* over the elements of the first result */
+    int64_t count;
+} reduction;
+
+static cr_status read_reduction(const cr_call *call, reduction *r)
+{
+    const cr_shape *shape = &call->in[0]->shape;
+    cr_ints axes;
+    CR_TRY(cr_ints_of(call, call->in[1], &axes));
+    bool all = axes.count == 0 || cr_flag(call, "reduce_all", false) || cr_flag(call, "asvector", false);
+    bool reduced[CR_MAX_RANK] = {false}, keep = cr_flag(call, "keepdim", false);
+    for (int i = 0, axis; i < axes.count && !all; i++) {
+        CR_TRY(cr_axis(call, axes.items[i], shape->rank, &axis));
+        reduced[axis] = true;
+    }
+    *r = (reduction){.call = call,
+                     .kind = *(const reduction_kind *)call->node->op->variant,
+                     .power = cr_real(call, "porder", 2),
+                     .kept = *shape,
+                     .merged = *shape,
+                     .view = cr_view_of(call->in[0])};
+    for (int i = 0; i < shape->rank; i++) {
+        (all || reduced[i] ? &r->kept : &r->merged)->dims[i] = 1;
+        if (keep || !(all || reduced[i]))
+            r->out.dims[r->out.rank++] = r->kept.dims[i];
+    }
+    r->lane = cr_walk_begin(&r->merged, &r->view, 1);
+    r->count = cr_shape_product(&r->merged, 0, shape->rank);
+    return CORACLE_OK;
+}
+
+static cr_dtype result_type(const cr_call *call, cr_dtype fallback)
+{
+    return cr_attributes_dtype(call->attributes, "dtype", fallback);
+}
+
+static cr_status reduction_infer(cr_call *call)
+{
+    reduction r;
+    CR_TRY(read_reduction(call, &r));
+    cr_dtype dtype = call->in[0]->dtype;
+    if (r.kind == REDUCE_SUM)
+        dtype = result_type(call, dtype == CORACLE_BOOL || dtype == CORACLE_INT32 ? CORACLE_INT64 : dtype);
+    return cr_output(call, 0, r.kind == REDUCE_ALL || r.kind == REDUCE_ANY ? CORACLE_BOOL : dtype, &r.out);
+}
+
+static double fold_real(const reduction *r, reduction_kind kind, int64_t start, double largest)
+{
+    double result = kind == REDUCE_MAX   ? -INFINITY
+                    : kind == REDUCE_MIN ? INFINITY
+                                         : kind == REDUCE_PRODUCT || kind == REDUCE_ALL;
+    for (cr_walk walk = r->lane; walk.rows_left > 0; cr_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.length; i++) {
+            double x = cr_get_real(r->call->in[0], start + walk.at[0] + i * walk.step[0]);
+            x = r->kind == REDUCE_NORM ? fabs(x) : x;
+            switch (kind) {
+            case REDUCE_PRODUCT:
+                result *= x;
+                break;
+            case REDUCE_MAX:
+                result = x > result || isnan(x) ? x : result;
+                break;
+            case REDUCE_MIN:
+                result = x < result || isnan(x) ? x : result;
+                break;
+            case REDUCE_ALL:
+                result = result != 0 && x != 0;
+                break;
+            case REDUCE_ANY:
+                result = result != 0 || x != 0;
+                break;
+            case REDUCE_LOGSUMEXP:
+                result += exp(x - largest);
+                break;
+            case REDUCE_NORM:
+                result += r->power == 2 ? x * x : r->power == 0 ? x != 0 : pow(x, r->power);
+                break;
+            default:
+                result += x;
+            }
+        }
+    }
+    return result;
+}
+
+static double reduce_real(const reduction *r, int64_t start)
+{
+    if (r->kind == REDUCE_LOGSUMEXP) {
+        double largest = fold_real(r, REDUCE_MAX, start, 0);
+        return largest + log(fold_real(r, r->kind, start, largest));
+    }
+    if (r->kind == REDUCE_NORM && isinf(r->power))
+        return fold_real(r, r->power > 0 ? REDUCE_MAX : REDUCE_MIN, start, 0);
+    double result = fold_real(r, r->kind, start, 0);
+    if (r->kind == REDUCE_NORM && r->power != 0)
+        return pow(result, 1 / r->power);
+    return r->kind == REDUCE_MEAN ? result / (double)r->count : result;
+}
+
+static int64_t reduce_whole(const reduction *r, int64_t start)
+{
+    int64_t result = r->kind == REDUCE_MAX ? INT64_MIN : r->kind == REDUCE_MIN ? INT64_MAX : r->kind == REDUCE_PRODUCT;
+    for (cr_walk walk = r->lane; walk.rows_left > 0; cr_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.length; i++) {
+            int64_t x = cr_get_int(r->call->in[0], start + walk.at[0] + i * walk.step[0]);
+            if (r->kind == REDUCE_MAX || r->kind == REDUCE_MIN)
+                result = (x > result) == (r->kind == REDUCE_MAX) ? x : result;
+            else
+                result = (int64_t)(r->kind == REDUCE_PRODUCT ? (uint64_t)result * (uint64_t)x
+                                                             : (uint64_t)result + (uint64_t)x);
+        }
+    }
+    return r->kind == REDUCE_MEAN && r->count > 0 ? result / r->count : result;
+}
+
+static void reduce_range(void *context, int64_t first, int64_t end, int thread)
+{
+    (void)thread;
+    const reduction *r = context;
+    const cr_tensor *x = r->call->in[0], *out = r->call->out[0];
+    const cr_kernels *kernels = r->call->context->kernels;
+    bool sums_rows = kernels && r->kind <= REDUCE_MEAN && x->dtype == CORACLE_FLOAT32 &&
+                     out->dtype == CORACLE_FLOAT32 && r->lane.rows_left == 1 && r->lane.step[0] == 1;
+    for (int64_t i = first; i < end; i++) {
+        int64_t start = cr_view_locate(&r->view, &r->kept, i);
+        if (sums_rows)
+            ((float *)out->data)[i] =
+                kernels->sum((const float *)x->data + start, r->count) / (r->kind == REDUCE_MEAN ? (float)r->count : 1);
+        else if (!cr_is_real(out->dtype) && r->kind <= REDUCE_MIN)
+            cr_set_int(out, i, reduce_whole(r, start));
+        else
+            cr_set_real(out, i, reduce_real(r, start));
+    }
+}
+
+static cr_status reduction_run(cr_call *call)
+{
+    reduction r;
+    CR_TRY(read_reduction(call, &r));
+    cr_parallel(call, call->out[0]->count, 2 * r.count + 20, reduce_range, &r);
+    return CORACLE_OK;
+}
+
+static cr_status cumsum_infer(cr_call *call)
+{
+    const cr_tensor *x = call->in[0];
+    return cr_output(call, 0, x->dtype, cr_flag(call, "flatten", false) ? &CR_SHAPE(x->count) : &x->shape);
+}
+
+static cr_status cumsum_plain(cr_call *call)
+{
+    const cr_tensor *x = call->in[0], *out = call->out[0];
+    int axis;
+    CR_TRY(cr_axis(call, cr_flag(call, "flatten", false) ? 0 : cr_scalar_int(call->in[1], -1), out->shape.rank, &axis));
+    cr_lanes lanes = cr_lanes_of(&out->shape, axis);
+    bool reverse = cr_flag(call, "reverse", false), exclusive = cr_flag(call, "exclusive", false);
+    for (int64_t lane = 0; lane < lanes.outer * lanes.inner; lane++) {
+        double real = 0;
+        uint64_t whole = 0;
+        for (int64_t i = 0; i < lanes.extent; i++) {
+            int64_t at = cr_lane_start(lanes, lane) + (reverse ? lanes.extent - 1 - i : i) * lanes.inner;
+            double next_real = real + cr_get_real(x, at);
+            uint64_t next_whole = whole + (uint64_t)cr_get_int(x, at);
+            if (cr_is_real(x->dtype))
+                cr_set_real(out, at, exclusive ? real : next_real);
+            else
+                cr_set_int(out, at, (int64_t)(exclusive ? whole : next_whole));
+            real = next_real;
+            whole = next_whole;
+        }
+    }
+    return CORACLE_OK;
+}
+
+#define REDUCTION(name, kind)                                                                                          \
+    {                                                                                                                  \
+        name, "t i?!:axis", 1, 0, reduction_infer, reduction_run, NULL, &(const reduction_kind)                        \
+        {                                                                                                              \
+            kind                                                                                                       \
+        }                                                                                                              \
+    }
+
+const cr_op cr_reduction_ops[] = {
+    REDUCTION("sum", REDUCE_SUM),
+    REDUCTION("mean", REDUCE_MEAN),
+    REDUCTION("prod", REDUCE_PRODUCT),
+    REDUCTION("max", REDUCE_MAX),
+    REDUCTION("min", REDUCE_MIN),
+    REDUCTION("amax", REDUCE_MAX),
+    REDUCTION("amin", REDUCE_MIN),
+    REDUCTION("all", REDUCE_ALL),
+    REDUCTION("any", REDUCE_ANY),
+    REDUCTION("logsumexp", REDUCE_LOGSUMEXP),
+    REDUCTION("p_norm", REDUCE_NORM),
+    {"cumsum", "t t?:axis", 1, 0, cumsum_infer, .plain = cumsum_plain},
+    {0},
+};

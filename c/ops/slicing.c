@@ -1,0 +1,134 @@
+/* Reading and writing a strided part of a tensor. */
+#include "ops/op.h"
+
+typedef struct {
+    cr_shape shape;
+    cr_view view;
+} tensor_part;
+
+/* Python's rules for start:end:step on one axis. */
+static void slice_axis(tensor_part *part, int axis, int64_t start, int64_t end, int64_t step)
+{
+    int64_t extent = part->shape.dims[axis], low = step > 0 ? 0 : -1;
+    start = cr_clamp(start < 0 ? start + extent : start, low, extent + low);
+    end = cr_clamp(end < 0 ? end + extent : end, low, extent + low);
+    step = cr_clamp(step, -extent - 1, extent + 1);
+    int64_t count = step > 0 ? cr_ceil_div(CR_MAX(end - start, 0), step) : cr_ceil_div(CR_MAX(start - end, 0), -step);
+    part->shape.dims[axis] = count;
+    part->view.offset += count > 0 ? start * part->view.strides[axis] : 0;
+    part->view.strides[axis] *= count > 1 ? step : 1;
+}
+
+/* The bounds are the inputs from `first`: starts, ends, and steps if the operator has them. */
+static cr_status read_part(const cr_call *call, int first, const char *dropped_name, tensor_part *part)
+{
+    const cr_tensor *x = call->in[0];
+    cr_ints axes, starts, ends, steps, dropped;
+    CR_TRY(cr_ints_named(call, "axes", &axes));
+    CR_TRY(cr_ints_named(call, dropped_name, &dropped));
+    CR_TRY(cr_ints_of(call, call->in[first], &starts));
+    CR_TRY(cr_ints_of(call, call->in[first + 1], &ends));
+    CR_TRY(cr_ints_of(call, first + 2 < call->in_count ? call->in[first + 2] : NULL, &steps));
+    CR_REQUIRE(
+        call, starts.count == axes.count && ends.count == axes.count && (steps.count == 0 || steps.count == axes.count),
+        "it needs a start, an end and a step for each of %d axes", axes.count);
+    CR_REQUIRE(call, x->shape.rank > 0 || axes.count + dropped.count == 0, "a scalar has no axes");
+    bool drops[CR_MAX_RANK] = {false};
+    for (int i = 0, axis; i < dropped.count; i++) {
+        CR_TRY(cr_axis(call, dropped.items[i], x->shape.rank, &axis));
+        drops[axis] = true;
+    }
+    *part = (tensor_part){x->shape, cr_view_of(x)};
+    for (int i = 0, axis; i < axes.count; i++) {
+        CR_TRY(cr_axis(call, axes.items[i], x->shape.rank, &axis));
+        int64_t step = steps.count ? steps.items[i] : 1, end = ends.items[i];
+        CR_REQUIRE(call, step != 0, "a step is 0");
+        if (drops[axis] && starts.items[i] == -1 && end == 0) /* how x[-1] is written */
+            end = INT64_MAX;
+        slice_axis(part, axis, starts.items[i], end, step);
+        CR_REQUIRE(call, !drops[axis] || part->shape.dims[axis] == 1, "index %" PRId64 " is outside axis %d",
+                   starts.items[i], axis);
+    }
+    for (int axis = x->shape.rank - 1; axis >= 0; axis--) {
+        if (!drops[axis])
+            continue;
+        CR_REQUIRE(call, part->shape.dims[axis] == 1, "axis %d cannot be dropped", axis);
+        cr_shape_remove(&part->shape, axis);
+        memmove(part->view.strides + axis, part->view.strides + axis + 1,
+                (size_t)(part->shape.rank - axis) * sizeof(int64_t));
+    }
+    return CORACLE_OK;
+}
+
+static cr_status slice_infer(cr_call *call)
+{
+    tensor_part part;
+    CR_TRY(read_part(call, 1, "decrease_axis", &part));
+    if (part.shape.rank == 0 && cr_flag(call, "no_scalars", false)) /* in files from before Paddle had them */
+        part.shape = CR_SHAPE(1);
+    return cr_output(call, 0, call->in[0]->dtype, &part.shape);
+}
+
+static cr_status slice_plain(cr_call *call)
+{
+    tensor_part part;
+    CR_TRY(read_part(call, 1, "decrease_axis", &part));
+    cr_gather_view(call->out[0], call->in[0], &part.view);
+    return CORACLE_OK;
+}
+
+/* The values of set_value, which has them as attributes, converted to the tensor's type. */
+static cr_status literal_values(cr_call *call, cr_tensor *values)
+{
+    const cr_attribute *numbers = cr_attributes_list(call->attributes, "values");
+    cr_ints dims;
+    cr_shape shape;
+    CR_TRY(cr_ints_named(call, "shape", &dims));
+    CR_TRY(cr_shape_from(call, &dims, &shape));
+    CR_TRY(cr_tensor_describe(values, numbers->is_real ? CORACLE_FLOAT64 : CORACLE_INT64, &shape, call->context->err));
+    CR_REQUIRE(call, values->count == numbers->count, "it has %" PRId64 " values for the shape %s", numbers->count,
+               CR_SHOW(&shape));
+    values->data = numbers->is_real ? (void *)numbers->reals : (void *)numbers->ints;
+    return CORACLE_OK;
+}
+
+static cr_status set_value_plain(cr_call *call)
+{
+    const cr_tensor *out = call->out[0];
+    bool has_tensor = cr_is(call->node, "set_value_with_tensor");
+    tensor_part part;
+    cr_tensor values = {0};
+    cr_ints added;
+    CR_TRY(read_part(call, has_tensor ? 2 : 1, "decrease_axes", &part));
+    CR_TRY(cr_ints_named(call, "none_axes", &added));
+    if (has_tensor)
+        values = *call->in[1];
+    else
+        CR_TRY(literal_values(call, &values));
+    cr_copy_elements(out, 0, call->in[0], 0, out->count);
+    if (cr_shape_product(&part.shape, 0, part.shape.rank) == 0)
+        return CORACLE_OK;
+    /* Axes of 1 that the values have to spare, in front or where the index had None, are of no account. */
+    for (int axis = 0; axis < values.shape.rank && values.shape.rank > part.shape.rank;)
+        if (values.shape.dims[axis] == 1 && (axis == 0 || added.count > 0))
+            cr_shape_remove(&values.shape, axis);
+        else
+            axis++;
+    values.pitch = cr_last_dim(&values);
+    cr_shape joint;
+    CR_REQUIRE(call, cr_shape_broadcast(&part.shape, &values.shape, &joint) && cr_shape_equal(&joint, &part.shape),
+               "the values do not broadcast to %s", CR_SHOW(&part.shape));
+    const cr_view views[] = {part.view, cr_view_broadcast(&values, &part.shape)};
+    for (cr_walk walk = cr_walk_begin(&part.shape, views, 2); walk.rows_left > 0; cr_walk_next(&walk))
+        for (int64_t i = 0; i < walk.length; i++)
+            cr_convert_element(out, walk.at[0] + i * walk.step[0], &values, walk.at[1] + i * walk.step[1]);
+    return CORACLE_OK;
+}
+
+const cr_op cr_slicing_ops[] = {
+    {"slice", "t t!:starts t!:ends", 1, 0, slice_infer, .plain = slice_plain},
+    {"strided_slice", "t t!:starts t!:ends t!:strides", 1, 0, slice_infer, .plain = slice_plain},
+    {"set_value", "t t?:starts t?:ends t?:steps", 1, 0, cr_infer_same, .plain = set_value_plain},
+    {"set_value_with_tensor", "t t t?:starts t?:ends t?:steps", 1, 0, cr_infer_same, .plain = set_value_plain},
+    {0},
+};

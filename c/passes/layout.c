@@ -1,0 +1,347 @@
+/* Gives convolution and pooling channels-last maps by putting transposes around them, and then moves each transpose
+ * below the operators that can work in any order of axes, until it meets another that cancels it.
+ *
+ * An operator whose input is transpose(s, perm) is made to read s. Its axis i is then axis perm.from[i]. */
+#include "passes/rewrite.h"
+
+static cr_perm inverse(const cr_perm *perm)
+{
+    cr_perm result = {.rank = perm->rank};
+    for (int i = 0; i < perm->rank; i++)
+        result.from[perm->from[i]] = i;
+    return result;
+}
+
+static bool is_identity(const cr_perm *perm)
+{
+    for (int i = 0; i < perm->rank; i++)
+        if (perm->from[i] != i)
+            return false;
+    return true;
+}
+
+/* A new value declared as the transpose of `value`. */
+static cr_value *declare_transposed(cr_pass *pass, const cr_value *value, const cr_perm *perm)
+{
+    cr_value *result = cr_value_new(pass->graph);
+    result->dtype = value->dtype;
+    result->shape.rank = perm->rank;
+    for (int i = 0; i < perm->rank; i++) {
+        int64_t axis = perm->from[i] - (perm->rank - value->shape.rank);
+        result->shape.dims[i] = value->shape.rank < 0 || value->shape.rank > perm->rank ? -1
+                                : axis < 0                                              ? 1
+                                                                                        : value->shape.dims[axis];
+    }
+    return result;
+}
+
+static cr_node *insert_transpose(cr_pass *pass, const cr_node *origin, cr_node *next, cr_value *from,
+                                 const cr_perm *perm, cr_value *to)
+{
+    cr_node *node = cr_node_new(pass->graph, cr_op_find("transpose"), origin);
+    cr_node_add_input(pass->graph, node, from);
+    cr_node_add_output(pass->graph, node, to);
+    cr_attributes_set_ints(&pass->graph->region, &node->attributes, "perm", perm->from, perm->rank);
+    cr_block_insert(origin->parent, node, next);
+    return node;
+}
+
+/* The value transposed, for `reader`. One of lower rank first gains leading axes, as in broadcasting. */
+static cr_value *transposed(cr_pass *pass, cr_node *reader, cr_value *value, cr_perm perm, bool broadcast)
+{
+    cr_perm earlier;
+    if (cr_node_perm(value->producer, &earlier) && earlier.rank == perm.rank) {
+        for (int i = 0; i < perm.rank; i++)
+            perm.from[i] = earlier.from[perm.from[i]];
+        value = value->producer->inputs[0];
+        broadcast = false;
+    }
+    if (is_identity(&perm) && !broadcast)
+        return value;
+    const cr_node *twin = value->transposed ? value->transposed->producer : NULL;
+    if (twin && twin->parent == reader->parent && cr_node_perm(twin, &earlier) && cr_perm_equal(&earlier, &perm))
+        return value->transposed;
+    cr_node *node = insert_transpose(pass, reader, reader, value, &perm, declare_transposed(pass, value, &perm));
+    cr_attributes_set_int(&pass->graph->region, &node->attributes, "broadcast", broadcast);
+    return value->transposed = node->outputs[0];
+}
+
+/* Makes input `index` the source that `perm` would turn into it. */
+static void read_source(cr_pass *pass, cr_node *node, int index, const cr_perm *perm, bool broadcast)
+{
+    node->inputs[index] = transposed(pass, node, node->inputs[index], inverse(perm), broadcast);
+    node->inputs[index]->uses++;
+}
+
+/* The node now computes sources: its outputs come from transposing them by `perm`. */
+static void transpose_outputs(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    cr_perm back = inverse(perm);
+    for (int i = 0; i < node->output_count && !is_identity(perm); i++) {
+        cr_value *output = node->outputs[i];
+        cr_node_set_output(node, i, declare_transposed(pass, output, &back));
+        insert_transpose(pass, node, node->next, node->outputs[i], perm, output);
+    }
+}
+
+static void sink(cr_pass *pass, cr_node *node, const cr_perm *in, const cr_perm *out)
+{
+    read_source(pass, node, 0, in, false);
+    transpose_outputs(pass, node, out);
+}
+
+static void make_channels_last(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    cr_attributes_set_text(&pass->graph->region, &node->attributes, "data_format", "NHWC");
+    sink(pass, node, perm, perm);
+}
+
+static bool resolve_axis(const cr_perm *perm, int64_t *axis)
+{
+    *axis += *axis < 0 ? perm->rank : 0;
+    return *axis >= 0 && *axis < perm->rank;
+}
+
+/* Takes away result axis `axis`, and the source axis behind it. */
+static void remove_axis(cr_perm *perm, int64_t axis)
+{
+    int64_t gone = perm->from[axis];
+    perm->rank--;
+    for (int i = 0; i < perm->rank; i++) {
+        perm->from[i] = perm->from[i + (i >= axis)];
+        perm->from[i] -= perm->from[i] > gone;
+    }
+}
+
+/* Turns a list of the result's axes into the source's. If `without` is given, takes those axes out of it. */
+static bool map_axes(const cr_perm *perm, const cr_tensor *axes, cr_ints *mapped, cr_perm *without)
+{
+    bool listed[CR_MAX_RANK] = {false};
+    if (!axes || axes->count > perm->rank)
+        return false;
+    for (mapped->count = 0; mapped->count < axes->count; mapped->count++) {
+        int64_t axis = cr_get_int(axes, mapped->count);
+        if (!resolve_axis(perm, &axis))
+            return false;
+        listed[axis] = true;
+        mapped->items[mapped->count] = perm->from[axis];
+    }
+    for (int axis = perm->rank - 1; without && axis >= 0; axis--)
+        if (listed[axis])
+            remove_axis(without, axis);
+    return true;
+}
+
+static bool map_attribute(const cr_node *node, const char *name, const cr_perm *perm, cr_ints *mapped, cr_perm *without)
+{
+    const cr_attribute *axes = cr_attributes_list(&node->attributes, name);
+    return map_axes(perm, &(cr_tensor){.dtype = CORACLE_INT64, .count = axes->count, .data = axes->ints}, mapped,
+                    without);
+}
+
+static void set_ints_attribute(cr_pass *pass, cr_node *node, const char *name, const cr_ints *list)
+{
+    cr_attributes_set_ints(&pass->graph->region, &node->attributes, name, list->items, list->count);
+}
+
+/* For an operator whose last input lists axes, which it keeps or drops. Its first `tensors` inputs are data. */
+static void sink_through_axes(cr_pass *pass, cr_node *node, const cr_perm *perm, int tensors, bool drops)
+{
+    cr_value **axes = &node->inputs[node->input_count - 1];
+    cr_perm out = *perm;
+    cr_ints mapped;
+    if (!map_axes(perm, cr_elements(pass, *axes), &mapped, drops ? &out : NULL) || mapped.count == 0)
+        return;
+    *axes = cr_value_new_ints(pass->graph, mapped.items, mapped.count);
+    for (int i = 0; i < tensors; i++)
+        read_source(pass, node, i, perm, false);
+    transpose_outputs(pass, node, &out);
+}
+
+static void sink_through_slice(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    cr_perm out = *perm;
+    cr_ints axes, dropped;
+    if (!map_attribute(node, "axes", perm, &axes, NULL) || !map_attribute(node, "decrease_axis", perm, &dropped, &out))
+        return;
+    set_ints_attribute(pass, node, "axes", &axes);
+    set_ints_attribute(pass, node, "decrease_axis", &dropped);
+    sink(pass, node, perm, &out);
+}
+
+/* A squeeze leaves an axis that is not 1, and networks rely on that for the batch or for a whole map. One spatial axis,
+ * though, is how a map becomes a sequence, and there anything but 1 is an error. */
+static void sink_through_squeeze(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    int64_t axis;
+    if (!cr_constant_int(pass, node->inputs[1], &axis) || !resolve_axis(perm, &axis) || axis < 2 ||
+        node->outputs[0]->shape.rank != perm->rank - 1)
+        return;
+    cr_attributes_set_int(&pass->graph->region, &node->attributes, "strict", 1);
+    sink_through_axes(pass, node, perm, 1, true);
+}
+
+/* The new axis goes where it keeps its right-hand neighbour, or else its left-hand one. */
+static void sink_through_unsqueeze(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    cr_perm out = {.rank = perm->rank + 1};
+    int64_t axis;
+    if (perm->rank == 0 || out.rank > CR_MAX_RANK || !cr_constant_int(pass, node->inputs[1], &axis) ||
+        !resolve_axis(&out, &axis))
+        return;
+    int64_t place = axis < perm->rank ? perm->from[axis] : perm->from[axis - 1] + 1;
+    for (int i = 0; i < perm->rank; i++)
+        out.from[i + (i >= axis)] = perm->from[i] + (perm->from[i] >= place);
+    out.from[axis] = place;
+    node->inputs[1] = cr_value_new_ints(pass->graph, &place, 1);
+    sink(pass, node, perm, &out);
+}
+
+static void sink_through_flatten(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    int64_t start = cr_attributes_int(&node->attributes, "start_axis", 1),
+            stop = cr_attributes_int(&node->attributes, "stop_axis", 1);
+    if (!resolve_axis(perm, &start) || !resolve_axis(perm, &stop) || start > stop)
+        return;
+    cr_perm out = *perm;
+    for (int64_t axis = stop; axis > start; axis--) {
+        if (perm->from[axis] != perm->from[axis - 1] + 1)
+            return;
+        remove_axis(&out, axis);
+    }
+    cr_attributes_set_int(&pass->graph->region, &node->attributes, "start_axis", perm->from[start]);
+    cr_attributes_set_int(&pass->graph->region, &node->attributes, "stop_axis", perm->from[stop]);
+    sink(pass, node, perm, &out);
+}
+
+/* With only a few channels, vectors are better filled along the rows of a channels-first map. */
+static bool has_few_channels(const cr_value *source)
+{
+    int64_t channels = source->shape.rank > 0 ? source->shape.dims[source->shape.rank - 1] : -1;
+    return channels > 1 && channels < 4;
+}
+
+static void sink_through_softmax(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    int64_t axis = cr_attributes_int(&node->attributes, "axis", -1);
+    if (!resolve_axis(perm, &axis) || perm->from[axis] != perm->rank - 1 ||
+        has_few_channels(node->inputs[0]->producer->inputs[0]))
+        return;
+    cr_attributes_set_int(&pass->graph->region, &node->attributes, "axis", -1);
+    sink(pass, node, perm, perm);
+}
+
+static bool is_one_number(const cr_value *value)
+{
+    return value->constant && value->constant->owned.tensor.count == 1;
+}
+
+static bool is_data(const cr_node *node, int index)
+{
+    return node->inputs[index] && !cr_node_operand(node, index).optional;
+}
+
+/* Finds the transpose to move below an operator with several tensors. It pays if the others need no new one, or if it
+ * came from a map, whose next reader is likely to want channels last again. */
+static bool shared_perm(const cr_node *node, cr_perm *perm)
+{
+    bool found = false;
+    for (int i = 0; i < node->input_count && !found; i++)
+        found = is_data(node, i) && cr_node_perm(node->inputs[i]->producer, perm);
+    for (int i = 0; i < node->input_count && found; i++) {
+        const cr_value *input = node->inputs[i];
+        cr_perm own;
+        if (!is_data(node, i))
+            continue;
+        if (cr_node_perm(input->producer, &own))
+            found = own.rank <= perm->rank;
+        else
+            found = input->shape.rank >= 0 && input->shape.rank <= perm->rank &&
+                    (input->constant || cr_perm_equal(perm, &cr_to_channels_first));
+    }
+    return found;
+}
+
+static void sink_through_elementwise(cr_pass *pass, cr_node *node)
+{
+    cr_perm perm;
+    if (!shared_perm(node, &perm))
+        return;
+    for (int i = 0; i < node->input_count; i++)
+        if (is_data(node, i) && !is_one_number(node->inputs[i]))
+            read_source(pass, node, i, &perm, node->inputs[i]->shape.rank != perm.rank);
+    transpose_outputs(pass, node, &perm);
+}
+
+static bool is_any(const cr_node *node, const char *names)
+{
+    size_t length = strlen(node->op->name);
+    for (const char *at = names; (at = strstr(at, node->op->name)); at++)
+        if ((at == names || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
+            return true;
+    return false;
+}
+
+static void sink_through(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    const bool channels_first = !cr_channels_last(&node->attributes);
+    if (cr_is(node, "transpose")) {
+        cr_perm own;
+        if (cr_node_perm(node, &own) && own.rank == perm->rank)
+            cr_node_bypass(node, transposed(pass, node, node->inputs[0], own, false));
+    } else if (is_any(node, "nearest_interp bilinear_interp pixel_shuffle channel_shuffle")) {
+        if (channels_first && cr_perm_equal(perm, &cr_to_channels_first) &&
+            !has_few_channels(node->inputs[0]->producer->inputs[0]))
+            make_channels_last(pass, node, perm);
+    } else if (is_any(node, "batch_norm group_norm") ||
+               (cr_is(node, "prelu") && cr_equal(cr_attributes_text(&node->attributes, "mode", ""), "channel"))) {
+        if (channels_first && perm->rank > 2 && perm->from[0] == 0 && perm->from[1] == perm->rank - 1)
+            make_channels_last(pass, node, perm);
+    } else if (is_any(node, "shape shape64")) {
+        cr_attributes_set_ints(&pass->graph->region, &node->attributes, "perm", perm->from, perm->rank);
+        read_source(pass, node, 0, perm, false);
+    } else if (is_any(node, "split split_with_num")) {
+        sink_through_axes(pass, node, perm, 1, false);
+    } else if (cr_is(node, "squeeze")) {
+        sink_through_squeeze(pass, node, perm);
+    } else if (is_any(node, "sum mean max min") && !cr_attributes_int(&node->attributes, "reduce_all", 0)) {
+        sink_through_axes(pass, node, perm, 1, !cr_attributes_int(&node->attributes, "keepdim", 0));
+    } else if (is_any(node, "argmax argmin") && !cr_attributes_int(&node->attributes, "flatten", 0)) {
+        sink_through_axes(pass, node, perm, 1, !cr_attributes_int(&node->attributes, "keepdims", 0));
+    } else if (is_any(node, "slice strided_slice")) {
+        sink_through_slice(pass, node, perm);
+    } else if (cr_is(node, "unsqueeze")) {
+        sink_through_unsqueeze(pass, node, perm);
+    } else if (cr_is(node, "flatten")) {
+        sink_through_flatten(pass, node, perm);
+    } else if (cr_is(node, "softmax")) {
+        sink_through_softmax(pass, node, perm);
+    }
+}
+
+/* concat alone among them accepts an empty tensor of another rank, which could not be transposed. */
+static bool has_one_rank(const cr_node *node, int rank)
+{
+    for (int i = 0; i < node->input_count - 1; i++)
+        if (node->inputs[i]->shape.rank != rank)
+            return false;
+    return true;
+}
+
+void cr_choose_layout(cr_pass *pass, cr_node *node)
+{
+    cr_perm perm;
+    if (is_any(node, "conv2d depthwise_conv2d conv2d_transpose pool2d max_pool2d_with_index")) {
+        bool stays_plain = !node->inputs[1]->constant ||
+                           (cr_is(node, "conv2d_transpose") && cr_attributes_int(&node->attributes, "groups", 1) > 1);
+        if (!cr_channels_last(&node->attributes) && !stays_plain)
+            make_channels_last(pass, node, &cr_to_channels_first);
+    } else if (node->op->flags & CR_OP_ELEMENTWISE) {
+        sink_through_elementwise(pass, node);
+    } else if (cr_is(node, "concat")) {
+        if (shared_perm(node, &perm) && has_one_rank(node, perm.rank))
+            sink_through_axes(pass, node, &perm, node->input_count - 1, false);
+    } else if (node->input_count > 0 && node->inputs[0] && cr_node_perm(node->inputs[0]->producer, &perm)) {
+        sink_through(pass, node, &perm);
+    }
+}

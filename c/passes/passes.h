@@ -1,0 +1,24 @@
+/* Graph to better graph. */
+#ifndef CR_PASSES_PASSES_H
+#define CR_PASSES_PASSES_H
+
+#include "ops/op.h"
+
+/* The passes in order. Any set of them gives the same answers, up to rounding. */
+enum {
+    CR_PASS_SIMPLIFY = 1 << 0,    /* folds constants, drops identities */
+    CR_PASS_ACTIVATIONS = 1 << 1, /* recognises activations that were spelt out */
+    CR_PASS_LAYOUT = 1 << 2,      /* makes maps channels-last, and moves transposes until they cancel */
+    CR_PASS_ATTENTION = 1 << 3,
+    CR_PASS_LOWER = 1 << 4, /* makes layers of convolutions and products with constant weights */
+    CR_PASS_FUSE = 1 << 5,  /* moves what follows a layer into it */
+    CR_PASS_CHAIN = 1 << 6, /* joins layers that can share bands */
+    CR_PASSES_UNFUSED = CR_PASS_SIMPLIFY | CR_PASS_LAYOUT | CR_PASS_LOWER,
+    CR_PASSES_ALL = (1 << 7) - 1
+};
+
+/* Runs the passes, packs the layers' weights and loads the other constants, after which the graph needs no file.
+ * `context` has the kernels, and scratch that the caller releases. */
+cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context);
+
+#endif
