@@ -28,7 +28,9 @@ struct cr_team {
     cr_team *next;
     bool borrowed;
     int started; /* members with a thread; member 0 is the caller */
-    int size;    /* members that the borrower may use */
+    int granted; /* members that the borrower may use */
+    int size;    /* of those, the ones that there are cores for */
+    int cores;
 
     pthread_mutex_t lock;
     pthread_cond_t wake;
@@ -48,6 +50,7 @@ static struct {
     pthread_mutex_t lock;
     int users, workers, cores;
     cr_team *teams;
+    atomic_int busy; /* callers that are running, and the workers granted to them */
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER};
 
 /* Returns a task from the range, or -1. */
@@ -121,7 +124,7 @@ static void wake_team(cr_team *team)
 
 void cr_team_run(cr_team *team, int64_t count, cr_task *task, void *context)
 {
-    if (!team || count == 1) {
+    if (cr_team_size(team) == 1 || count == 1) {
         for (int64_t i = 0; i < count; i++)
             task(context, i, 0);
         return;
@@ -162,6 +165,7 @@ static cr_team *add_team(void)
 
 cr_team *cr_team_borrow(int threads)
 {
+    atomic_fetch_add(&pool.busy, 1);
     if (threads <= 1)
         return NULL;
     pthread_mutex_lock(&pool.lock);
@@ -182,7 +186,9 @@ cr_team *cr_team_borrow(int threads)
     }
     if (team && team->started > 1) {
         team->borrowed = true;
-        team->size = CR_MIN(team->started, threads);
+        team->size = team->granted = CR_MIN(team->started, threads);
+        team->cores = most_workers + 1;
+        atomic_fetch_add(&pool.busy, team->granted - 1);
     } else {
         team = NULL;
     }
@@ -192,11 +198,19 @@ cr_team *cr_team_borrow(int threads)
 
 void cr_team_return(cr_team *team)
 {
+    atomic_fetch_sub(&pool.busy, team ? team->granted : 1);
     if (!team)
         return;
     pthread_mutex_lock(&pool.lock);
     team->borrowed = false;
     pthread_mutex_unlock(&pool.lock);
+}
+
+void cr_team_adjust(cr_team *team)
+{
+    if (team)
+        team->size = (int)cr_clamp(
+            team->cores - (atomic_load_explicit(&pool.busy, memory_order_relaxed) - team->granted), 1, team->granted);
 }
 
 int cr_team_size(const cr_team *team)
@@ -219,7 +233,7 @@ static void unlock_pool(void)
 static void forget_workers(void)
 {
     pool.teams = NULL;
-    pool.workers = 0;
+    pool.workers = pool.busy = 0;
     unlock_pool();
 }
 

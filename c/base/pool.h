@@ -17,9 +17,12 @@ typedef void cr_task(void *context, int64_t index, int thread);
 void cr_pool_retain(void);
 void cr_pool_release(void);
 
-/* A team of at most `threads`, the caller included. NULL stands for the caller alone, here and below. */
+/* A team of at most `threads`, the caller included. NULL stands for the caller alone, here and below.
+ * Even that must be returned, since the caller counts as a busy core. */
 cr_team *cr_team_borrow(int threads);
 void cr_team_return(cr_team *team);
+/* Between steps: shrinks the team while other callers need the cores, and lets it grow back. */
+void cr_team_adjust(cr_team *team);
 int cr_team_size(const cr_team *team);
 
 /* Runs tasks 0 to count - 1 and returns when all are done. */

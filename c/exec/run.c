@@ -70,6 +70,7 @@ static cr_status run_step(coracle_session *session, int index)
     cr_call *call = &session->calls[index];
     if (step->node->blocks[0])
         return step->node->blocks[1] ? run_if(session, step, call) : run_while(session, step, call);
+    cr_team_adjust(session->context.team);
     double start = session->profiling ? cr_seconds() : 0;
     cr_status status = step->node->op->infer ? CORACLE_OK : cr_call_infer(call);
     if (status == CORACLE_OK)

@@ -1,0 +1,10 @@
+// Package sources makes the Go tool see Coracle's C files, which lie outside the package that compiles them.
+//
+// Embedding them means that an edit causes a rebuild and that "go mod vendor" copies them. Nothing reads the
+// variable, so the linker drops the text. Programs have no reason to import this package.
+package sources
+
+import "embed"
+
+//go:embed api base exec graph include kernels load ops passes tensor
+var _ embed.FS

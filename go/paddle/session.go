@@ -1,0 +1,102 @@
+package paddle
+
+// #include "coracle.h"
+import "C"
+
+import (
+	"context"
+	"unsafe"
+)
+
+// session is a C session, with what it takes to call it without allocating.
+type session struct {
+	handle    *C.coracle_session
+	names     map[string]*C.char // the model's own
+	arguments cArguments
+	inputs    []C.coracle_tensor
+	failure   *C.coracle_error
+}
+
+func newSession(model *C.coracle_model, inputs []TensorInfo) (*session, error) {
+	s := &session{names: map[string]*C.char{}, failure: new(C.coracle_error)}
+	if s.handle = C.coracle_session_create(model, s.failure); s.handle == nil {
+		return nil, errorFromC(s.failure)
+	}
+	for i, input := range inputs {
+		s.names[input.Name] = C.coracle_model_input(model, C.size_t(i)).name
+	}
+	return s, nil
+}
+
+func (s *session) view(t *Tensor) C.coracle_tensor {
+	pinner := &s.arguments.Pinner
+	view := C.coracle_tensor{
+		name: s.names[t.name], dtype: C.coracle_dtype(t.dtype), rank: C.int32_t(len(t.shape)),
+		data: pinned(pinner, t.data), size: C.size_t(len(t.data)), lod_levels: C.size_t(len(t.lod)),
+	}
+	if view.name == nil {
+		view.name = s.arguments.text(t.name)
+	}
+	for i, extent := range t.shape {
+		view.shape[i] = C.int64_t(extent)
+	}
+	levels := make([]C.coracle_lod_level, len(t.lod))
+	for i, offsets := range t.lod {
+		levels[i] = C.coracle_lod_level{offsets: (*C.size_t)(pinned(pinner, offsets)), count: C.size_t(len(offsets))}
+	}
+	view.lod = (*C.coracle_lod_level)(pinned(pinner, levels))
+	return view
+}
+
+func (s *session) run(ctx context.Context, inputs []*Tensor) error {
+	defer func() {
+		clear(s.inputs) // or an idle session would keep the caller's slices alive
+		s.inputs, s.arguments.err = s.inputs[:0], nil
+		s.arguments.Unpin()
+	}()
+	for i, input := range inputs {
+		if input == nil {
+			return errorf(ErrBadInput, "input %d is nil", i)
+		}
+		s.inputs = append(s.inputs, s.view(input))
+	}
+	if s.arguments.err != nil {
+		return s.arguments.err
+	}
+	if ctx.Done() != nil {
+		defer s.watch(ctx)()
+	}
+	switch C.coracle_session_run(s.handle, unsafe.SliceData(s.inputs), C.size_t(len(s.inputs)), s.failure) {
+	case C.CORACLE_OK:
+		return nil
+	case C.CORACLE_CANCELLED:
+		return errorOfKind(ctx.Err())
+	default:
+		return errorFromC(s.failure)
+	}
+}
+
+// watch cancels the session's run when ctx ends, until the function that it returns is called.
+func (s *session) watch(ctx context.Context) func() {
+	cancelled := make(chan struct{})
+	stop := context.AfterFunc(ctx, func() {
+		C.coracle_session_set_cancelled(s.handle, true)
+		close(cancelled)
+	})
+	return func() {
+		if !stop() {
+			<-cancelled
+			C.coracle_session_set_cancelled(s.handle, false)
+		}
+	}
+}
+
+func (s *session) copyOutput(index int, to *Tensor) {
+	from := C.coracle_session_output(s.handle, C.size_t(index))
+	to.dtype, to.shape, to.lod = DType(from.dtype), appendShape(to.shape[:0], from), nil
+	to.data = resized(to.data, int(from.size))
+	copy(to.data, unsafe.Slice((*byte)(from.data), from.size))
+	for _, level := range unsafe.Slice(from.lod, from.lod_levels) {
+		to.lod = append(to.lod, append([]int{}, unsafe.Slice((*int)(unsafe.Pointer(level.offsets)), level.count)...))
+	}
+}
