@@ -320,7 +320,7 @@ static const translation translations[] = {
     SAME("flip", "X"),
     SAME("roll", "X ShiftsTensor"),
     SAME("pad", "X pad_value"),
-    SAME("pad2d", "X Paddings"),
+
     SAME("pad3d", "X Paddings", .edits = "value>pad_value"),
     SAME("pixel_shuffle", "X"),
     SAME("pixel_unshuffle", "X"),

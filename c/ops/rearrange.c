@@ -338,23 +338,22 @@ typedef struct {
     cr_shape out;
 } padding;
 
-/* pad lists every axis from the first; pad3d the three spatial ones from the last; the old pad2d two from the first. */
+/* pad lists every axis from the first; pad3d the three spatial ones from the last. */
 static cr_status read_padding(const cr_call *call, padding *pad)
 {
     const cr_shape *in = &call->in[0]->shape;
-    bool spatial = !cr_is(call->node, "pad"), backwards = cr_is(call->node, "pad3d");
+    bool spatial = cr_is(call->node, "pad3d");
     int mode, axes = spatial ? in->rank - 2 : in->rank,
               first = !spatial                             ? 0
                       : cr_channels_last(call->attributes) ? 1
                                                            : 2;
     cr_ints amounts;
     CR_TRY(spatial ? cr_ints_of(call, call->in[1], &amounts) : cr_ints_named(call, "paddings", &amounts));
-    CR_TRY(cr_choice(call, "mode",
-                     spatial && !backwards ? "constant reflect edge" : "constant reflect replicate circular", &mode));
+    CR_TRY(cr_choice(call, "mode", "constant reflect replicate circular", &mode));
     CR_REQUIRE(call, amounts.count == 2 * axes, "it needs %d paddings", 2 * axes);
     *pad = (padding){.mode = mode, .out = *in};
     for (int64_t i = 0; i < axes; i++) {
-        int64_t axis = first + (backwards ? axes - 1 - i : i), before = amounts.items[2 * i],
+        int64_t axis = first + (spatial ? axes - 1 - i : i), before = amounts.items[2 * i],
                 after = amounts.items[2 * i + 1];
         CR_REQUIRE(call, CR_MIN(before, after) >= -in->dims[axis] && CR_MAX(before, after) <= CR_MAX_ELEMENTS,
                    "a padding is out of range");
@@ -485,7 +484,7 @@ const cr_op cr_rearrange_ops[] = {
     {"flip", "t", 1, 0, cr_infer_same, .plain = flip_plain},
     {"roll", "t t:shifts", 1, 0, cr_infer_same, .plain = roll_plain},
     {"pad", "t t?:pad_value", 1, 0, pad_infer, .plain = pad_plain},
-    {"pad2d", "t4 t!:paddings", 1, CR_OP_INTERNAL, pad_infer, .plain = pad_plain},
+
     {"pad3d", "t5 t!:paddings", 1, 0, pad_infer, .plain = pad_plain},
     {"pixel_shuffle", "t4", 1, 0, shuffle_infer, shuffle_plain, .variant = "upscale_factor"},
     {"pixel_unshuffle", "t4", 1, 0, shuffle_infer, shuffle_plain, .variant = "downscale_factor"},

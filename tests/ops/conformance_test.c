@@ -1,0 +1,92 @@
+/* Every operator against what real Paddle gave: plain, on every instruction set, and with each pass left out. */
+#include "passes/passes.h"
+#include "support/recording.h"
+
+typedef struct {
+    int passes;
+    const char *instruction_set;
+    int faults;
+} trial;
+
+static void compare_with_paddle(const recording *r, void *context)
+{
+    trial *t = context;
+    coracle_model *model = open_with(&(cr_model_location){.path = r->folder}, t->passes, t->instruction_set, 2);
+    coracle_error error;
+    coracle_session *session = coracle_session_create(model, &error);
+    assert_int_equal(coracle_model_output_count(model), r->output_count);
+    for (int run = 0; run < 2; run++) { /* the second reuses the plan, and memory that the first has dirtied */
+        if (coracle_session_run(session, r->inputs, (size_t)r->input_count, &error) != CORACLE_OK) {
+            print_error("%s: %s\n", r->folder, error.message);
+            t->faults++;
+            break;
+        }
+        for (int i = 0; i < r->output_count; i++) {
+            const char *difference =
+                tensor_difference(coracle_session_output(session, (size_t)i), &r->outputs[i], 2e-5);
+            if (difference) {
+                print_error("%s, passes %#x: %s: %s\n", strrchr(r->folder, '/') + 1, (unsigned)t->passes,
+                            r->outputs[i].name, difference);
+                t->faults++;
+                run = 2;
+            }
+        }
+    }
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+}
+
+static void assert_matches_paddle(int passes, const char *instruction_set)
+{
+    trial t = {passes, instruction_set, 0};
+    each_recording(compare_with_paddle, &t);
+    REQUIRE(t.faults == 0, "%d outputs differ from Paddle's on %s", t.faults,
+            instruction_set ? instruction_set : "the default kernels");
+}
+
+TEST(plain_versions_match_paddle)
+{
+    assert_matches_paddle(0, NULL);
+}
+
+TEST(every_instruction_set_matches_paddle)
+{
+    for (int i = 0; cr_kernels_available(i); i++)
+        assert_matches_paddle(CR_PASSES_ALL, cr_kernels_available(i)->name);
+}
+
+TEST(any_pass_can_be_left_out)
+{
+    for (int pass = 1; pass < CR_PASSES_ALL; pass *= 2)
+        assert_matches_paddle(CR_PASSES_ALL - pass, NULL);
+    assert_matches_paddle(CR_PASSES_UNFUSED, NULL);
+}
+
+static void note_operators(const recording *r, void *context)
+{
+    bool *covered = context;
+    for (int passes = 0; passes <= CR_PASSES_ALL; passes += CR_PASSES_ALL) {
+        coracle_model *model = open_with(&(cr_model_location){.path = r->folder}, passes, NULL, 1);
+        const char *family;
+        const cr_op *op;
+        for (int i = 0; (op = cr_op_at(i, &family)); i++)
+            for (int step = 0; step < model->schedule.step_count; step++)
+                covered[i] |= model->schedule.steps[step].node->op == op && (passes == 0 || op->flags & CR_OP_INTERNAL);
+        coracle_model_close(model);
+    }
+}
+
+TEST(every_operator_has_a_recorded_case)
+{
+    bool covered[1024] = {false};
+    char missing[1024] = "";
+    each_recording(note_operators, covered);
+    const char *family;
+    for (int i = 0; cr_op_at(i, &family); i++)
+        if (!covered[i])
+            cr_append(missing, sizeof missing, " %s", cr_op_at(i, &family)->name);
+    REQUIRE(!*missing, "no case for:%s", missing);
+}
+
+RUN_TESTS(T(plain_versions_match_paddle), T(every_instruction_set_matches_paddle), T(any_pass_can_be_left_out),
+          T(every_operator_has_a_recorded_case))

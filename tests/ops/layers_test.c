@@ -1,0 +1,221 @@
+/* Random networks at awkward sizes: optimised against plain on every instruction set, and the same bits whatever the
+ * number of threads and whatever ran before. */
+#include "passes/passes.h"
+#include "support/program.h"
+#include "support/recording.h"
+
+/* A map under construction. */
+typedef struct {
+    int value, channels;
+} map;
+
+static const char *map_dims(int channels)
+{
+    return text("-1,%d,-1,-1", channels);
+}
+
+static map binary(program *p, const char *op, map a, int b)
+{
+    return (map){program_op(p, op, OPERANDS(a.value, b), map_dims(a.channels), ""), a.channels};
+}
+
+static map with_bias(program *p, map x)
+{
+    return binary(p, "add", x, program_weight(p, 0.5f, text("1,%d,1,1", x.channels)));
+}
+
+static map conv(program *p, map x, int channels, int height, int width, int groups, const char *attributes)
+{
+    char settings[200];
+    snprintf(settings, sizeof settings, "groups=%d %s", groups, attributes);
+    int depth = x.channels / groups, w = program_weight(p, 1.7f / sqrtf((float)(depth * height * width)),
+                                                        text("%d,%d,%d,%d", channels, depth, height, width));
+    return with_bias(p, (map){program_op(p, "conv2d", OPERANDS(x.value, w), map_dims(channels), settings), channels});
+}
+
+static map same_conv(program *p, map x, int channels, int kernel, int groups)
+{
+    return conv(p, x, channels, kernel, kernel, groups, text("paddings=[%d,%d]", kernel / 2, kernel / 2));
+}
+
+static map activate(program *p, map x)
+{
+    static const char *const names[] = {"relu",       "hardswish", "gelu",   "silu",
+                                        "leaky_relu", "tanh",      "assign", "hardsigmoid"};
+    x.value = program_op(p, names[random_int(0, 7)], OPERANDS(x.value), map_dims(x.channels), "");
+    return random_int(0, 3) ? x : with_bias(p, binary(p, "multiply", x, program_weight(p, -1, "1")));
+}
+
+static map excite(program *p, map x)
+{
+    char dims[32];
+    snprintf(dims, sizeof dims, "-1,%d,1,1", x.channels);
+    int mean = program_op(p, "mean", OPERANDS(x.value, program_ints(p, "2,3")), dims, "keepdim=true");
+    int w = program_weight(p, 0.3f, text("%d,%d,1,1", x.channels, x.channels));
+    int gate = program_op(p, "sigmoid", OPERANDS(program_op(p, "conv2d", OPERANDS(mean, w), dims, "")), dims, "");
+    map gated = binary(p, "multiply", x, gate);
+    return random_int(0, 1) ? gated : binary(p, "add", x, gated.value);
+}
+
+static int some_channels(void)
+{
+    return PICK(1, 2, 3, 7, 8, 12, 16, 17, 24, 33, 40, 72);
+}
+
+static map any_window(program *p, map x, int channels, int groups)
+{
+    int height = PICK(1, 2, 3, 5), width = PICK(1, 2, 3, 5, 7, 9), dilation = PICK(1, 1, 1, 2, 5);
+    int down = height / 2 * dilation, across = width / 2 * dilation;
+    return conv(p, x, channels, height, width, groups,
+                text("strides=[%d,%d] dilations=[%d,%d] paddings=[%d,%d,%d,%d]", PICK(1, 1, 2), PICK(1, 1, 2, 3),
+                     dilation, dilation, down, down + random_int(0, 1), across + random_int(0, 2), across));
+}
+
+static map transposed(program *p, map x)
+{
+    int channels = PICK(1, 5, 16), kernel = PICK(2, 2, 3, 4),
+        w = program_weight(p, 0.3f, text("%d,%d,%d,%d", x.channels, channels, kernel, kernel));
+    const char *settings = kernel == 2 ? "strides=[2,2]" : "strides=[2,2] paddings=[1,0]";
+    return with_bias(
+        p, (map){program_op(p, "conv2d_transpose", OPERANDS(x.value, w), map_dims(channels), settings), channels});
+}
+
+static map resized(program *p, map x, const char *op)
+{
+    x.value =
+        program_op(p, op, OPERANDS(x.value, 0, 0, 0), map_dims(x.channels), "scale=[2.0,2.0] align_corners=false");
+    return x;
+}
+
+static map joined(program *p, map a, map b)
+{
+    int channels = a.channels + b.channels;
+    return (map){program_op(p, "concat", OPERANDS(a.value, b.value, program_ints(p, "1")), map_dims(channels), ""),
+                 channels};
+}
+
+static map random_block(program *p, map x, int *growths)
+{
+    int kind = random_int(0, 10), channels = some_channels();
+    if (kind >= 9 && --*growths < 0)
+        kind = 0;
+    switch (kind) {
+    case 0:
+        return activate(p, any_window(p, x, channels, 1));
+    case 1:
+        return activate(p, any_window(p, x, x.channels, x.channels));
+    case 2:
+        return x.channels % 2 ? excite(p, x) : activate(p, any_window(p, x, 2 * PICK(1, 5, 9), 2));
+    case 3:
+        return activate(
+            p, binary(p, "add",
+                      same_conv(p, activate(p, same_conv(p, x, channels, PICK(1, 3), 1)), x.channels, PICK(1, 3), 1),
+                      x.value));
+    case 4:
+        return binary(p, "add", x, activate(p, same_conv(p, x, x.channels, PICK(1, 3), PICK(1, x.channels))).value);
+    case 5:
+        return excite(p, same_conv(p, x, channels, PICK(1, 3), 1));
+    case 6:
+        return joined(p, activate(p, same_conv(p, x, channels, 1, 1)), x);
+    case 7: /* wide enough for padded pitches, sliced products and shared-out channels */
+        return same_conv(
+            p, same_conv(p, activate(p, same_conv(p, x, channels = PICK(256, 420), 1, 1)), channels, 3, channels),
+            PICK(2, 50, 400), 1, 1);
+    case 8:
+        return (map){
+            program_op(p, "pool2d", OPERANDS(x.value, program_ints(p, "3,2")), map_dims(x.channels),
+                       random_int(0, 1) ? "paddings=[1,1] pooling_type=\"avg\"" : "strides=[2,2] paddings=[1,1]"),
+            x.channels};
+    case 9:
+        return activate(p, transposed(p, x));
+    default:
+        return binary(p, "add", same_conv(p, resized(p, x, "bilinear_interp"), channels, 1, 1),
+                      resized(p, same_conv(p, x, channels, 1, 1), "nearest_interp").value);
+    }
+}
+
+static const coracle_tensor *run_on(coracle_session *session, const coracle_tensor *input)
+{
+    coracle_error error;
+    REQUIRE(coracle_session_run(session, input, 1, &error) == CORACLE_OK, "%s", error.message);
+    return coracle_session_output(session, 0);
+}
+
+static coracle_session *session_for(const program *p, int passes, const char *instruction_set, int threads)
+{
+    coracle_model *model =
+        open_with(&(cr_model_location){.files = p->files, .file_count = 2}, passes, instruction_set, threads);
+    coracle_session *session = coracle_session_create(model, NULL);
+    coracle_model_close(model);
+    return session;
+}
+
+static coracle_tensor random_image(int batch, int channels, int height, int width)
+{
+    int64_t count = (int64_t)batch * channels * height * width;
+    return (coracle_tensor){NULL,
+                            CORACLE_FLOAT32,
+                            4,
+                            {batch, channels, height, width},
+                            random_floats(count),
+                            .size = (size_t)count * sizeof(float)};
+}
+
+static void check_network(const program *p, const coracle_tensor *input, int seed)
+{
+    coracle_tensor other = random_image(1, (int)input->shape[1], 3, 5);
+    coracle_session *plain = session_for(p, 0, NULL, 2);
+    const coracle_tensor *want = run_on(plain, input);
+    for (int i = 0; cr_kernels_available(i); i++) {
+        const char *name = cr_kernels_available(i)->name;
+        coracle_session *alone = session_for(p, CR_PASSES_ALL, name, 1),
+                        *team = session_for(p, CR_PASSES_ALL, name, PICK(2, 3, 4, 8));
+        const coracle_tensor *got = run_on(alone, input);
+        const char *difference = tensor_difference(got, want, 5e-5);
+        REQUIRE(!difference, "seed %d on %s: %s", seed, name, difference);
+        run_on(team, &other);
+        REQUIRE(memcmp(run_on(team, input)->data, got->data, got->size) == 0, "seed %d on %s: threads changed the bits",
+                seed, name);
+        coracle_session_destroy(alone);
+        coracle_session_destroy(team);
+    }
+    coracle_session_destroy(plain);
+    free((void *)other.data);
+}
+
+TEST(random_networks_agree_with_plain)
+{
+    const char *count = getenv("CORACLE_RANDOM_NETWORKS");
+    for (int seed = 1; seed <= (count ? strtol(count, NULL, 10) : 150); seed++) {
+        random_seed((uint64_t)seed);
+        program p;
+        program_begin(&p);
+        int channels = some_channels(), growths = 1;
+        map x = {program_input(&p, "x", "f32", map_dims(channels)), channels};
+        for (int blocks = random_int(1, 4); blocks > 0; blocks--)
+            x = random_block(&p, x, &growths);
+        program_fetch(&p, x.value);
+        program_end(&p);
+        bool wide = seed % 10 == 0; /* so that rows are cut into bands */
+        coracle_tensor input = random_image(PICK(1, 1, 2), channels, random_int(1, wide ? 2 : 18),
+                                            wide ? random_int(300, 900) : random_int(1, 29));
+        check_network(&p, &input, seed);
+        free((void *)input.data);
+        program_free(&p);
+    }
+}
+
+TEST(wide_winograd_layers_agree_with_plain)
+{
+    program p;
+    program_begin(&p);
+    map x = {program_input(&p, "x", "f32", map_dims(264)), 264};
+    program_fetch(&p, same_conv(&p, same_conv(&p, x, 250, 3, 1), 100, 3, 1).value);
+    program_end(&p);
+    coracle_tensor input = random_image(1, 264, 5, 7);
+    check_network(&p, &input, 0);
+    free((void *)input.data);
+    program_free(&p);
+}
+
+RUN_TESTS(T(random_networks_agree_with_plain), T(wide_winograd_layers_agree_with_plain))

@@ -1,0 +1,67 @@
+#include "support/recording.h"
+
+static long long read_number(char **at)
+{
+    return strtoll(*at, at, 10);
+}
+
+static void read_tensor(recording *r, FILE *file, char *line)
+{
+    char *at, *role = strtok_r(line, " ", &at), *name = strtok_r(NULL, " ", &at), *type = strtok_r(NULL, " ", &at);
+    coracle_tensor tensor = {cr_region_text(&r->region, name, strlen(name)), cr_dtype_from_name(type),
+                             .rank = (int32_t)read_number(&at)};
+    tensor.size = coracle_dtype_size(tensor.dtype);
+    for (int i = 0; i < tensor.rank; i++)
+        tensor.size *= (size_t)(tensor.shape[i] = read_number(&at));
+    coracle_lod_level *level = CR_NEW(&r->region, coracle_lod_level, 1);
+    level->count = (size_t)read_number(&at);
+    size_t *offsets = CR_NEW(&r->region, size_t, (int64_t)level->count);
+    for (size_t i = 0; i < level->count; i++)
+        offsets[i] = (size_t)read_number(&at);
+    level->offsets = offsets;
+    tensor.lod = level;
+    tensor.lod_levels = level->count > 0;
+    void *data = CR_NEW(&r->region, char, (int64_t)tensor.size);
+    REQUIRE(fread(data, 1, tensor.size, file) == tensor.size, "%s: %s is cut short", r->folder, tensor.name);
+    tensor.data = data;
+    if (cr_equal(role, "in"))
+        CR_PUSH(&r->region, r->inputs, r->input_count, tensor);
+    else
+        CR_PUSH(&r->region, r->outputs, r->output_count, tensor);
+}
+
+void each_recording(void (*check)(const recording *r, void *context), void *context)
+{
+    const char *root = getenv("CORACLE_FIXTURES");
+    root = root ? root : FIXTURES "/operators";
+    cr_listing listing = {0};
+    REQUIRE(cr_list_folder(root, &listing), "cannot list %s", root);
+    int found = 0;
+    for (const char *name = listing.names; name < listing.names + listing.size; name += strlen(name) + 1) {
+        if (*name == '.')
+            continue;
+        recording r = {0};
+        char path[600], line[512];
+        snprintf(r.folder, sizeof r.folder, "%s/%s", root, name);
+        snprintf(path, sizeof path, "%s/cases", r.folder);
+        FILE *file = fopen(path, "rb");
+        REQUIRE(file, "cannot open %s", path);
+        while (fgets(line, sizeof line, file))
+            read_tensor(&r, file, line);
+        fclose(file);
+        check(&r, context);
+        cr_region_free(&r.region);
+        found++;
+    }
+    free(listing.names);
+    REQUIRE(found > 0, "%s has no fixtures", root);
+}
+
+coracle_model *open_with(const cr_model_location *location, int passes, const char *instruction_set, int threads)
+{
+    coracle_model *model;
+    coracle_error error;
+    const coracle_options options = {sizeof options, threads, .instruction_set = instruction_set};
+    REQUIRE(cr_model_open(location, &options, passes, &model, &error) == CORACLE_OK, "%s", error.message);
+    return model;
+}

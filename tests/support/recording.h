@@ -1,0 +1,20 @@
+/* The inputs and outputs that Paddle recorded for a fixture model, in the format of fixtures/make/recorder.py. */
+#ifndef TESTS_SUPPORT_RECORDING_H
+#define TESTS_SUPPORT_RECORDING_H
+
+#include "exec/model.h"
+#include "support/test.h"
+
+typedef struct {
+    char folder[512];
+    coracle_tensor *inputs, *outputs;
+    int input_count, output_count;
+    cr_region region;
+} recording;
+
+/* Calls `check` for each fixture in CORACLE_FIXTURES if that is set, else for each committed one. */
+void each_recording(void (*check)(const recording *r, void *context), void *context);
+/* Stops the test if it does not open. */
+coracle_model *open_with(const cr_model_location *location, int passes, const char *instruction_set, int threads);
+
+#endif
