@@ -168,6 +168,15 @@ static cr_status read_written_array(cr_loader *loader, const cr_old_operator *ol
     return out ? cr_variable_read(loader, out->variables[0], &(*node)->inputs[0]) : CORACLE_OK;
 }
 
+/* At inference the scales are not measured: the output that would get them is a weight that already has them. */
+static cr_status read_stored_scales(cr_loader *loader, const cr_old_operator *old, cr_node **node)
+{
+    const cr_slot *scales = cr_slot_find(old->outputs, "OutScale");
+    if (scales && cr_attributes_int(&old->attributes, "is_test", 0))
+        cr_node_add_input(loader->graph, *node, scales->variables[0]->value);
+    return CORACLE_OK;
+}
+
 /* x / sqrt(sum of squares + epsilon) */
 static cr_status divide_by_length(cr_loader *loader, const cr_old_operator *old, cr_node **node)
 {
@@ -328,9 +337,11 @@ static const translation translations[] = {
     RENAMED("shuffle_channel", "channel_shuffle", .edits = "group>groups"),
 
     SAME("slice", STARTS_ENDS, .adjust = choose_slice),
-    SAME("strided_slice", STARTS_ENDS " StridesTensor|StridesTensorList+", .adjust = choose_slice),
+    SAME("strided_slice", STARTS_ENDS " StridesTensor|StridesTensorList+", NULL,
+         "open_end_is_minus_one=1 stops_before_first=1", choose_slice),
     RENAMED("set_value", "set_value_with_tensor",
-            "Input ValueTensor StartsTensorList+ EndsTensorList+ StepsTensorList+", .adjust = choose_set_value),
+            "Input ValueTensor StartsTensorList+ EndsTensorList+ StepsTensorList+", NULL, "open_end_is_minus_one=1",
+            choose_set_value),
     SAME("gather", "X Index Axis"),
     SAME("gather_nd", "X Index"),
     SAME("index_select", "X Index", .edits = "dim>axis"),
@@ -376,7 +387,7 @@ static const translation translations[] = {
     SAME("fake_quantize_abs_max", "X", "Out OutScale"),
     SAME("fake_quantize_moving_average_abs_max", "X InScale", "Out OutScale"),
     RENAMED("fake_quantize_range_abs_max", "fake_quantize_moving_average_abs_max", "X InScale", "Out OutScale"),
-    SAME("fake_channel_wise_quantize_abs_max", "X", "Out OutScale"),
+    SAME("fake_channel_wise_quantize_abs_max", "X", "Out OutScale", .adjust = read_stored_scales),
     SAME("fake_dequantize_max_abs", "X Scale"),
     SAME("fake_channel_wise_dequantize_max_abs", "X Scales*"),
     SAME("fake_quantize_dequantize_abs_max", "X", "Out OutScale"),

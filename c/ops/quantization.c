@@ -3,10 +3,16 @@
 
 typedef struct {
     bool quantizes, dequantizes;
-    bool measures;       /* the scale is the largest magnitude, rather than input 1 */
+
     int default_axis;    /* -1 for one scale in all */
     bool rounds_to_even; /* unless round_type says otherwise */
 } quantizer;
+
+/* Without them, each scale is the largest magnitude. */
+static bool has_scales(const cr_call *call)
+{
+    return call->in_count > 1 && call->in[1];
+}
 
 static cr_status scale_lanes(const cr_call *call, cr_lanes *lanes)
 {
@@ -17,7 +23,8 @@ static cr_status scale_lanes(const cr_call *call, cr_lanes *lanes)
         axis = cr_int(call, "x_num_col_dims", 1) > 1 ? 2 : 1;
     CR_REQUIRE(call, axis < x->shape.rank, "quant_axis %" PRId64 " is outside rank %d", axis, x->shape.rank);
     *lanes = axis < 0 ? (cr_lanes){1, 1, x->count} : cr_lanes_of(&x->shape, (int)axis);
-    CR_REQUIRE(call, q->measures || call->in[1]->count == lanes->extent, "it needs %" PRId64 " scales", lanes->extent);
+    CR_REQUIRE(call, !has_scales(call) || call->in[1]->count == lanes->extent, "it needs %" PRId64 " scales",
+               lanes->extent);
     return CORACLE_OK;
 }
 
@@ -41,7 +48,7 @@ static float highest_level(const cr_call *call)
 
 static float channel_scale(const cr_call *call, cr_lanes lanes, int64_t channel)
 {
-    if (!((const quantizer *)call->node->op->variant)->measures)
+    if (has_scales(call))
         return (float)cr_get_real(call->in[1], channel);
     float largest = 0;
     for (int64_t o = 0; o < lanes.outer; o++)
@@ -91,16 +98,14 @@ static cr_status quantizer_plain(cr_call *call)
 const cr_op cr_quantization_ops[] = {
     QUANTIZER("quantize_linear", "t r - - -", 1, .quantizes = true, .rounds_to_even = true),
     QUANTIZER("dequantize_linear", "t r - - -", 1, .dequantizes = true),
-    QUANTIZER("fake_quantize_abs_max", "f", 2, .quantizes = true, .measures = true, .default_axis = -1),
+    QUANTIZER("fake_quantize_abs_max", "f", 2, .quantizes = true, .default_axis = -1),
     QUANTIZER("fake_quantize_moving_average_abs_max", "f r - -", 2, .quantizes = true, .default_axis = -1),
-    QUANTIZER("fake_channel_wise_quantize_abs_max", "f", 2, .quantizes = true, .measures = true),
+    QUANTIZER("fake_channel_wise_quantize_abs_max", "f r?", 2, .quantizes = true),
     QUANTIZER("fake_dequantize_max_abs", "t r", 1, .dequantizes = true, .default_axis = -1),
     QUANTIZER("fake_channel_wise_dequantize_max_abs", "t r r?", 1, .dequantizes = true),
-    QUANTIZER("fake_quantize_dequantize_abs_max", "f", 2, .quantizes = true, .dequantizes = true, .measures = true,
-              .default_axis = -1),
+    QUANTIZER("fake_quantize_dequantize_abs_max", "f", 2, .quantizes = true, .dequantizes = true, .default_axis = -1),
     QUANTIZER("fake_quantize_dequantize_moving_average_abs_max", "f r - -", 2, .quantizes = true, .dequantizes = true,
               .default_axis = -1),
-    QUANTIZER("fake_channel_wise_quantize_dequantize_abs_max", "f", 2, .quantizes = true, .dequantizes = true,
-              .measures = true),
+    QUANTIZER("fake_channel_wise_quantize_dequantize_abs_max", "f", 2, .quantizes = true, .dequantizes = true),
     {0},
 };

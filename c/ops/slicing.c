@@ -45,6 +45,10 @@ static cr_status read_part(const cr_call *call, int first, const char *dropped_n
         CR_REQUIRE(call, step != 0, "a step is 0");
         if (drops[axis] && starts.items[i] == -1 && end == 0) /* how x[-1] is written */
             end = INT64_MAX;
+        if (step < 0 && end == -1 && cr_flag(call, "open_end_is_minus_one", false)) /* as Paddle 2 has it */
+            end = INT64_MIN;
+        else if (end < -part->shape.dims[axis] && cr_flag(call, "stops_before_first", false))
+            end = 0;
         slice_axis(part, axis, starts.items[i], end, step);
         CR_REQUIRE(call, !drops[axis] || part->shape.dims[axis] == 1, "index %" PRId64 " is outside axis %d",
                    starts.items[i], axis);

@@ -118,9 +118,8 @@ static map random_block(program *p, map x, int *growths)
     case 6:
         return joined(p, activate(p, same_conv(p, x, channels, 1, 1)), x);
     case 7: /* wide enough for padded pitches, sliced products and shared-out channels */
-        return same_conv(
-            p, same_conv(p, activate(p, same_conv(p, x, channels = PICK(256, 420), 1, 1)), channels, 3, channels),
-            PICK(2, 50, 400), 1, 1);
+        x = activate(p, same_conv(p, x, PICK(256, 420), 1, 1));
+        return same_conv(p, same_conv(p, x, x.channels, 3, x.channels), PICK(2, 50, 400), 1, 1);
     case 8:
         return (map){
             program_op(p, "pool2d", OPERANDS(x.value, program_ints(p, "3,2")), map_dims(x.channels),

@@ -1,0 +1,70 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/coracle-engine/coracle/go/internal/fixture"
+	"github.com/coracle-engine/coracle/go/internal/npy"
+	"github.com/coracle-engine/coracle/go/paddle"
+)
+
+// expect runs the command line, whose output and error together must hold every part.
+func expect(t *testing.T, succeeds bool, arguments []string, parts ...string) {
+	t.Helper()
+	var output strings.Builder
+	command := rootCommand()
+	command.SetOut(&output)
+	command.SetArgs(arguments)
+	err := command.ExecuteContext(t.Context())
+	if err != nil {
+		output.WriteString(err.Error())
+	}
+	for _, part := range parts {
+		if (err == nil) != succeeds || !strings.Contains(output.String(), part) {
+			t.Errorf("%v: want success %v and %q, got %v and:\n%s", arguments, succeeds, part, err, output.String())
+		}
+	}
+}
+
+func saved(t *testing.T, value any) string {
+	path := filepath.Join(t.TempDir(), "a=b, c.npy")
+	if err := npy.WriteFile(path, fixture.Must(paddle.TensorOf(value))(t)); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestInspect(t *testing.T) {
+	expect(t, true, []string{"inspect", fixture.Model("linear")}, "Paddle 3 JSON", "x  float32  [?, 2]", "matmul")
+	program := fixture.Must(os.ReadFile(fixture.Model("linear/inference.json")))(t)
+	program = bytes.Replace(bytes.Replace(program, []byte("1.matmul"), []byte("1.fft"), 1), []byte("1.add"), []byte("3.mine"), 1)
+	path := filepath.Join(t.TempDir(), "program")
+	if err := os.WriteFile(path, program, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, false, []string{"inspect", path}, "not supported", "unsupported operators: fft, mine")
+	expect(t, false, []string{"inspect"}, "usage")
+}
+
+func TestRun(t *testing.T) {
+	folder, ids := filepath.Join(t.TempDir(), "new", "folder"), "ids="+saved(t, [][]int64{{2}, {1}})
+	expect(t, true, []string{"run", fixture.Model("words"), "--input", ids, "--lod", "ids=0,2", "--output", folder, "--threads", "2", "--profile"},
+		"1.npy", "GFLOP/s", "sequence_pool")
+	if got := fixture.Must(npy.ReadFile(filepath.Join(folder, "1.npy")))(t).Value(); !reflect.DeepEqual(got, [][]float32{{6, 8}}) {
+		t.Errorf("got %v", got)
+	}
+	expect(t, false, []string{"run", fixture.Model("linear"), "--input", ids}, `the model has "x"`)
+	expect(t, false, []string{"run", fixture.Model("linear"), "--input", "x=" + saved(t, [][]float64{{1, 2}})}, "float64")
+	expect(t, false, []string{"run", fixture.Model("linear"), "--input", "absent.npy"}, "absent.npy")
+}
+
+func TestBench(t *testing.T) {
+	expect(t, true, []string{"bench", fixture.Model("linear"), "--shape", "x=7x2", "--runs", "2"}, "[7, 2]", "2 runs: median")
+	expect(t, true, []string{"bench", fixture.Model("types")}, "int8  [1, 64]")
+	expect(t, false, []string{"bench", fixture.Model("linear"), "--shape", "x=99999999999,2"}, "limit")
+}

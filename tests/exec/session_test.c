@@ -1,0 +1,86 @@
+/* What the passes and the planner promise beyond right answers: few steps, little memory, and no side effects. */
+#include "exec/session.h"
+#include "passes/passes.h"
+#include "support/program.h"
+#include "support/recording.h"
+
+#include <fenv.h>
+
+static int convolve(program *p, int x, const char *filter, const char *dims, const char *attributes)
+{
+    return program_op(p, "conv2d", OPERANDS(x, program_weight(p, 0.2f, filter)), dims, attributes);
+}
+
+/* A stem; a block of depthwise, 1x1, GELU, 1x1 and a residual; a concat with the stem; a one-channel head. */
+static coracle_session *open_network(void)
+{
+    const char *dims = "-1,16,-1,-1";
+    program p;
+    program_begin(&p);
+    int stem = convolve(&p, program_input(&p, "x", "f32", "-1,3,-1,-1"), "16,3,3,3", dims, "paddings=[1,1]");
+    int mean = program_weight(&p, 1, "16"), variance = program_weight(&p, -1, "16");
+    stem = program_op(&p, "relu",
+                      OPERANDS(program_op(&p, "batch_norm_", OPERANDS(stem, mean, variance, variance, mean), dims, "")),
+                      dims, "");
+    int mixed = convolve(&p, stem, "16,1,3,3", dims, "paddings=[1,1] groups=16");
+    int wide = program_op(&p, "gelu", OPERANDS(convolve(&p, mixed, "64,16,1,1", "-1,64,-1,-1", "")), "-1,64,-1,-1", "");
+    int block = program_op(&p, "add", OPERANDS(mixed, convolve(&p, wide, "16,64,1,1", dims, "")), dims, "");
+    int both = program_op(&p, "concat", OPERANDS(stem, block, program_ints(&p, "1")), "-1,32,-1,-1", "");
+    program_fetch(&p, convolve(&p, both, "1,32,1,1", "-1,1,-1,-1", ""));
+    program_end(&p);
+    coracle_model *model = open_with(&(cr_model_location){.files = p.files, .file_count = 2}, CR_PASSES_ALL, NULL, 2);
+    coracle_session *session = coracle_session_create(model, NULL);
+    coracle_model_close(model);
+    program_free(&p);
+    return session;
+}
+
+static void run_at(coracle_session *session, int64_t height, int64_t width)
+{
+    float *pixels = random_floats(3 * height * width);
+    coracle_tensor input = {
+        NULL, CORACLE_FLOAT32, 4, {1, 3, height, width}, pixels, .size = (size_t)(3 * height * width) * sizeof(float)};
+    assert_int_equal(coracle_session_run(session, &input, 1, NULL), CORACLE_OK);
+    free(pixels);
+}
+
+TEST(a_block_is_one_step_and_a_concat_needs_no_memory_of_its_own)
+{
+    coracle_session *session = open_network();
+    run_at(session, 64, 64);
+    const char *const steps[] = {"3x3 3>16 clamp", "depthwise 3x3 16 + 1x1 16>64 gelu + 1x1 64>16 residual", "concat",
+                                 "1x1 32>1", "transpose"};
+    for (size_t i = 0; i < CR_COUNT(steps); i++)
+        assert_contains(coracle_session_profile(session, i)->description, steps[i]);
+    assert_null(coracle_session_profile(session, CR_COUNT(steps)));
+    assert_int_equal(session->arena.size, sizeof(float) * 64 * 64 * (32 + 1));
+    coracle_session_destroy(session);
+}
+
+TEST(memory_follows_the_largest_input)
+{
+    coracle_session *session = open_network();
+    run_at(session, 96, 96);
+    int64_t largest = session->arena.size;
+    assert_true(coracle_session_trim(session) >= (size_t)largest);
+    assert_int_equal(session->context.budget.used, 0);
+    for (int i = 0; i < 100; i++)
+        run_at(session, random_int(1, 96), random_int(1, 96));
+    assert_in_range(session->arena.size, 1, largest + largest / 4);
+    coracle_session_destroy(session);
+}
+
+TEST(the_callers_floating_point_mode_is_restored)
+{
+    volatile float tiny = 1e-38f, one = 1;
+    fesetround(FE_UPWARD);
+    coracle_session *session = open_network();
+    run_at(session, 8, 8);
+    bool rounds_up = one + tiny > 1, keeps_denormals = tiny / 4 > 0;
+    fesetround(FE_TONEAREST);
+    assert_true(rounds_up && keeps_denormals);
+    coracle_session_destroy(session);
+}
+
+RUN_TESTS(T(a_block_is_one_step_and_a_concat_needs_no_memory_of_its_own), T(memory_follows_the_largest_input),
+          T(the_callers_floating_point_mode_is_restored))
