@@ -51,6 +51,11 @@ coracle_library(coracle coracle_engine)
 coracle_library(paddle_fluid_c coracle_legacy coracle_compat)
 target_link_libraries(paddle_fluid_c PRIVATE coracle)
 
+if(PROJECT_IS_TOP_LEVEL)
+  add_executable(run_model examples/c/run_model.c)
+  target_link_libraries(run_model PRIVATE coracle)
+endif()
+
 if(CORACLE_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -27,6 +27,22 @@ static cr_status per_channel_infer(cr_call *call)
     return cr_infer_same(call);
 }
 
+bool cr_measures_batch(const cr_attributes *attributes)
+{
+    return cr_attributes_int(attributes, "trainable_statistics", 0) &&
+           !cr_attributes_int(attributes, "use_global_stats", 0);
+}
+
+static void measure_channel(const float *x, cr_lanes lanes, int64_t channel, double *mean, double *variance)
+{
+    const int64_t count = lanes.outer * lanes.inner;
+    *mean = *variance = 0;
+    for (int64_t i = 0; i < count; i++)
+        *mean += x[cr_lane_start(lanes, i) + channel * lanes.inner] / (double)count;
+    for (int64_t i = 0; i < count; i++)
+        *variance += pow(x[cr_lane_start(lanes, i) + channel * lanes.inner] - *mean, 2) / (double)count;
+}
+
 /* Also affine_channel, which has no mean and no variance. */
 static cr_status batch_norm_plain(cr_call *call)
 {
@@ -36,8 +52,11 @@ static cr_status batch_norm_plain(cr_call *call)
     CR_TRY(cr_scratch(call, 2 * lanes.extent, sizeof *factors, &factors));
     double *shifts = factors + lanes.extent;
     for (int64_t c = 0; c < lanes.extent; c++) {
-        factors[c] = optional_element(scale, c, 1) / (variance ? sqrt(cr_get_real(variance, c) + epsilon) : 1);
-        shifts[c] = optional_element(bias, c, 0) - optional_element(mean, c, 0) * factors[c];
+        double centre = optional_element(mean, c, 0), spread = optional_element(variance, c, 1 - epsilon);
+        if (cr_measures_batch(call->attributes))
+            measure_channel(call->in[0]->data, lanes, c, &centre, &spread);
+        factors[c] = optional_element(scale, c, 1) / sqrt(spread + epsilon);
+        shifts[c] = optional_element(bias, c, 0) - centre * factors[c];
     }
     const float *x = call->in[0]->data;
     float *out = call->out[0]->data;

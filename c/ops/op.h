@@ -123,6 +123,9 @@ cr_status cr_choice(const cr_call *call, const char *name, const char *choices, 
 /* Whether data_format puts channels last. */
 bool cr_channels_last(const cr_attributes *attributes);
 
+/* Whether a batch norm measures its mean and variance on the input, even at inference. */
+bool cr_measures_batch(const cr_attributes *attributes);
+
 /* The first element of an optional input. */
 int64_t cr_scalar_int(const cr_tensor *tensor, int64_t fallback);
 double cr_scalar_real(const cr_tensor *tensor, double fallback);

@@ -66,7 +66,8 @@ static void fuse_batch_norm(cr_pass *pass, cr_node *node)
              alone = cr_layer_new(CR_LAYER_SCALE, declared_channels(x), declared_channels(x));
     cr_layer *layer = open ? open : &alone;
     const cr_tensor *parts[5] = {NULL}; /* mean, variance, scale and bias, from 1 */
-    if ((!cr_channels_last(&node->attributes) && x->shape.rank != 2) || layer->channels <= 0)
+    if ((!cr_channels_last(&node->attributes) && x->shape.rank != 2) || layer->channels <= 0 ||
+        cr_measures_batch(&node->attributes))
         return;
     for (int i = 1; i < 5; i++)
         if (node->inputs[i] && (!(parts[i] = cr_elements(pass, node->inputs[i])) || parts[i]->count != layer->channels))

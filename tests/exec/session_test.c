@@ -76,7 +76,7 @@ TEST(the_callers_floating_point_mode_is_restored)
     fesetround(FE_UPWARD);
     coracle_session *session = open_network();
     run_at(session, 8, 8);
-    bool rounds_up = one + tiny > 1, keeps_denormals = tiny / 4 > 0;
+    volatile bool rounds_up = one + tiny > 1, keeps_denormals = tiny / 4 > 0;
     fesetround(FE_TONEAREST);
     assert_true(rounds_up && keeps_denormals);
     coracle_session_destroy(session);

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Runs the linters on all code, and checks that the generated files are current. Missing tools are installed first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. scripts/packages.sh
+
+need "command -v clang-format-14" clang-format-14
+need "command -v clang-tidy-14" clang-tidy-14
+need "command -v shellcheck" shellcheck
+need "python3 -c 'import ensurepip'" python3-venv
+need "pkg-config --exists cmocka" "pkg-config libcmocka-dev"
+install_needed
+tools=${XDG_CACHE_HOME:-$HOME/.cache}/coracle-lint
+[ -x "$tools/bin/mypy" ] || { python3 -m venv "$tools" && "$tools/bin/pip" install -q mypy==2.5.0 numpy==2.4.6 ruff==0.17.8; }
+[ -x "$tools/bin/staticcheck" ] || GOBIN=$tools/bin go install honnef.co/go/tools/cmd/staticcheck@v0.8.2
+
+files() { git ls-files -z --cached --others --exclude-standard -- "$@" ':!go/internal/engine/*.c'; }
+
+files '*.c' '*.h' | xargs -0 clang-format-14 --dry-run --Werror
+files '*.c' | xargs -0 -P "$cores" -I{} clang-tidy-14 --quiet {} -- -std=c11 -Wall -Wextra -Werror \
+  -D_GNU_SOURCE -DFIXTURES='""' -Ic -Ic/include -Itests 2>&1 | sed '/warnings\? generated/d'
+
+unformatted=$(gofmt -l .)
+[ -z "$unformatted" ] || { echo "gofmt would change: $unformatted" >&2; exit 1; }
+go vet ./...
+"$tools/bin/staticcheck" ./...
+units=$(cat go/internal/engine/*.c)
+(cd go/internal/engine && go run ../generate)
+[ "$units" = "$(cat go/internal/engine/*.c)" ] || { echo "go/internal/engine was stale, and has been generated" >&2; exit 1; }
+
+"$tools/bin/ruff" check --quiet
+"$tools/bin/ruff" format --check --quiet
+"$tools/bin/mypy" scripts bench
+files '*.sh' .ci/run | xargs -0 shellcheck -x

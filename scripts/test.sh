@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# Runs all tests: the C ones under AddressSanitizer and UBSan, then the Go ones with the race detector.
+# Real models are run too if CORACLE_CORPUS names a folder of them. Missing tools are installed first.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+. scripts/packages.sh
+
+need "command -v cc" gcc ""
+need "command -v cmake" cmake cmake
+need "command -v make" make make
+need "command -v pkg-config" pkg-config pkg-config
+need "pkg-config --exists cmocka" libcmocka-dev cmocka
+install_needed
+command -v go >/dev/null || { echo "Go 1.24 or later is needed: see https://go.dev/doc/install" >&2; exit 1; }
+
+cmake -B build-test -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 \
+  -DCORACLE_SANITIZE=address,undefined
+cmake --build build-test --parallel "$cores"
+ctest --test-dir build-test --parallel "$cores" --output-on-failure
+go test -race -timeout 20m ./...
