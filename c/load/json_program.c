@@ -112,15 +112,25 @@ static void read_json_attributes(cr_loader *loader, const cr_json *op, cr_attrib
 
 static cr_status read_json_inputs(cr_loader *loader, const cr_json *op, cr_node *node)
 {
+    int position = 0;
     EACH_ITEM(operand, cr_json_member(op, "I"))
     {
         cr_variable *variable = operand_variable(loader, operand);
+        cr_operand wanted;
+        cr_op_operand(node->op, position++, &wanted);
         bool listed = variable && variable->item_count > 0;
+        /* Sizes may come as a list with a tensor for each, where we take one tensor. */
+        cr_node *reader =
+            listed && !wanted.list && wanted.attribute[0] ? cr_begin_node(loader, cr_op_find("int_list")) : node;
         for (int i = 0; i < (listed ? variable->item_count : 1); i++) {
             cr_value *value = NULL;
             if (listed || (variable && !variable->is_list))
                 CR_TRY(cr_variable_read(loader, listed ? variable->items[i] : variable, &value));
-            cr_node_add_input(loader->graph, node, value);
+            cr_node_add_input(loader->graph, reader, value);
+        }
+        if (reader != node) {
+            CR_TRY(cr_finish_node(loader, reader));
+            cr_node_add_input(loader->graph, node, reader->outputs[0]);
         }
     }
     return CORACLE_OK;

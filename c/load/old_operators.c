@@ -326,6 +326,7 @@ static const translation translations[] = {
     RENAMED("expand_as_v2", "expand_as", "X Y"),
     RENAMED("expand", "tile", "X ExpandTimes|expand_times_tensor+", .edits = "expand_times>repeat_times"),
     SAME("tile", "X RepeatTimes|repeat_times_tensor+|repeat_times+"),
+    SAME("broadcast_tensors", "X*", "Out*"),
     SAME("flip", "X"),
     SAME("roll", "X ShiftsTensor"),
     SAME("pad", "X pad_value"),

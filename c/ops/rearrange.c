@@ -156,7 +156,7 @@ static cr_status stack_plain(cr_call *call)
     return cr_join(call, call->in, call->in_count, cr_int(call, "axis", 0), true);
 }
 
-/* Older files give a list of sizes as one tensor for each. */
+/* Joins a list of sizes that was given as a tensor for each. */
 static cr_status int_list_infer(cr_call *call)
 {
     int64_t count = 0;
@@ -243,10 +243,23 @@ static cr_status expand_infer(cr_call *call)
     return expand_to(call, shape);
 }
 
+static cr_status broadcast_tensors_infer(cr_call *call)
+{
+    cr_shape shape = {0};
+    CR_REQUIRE(call, call->out_count == call->in_count, "it needs an output for each input");
+    for (int i = 0; i < call->in_count; i++)
+        CR_REQUIRE(call, cr_shape_broadcast(&shape, &call->in[i]->shape, &shape), "the shapes do not broadcast");
+    for (int i = 0; i < call->in_count; i++)
+        CR_TRY(cr_output(call, i, call->in[i]->dtype, &shape));
+    return CORACLE_OK;
+}
+
 static cr_status expand_plain(cr_call *call)
 {
-    cr_view view = cr_view_broadcast(call->in[0], &call->out[0]->shape);
-    cr_gather_view(call->out[0], call->in[0], &view);
+    for (int i = 0; i < call->out_count; i++) {
+        cr_view view = cr_view_broadcast(call->in[i], &call->out[i]->shape);
+        cr_gather_view(call->out[i], call->in[i], &view);
+    }
     return CORACLE_OK;
 }
 
@@ -480,6 +493,7 @@ const cr_op cr_rearrange_ops[] = {
     {"unstack", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_plain, .variant = "drops the axis"},
     {"expand", "t t!:shape", 1, 0, expand_infer, .plain = expand_plain},
     {"expand_as", "t t?# t?!:target_shape", 1, 0, expand_infer, .plain = expand_plain},
+    {"broadcast_tensors", "t*", CR_ANY_OUTPUTS, 0, broadcast_tensors_infer, .plain = expand_plain},
     {"tile", "t t!:repeat_times", 1, 0, tile_infer, .plain = tile_plain},
     {"flip", "t", 1, 0, cr_infer_same, .plain = flip_plain},
     {"roll", "t t:shifts", 1, 0, cr_infer_same, .plain = roll_plain},

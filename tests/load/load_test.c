@@ -134,6 +134,25 @@ TEST(a_weights_name_cannot_leave_the_folder)
     program_free(&p);
 }
 
+/* Programs that Paddle 3 has translated from the older format are like this. */
+TEST(a_list_may_stand_for_a_tensor_of_sizes)
+{
+    program p;
+    program_begin(&p);
+    int x = program_weight(&p, 1, "6"), rows = program_ints(&p, "3"), columns = program_ints(&p, "-1"),
+        list = ++p.values;
+    fprintf(p.ops, ",{\"#\":\"0.combine\",\"I\":[{\"%%\":%d},{\"%%\":%d}],\"O\":[{\"%%\":%d}]}", rows, columns, list);
+    program_fetch(&p, program_op(&p, "reshape", OPERANDS(x, list), "3,2", ""));
+    program_end(&p);
+    coracle_model *model = coracle_model_open_memory(p.files, 2, NULL, NULL);
+    coracle_session *session = coracle_session_create(model, NULL);
+    assert_int_equal(coracle_session_run(session, NULL, 0, NULL), CORACLE_OK);
+    assert_memory_equal(coracle_session_output(session, 0)->shape, ((int64_t[]){3, 2}), 2 * sizeof(int64_t));
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+    program_free(&p);
+}
+
 TEST(sixteen_bit_weights_are_widened)
 {
     const uint16_t halves[] = {0x3c00, 0xc100, 0x0001, 0x7bff, 0x7c00},
@@ -167,4 +186,5 @@ TEST(numbers_read_as_strtod_would)
 RUN_TESTS(T(every_cut_of_every_file_is_refused_by_name), T(what_a_failed_download_leaves_is_named),
           T(json_as_an_editor_saves_it_reads_the_same), T(a_folder_is_searched_for_its_model),
           T(all_unsupported_operators_are_listed_at_once), T(a_weights_name_cannot_leave_the_folder),
-          T(sixteen_bit_weights_are_widened), T(numbers_read_as_strtod_would))
+          T(a_list_may_stand_for_a_tensor_of_sizes), T(sixteen_bit_weights_are_widened),
+          T(numbers_read_as_strtod_would))

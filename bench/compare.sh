@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# Builds Coracle, installs its peers in an environment of their own, and runs compare.py with the given arguments.
+set -euo pipefail
+root=$(cd "$(dirname "$0")/.." && pwd)
+peers=${CORACLE_PEERS:-${XDG_CACHE_HOME:-$HOME/.cache}/coracle-peers}
+if [ ! -x "$peers/bin/paddle2onnx" ]; then
+  python3 -m venv "$peers"
+  "$peers/bin/pip" install -q -r "$root/bench/requirements.txt"
+fi
+cmake -S "$root" -B "$root/build" >/dev/null
+cmake --build "$root/build" --target coracle --parallel 4 >/dev/null
+exec "$peers/bin/python" -B "$root/bench/compare.py" "$@"

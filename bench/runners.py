@@ -1,0 +1,140 @@
+"""Each engine, set to float32 and a number of threads, as a function from named inputs to outputs."""
+
+import ctypes
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Feed = dict[str, NDArray[Any]]
+Run = Callable[[Feed], list[NDArray[Any]]]
+
+DTYPES = ["", "float32", "float64", "int64", "int32", "int8", "uint8", "bool"]  # as coracle.h numbers them
+
+
+@dataclass
+class Files:
+    program: Path
+    weights: Path
+    onnx: Path | None = None
+
+
+class Tensor(ctypes.Structure):
+    _fields_ = [
+        ("name", ctypes.c_char_p),
+        ("dtype", ctypes.c_int),
+        ("rank", ctypes.c_int32),
+        ("shape", ctypes.c_int64 * 9),
+        ("data", ctypes.c_void_p),
+        ("size", ctypes.c_size_t),
+        ("lod", ctypes.c_void_p),
+        ("lod_levels", ctypes.c_size_t),
+    ]
+
+
+class Options(ctypes.Structure):
+    _fields_ = [("struct_size", ctypes.c_size_t), ("threads", ctypes.c_int32), ("optimization", ctypes.c_int)]
+
+
+class Failure(ctypes.Structure):
+    _fields_ = [("status", ctypes.c_int), ("message", ctypes.c_char * 1020)]
+
+
+class Coracle:
+    def __init__(self, files: Files, threads: int) -> None:
+        self.c = ctypes.CDLL(str(next(Path(__file__).parents[1].glob("build/libcoracle.[sd][oy]*"))))
+        self.c.coracle_model_open_files.restype = self.c.coracle_session_create.restype = ctypes.c_void_p
+        self.c.coracle_model_input.restype = self.c.coracle_session_output.restype = ctypes.POINTER(Tensor)
+        self.failure = ctypes.pointer(Failure())
+        options = ctypes.pointer(Options(ctypes.sizeof(Options), threads))
+        self.model = ctypes.c_void_p(
+            self.c.coracle_model_open_files(bytes(files.program), bytes(files.weights), options, self.failure)
+        )
+        self.session = ctypes.c_void_p(self.model.value and self.c.coracle_session_create(self.model, self.failure))
+        if not self.session:
+            raise RuntimeError(self.failure[0].message.decode())
+
+    def declared_inputs(self) -> dict[str, tuple[str, list[int]]]:
+        inputs: dict[str, tuple[str, list[int]]] = {}
+        while found := self.c.coracle_model_input(self.model, ctypes.c_size_t(len(inputs))):
+            inputs[found[0].name.decode()] = DTYPES[found[0].dtype], found[0].shape[: found[0].rank]
+        return inputs
+
+    def __call__(self, feed: Feed) -> list[NDArray[Any]]:
+        inputs = [
+            Tensor(name.encode(), DTYPES.index(x.dtype.name), x.ndim, x.shape, x.ctypes.data, x.nbytes)
+            for name, x in feed.items()
+        ]
+        if self.c.coracle_session_run(
+            self.session, (Tensor * len(inputs))(*inputs), ctypes.c_size_t(len(inputs)), self.failure
+        ):
+            raise RuntimeError(self.failure[0].message.decode())
+        outputs: list[NDArray[Any]] = []
+        while found := self.c.coracle_session_output(self.session, ctypes.c_size_t(len(outputs))):
+            outputs.append(np.empty(found[0].shape[: found[0].rank], DTYPES[found[0].dtype]))
+            ctypes.memmove(outputs[-1].ctypes.data, found[0].data, found[0].size)
+        return outputs
+
+
+def prepare_paddle() -> Callable[[Files, int], Run]:
+    import paddle.inference
+
+    def load(files: Files, threads: int) -> Run:
+        config = paddle.inference.Config(str(files.program), str(files.weights))
+        config.enable_mkldnn()
+        config.set_mkldnn_cache_capacity(10)  # as PaddleX sets it; without a cap, changing shapes grow it for ever
+        config.set_cpu_math_library_num_threads(threads)
+        config.disable_glog_info()
+        predictor = paddle.inference.create_predictor(config)
+
+        def run(feed: Feed) -> list[NDArray[Any]]:
+            for name, x in feed.items():
+                predictor.get_input_handle(name).copy_from_cpu(x)
+            predictor.run()
+            return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
+
+        return run
+
+    return load
+
+
+def prepare_onnxruntime() -> Callable[[Files, int], Run]:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    def load(files: Files, threads: int) -> Run:
+        if not files.onnx:
+            raise RuntimeError("paddle2onnx could not convert the model")
+        settings = onnxruntime.SessionOptions()
+        settings.intra_op_num_threads = threads
+        session = onnxruntime.InferenceSession(str(files.onnx), settings, ["CPUExecutionProvider"])
+        return lambda feed: session.run(None, feed)
+
+    return load
+
+
+def prepare_openvino() -> Callable[[Files, int], Run]:
+    sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # so that it cannot report usage
+    import openvino
+
+    def load(files: Files, threads: int) -> Run:
+        settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
+        readable = files.onnx if files.program.suffix == ".json" and files.onnx else files.program
+        request = openvino.Core().compile_model(readable, "CPU", settings).create_infer_request()
+        return lambda feed: list(request.infer(feed, share_inputs=True).values())
+
+    return load
+
+
+# Each imports its engine, which is not timed, and returns the function that loads a model.
+ENGINES: dict[str, Callable[[], Callable[[Files, int], Run]]] = {
+    "Coracle": lambda: Coracle,
+    "Paddle": prepare_paddle,
+    "ONNX Runtime": prepare_onnxruntime,
+    "OpenVINO": prepare_openvino,
+}

@@ -1,0 +1,41 @@
+package paddle_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/coracle-engine/coracle/go/internal/fixture"
+	"github.com/coracle-engine/coracle/go/paddle"
+)
+
+func benchmarkRuns(b *testing.B, ctx context.Context, model *paddle.Model, input *paddle.Tensor) {
+	outputs := make([]*paddle.Tensor, len(model.Outputs()))
+	b.ReportAllocs()
+	for b.Loop() {
+		if err := model.RunInto(ctx, outputs, input); err != nil {
+			b.Fatal(err)
+		}
+	}
+}
+
+// The model is so small that this is nearly all the cost of a call. bench/overhead.c is its twin in C.
+func BenchmarkOverhead(b *testing.B) {
+	model, input := open(b, fixture.Model("linear")), noise(1, 1, 2)
+	b.Run("background", func(b *testing.B) { benchmarkRuns(b, context.Background(), model, input) })
+	b.Run("cancellable", func(b *testing.B) { benchmarkRuns(b, b.Context(), model, input) })
+}
+
+func BenchmarkCorpus(b *testing.B) {
+	for _, workload := range []struct {
+		model         string
+		height, width int
+	}{{"PP-OCRv6_tiny_det", 640, 640}, {"PP-OCRv6_tiny_rec", 48, 560}, {"PP-OCRv5_mobile_det", 640, 640}, {"PP-OCRv5_mobile_rec", 48, 560}} {
+		for _, threads := range []int{1, 2} {
+			b.Run(fmt.Sprintf("%s/threads=%d", workload.model, threads), func(b *testing.B) {
+				model := open(b, fixture.Corpus(b, "models", workload.model), paddle.WithThreads(threads))
+				benchmarkRuns(b, b.Context(), model, noise(1, 1, 3, workload.height, workload.width))
+			})
+		}
+	}
+}
