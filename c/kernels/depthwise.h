@@ -3,6 +3,9 @@
 
 #define DEPTHWISE_PIXELS(width) (REGISTERS == 16 && (width) == 9 ? 6 : 8)
 
+/* From here on, fetching ahead made 5x5 layers a fifth faster on Zen 3; at 48 it made them slower. */
+enum { FETCH_FROM_CHANNELS = 256 };
+
 /* One block of pixels across all channels. At an edge, bit i of `present` says whether the block's input column i
  * exists, and only `count` pixels do. */
 INLINE void depthwise_block(const cr_depthwise *task, ptrdiff_t first, ptrdiff_t count, uint32_t present, int width,
@@ -19,8 +22,16 @@ INLINE void depthwise_block(const cr_depthwise *task, ptrdiff_t first, ptrdiff_t
         for (int p = 0; p < pixels; p++)
             sums[p] = v_load(task->epilogue.bias + c);
         for (ptrdiff_t row = 0; row < task->kernel_rows; row++, weights += (ptrdiff_t)width * LANES) {
-            const float *in = task->in + row * task->in_row_step + c;
-            ptrdiff_t at = start;
+            uintptr_t in = (uintptr_t)(task->in + c) + (uintptr_t)(row * task->in_row_step + start) * sizeof(float);
+            /* The next block's inputs, in the order of memory: this loop's own order is too many streams for the
+             * processor. */
+            if (channels >= FETCH_FROM_CHANNELS) {
+                const uintptr_t size = sizeof(vec) * (size_t)(pixels * stride),
+                                ahead = in + (uintptr_t)(columns * pitch - c) * sizeof(float) + (uintptr_t)index * size;
+                UNROLL
+                for (uintptr_t line = 0; line < size; line += 64)
+                    __builtin_prefetch((const void *)(ahead + line), 0, 2);
+            }
             vec w[9];
             UNROLL
             for (int tap = 0; tap < width; tap++)
@@ -28,23 +39,27 @@ INLINE void depthwise_block(const cr_depthwise *task, ptrdiff_t first, ptrdiff_t
             UNROLL
             for (int column = 0; column < columns; column++) {
                 if (!edge || present >> column & 1) {
-                    vec x = v_load(in + at);
+                    vec x = v_load((const float *)in);
                     KEEP_IN_REGISTER(x);
                     UNROLL
                     for (int p = 0; p < pixels; p++)
                         if (column >= p * stride && column < p * stride + width)
                             ACCUMULATE(sums[p], x, w[column - p * stride]);
                 }
-                at += pitch;
-                __asm__("" : "+r"(at)); /* or the compiler keeps every column's offset, on the stack */
+                in += (uintptr_t)pitch * sizeof(float);
+                __asm__ volatile("" : "+r"(in)); /* or the compiler keeps every column's offset, on the stack */
             }
         }
         finish_tile(sums, pixels, 1, &task->epilogue, c);
         float *out = task->out + first * out_pitch + c;
         UNROLL
-        for (int p = 0; p < pixels; p++)
-            if (!edge || p < count)
-                v_store(out + p * out_pitch, sums[p]);
+        for (int p = 0; p < pixels; p++) {
+            if (!edge || p < count) {
+                out += p ? out_pitch : 0;
+                __asm__ volatile("" : "+r"(out));
+                v_store(out, sums[p]);
+            }
+        }
     }
 }
 

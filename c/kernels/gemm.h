@@ -16,14 +16,19 @@
 /* Longer products are cut into slices, so that a panel's slice stays in L1 while the pixels pass. */
 enum { SLICE_DEPTH = 384 };
 
+/* One panel of weights, or a slice of one, with everything moved on to its first channel. */
 typedef struct {
-    const cr_gemm *task;
-    const cr_epilogue *epilogue;
+    const ptrdiff_t *run_offsets_end;
+    ptrdiff_t first_k, depth; /* of each run */
+    uintptr_t fetch_step;
+    cr_epilogue epilogue;
+    const float *const *inputs;
+    const ptrdiff_t *run_offsets;
+    ptrdiff_t pixels, channels;
     const float *weights;
-    ptrdiff_t first_channel, channels;
-    ptrdiff_t first_k, depth; /* the slice of each run */
-    uintptr_t next_weights;   /* fetched a little at a time while this panel is in use */
-    ptrdiff_t fetch_step;
+    uintptr_t fetch; /* fetched a step at a time while this panel is in use */
+    float *out;
+    ptrdiff_t out_pitch, out_lead; /* the last is how far ahead in a row its lines are fetched */
 } gemm_panel;
 
 INLINE void gemm_step(vec *sums, const float *const *inputs, ptrdiff_t k, const float *weights, int pixels, int vectors)
@@ -41,75 +46,108 @@ INLINE void gemm_step(vec *sums, const float *const *inputs, ptrdiff_t k, const 
     }
 }
 
-/* Pixels from `first`, of which only `count` exist if the tile is `ragged`. */
-INLINE void gemm_tile(gemm_panel *panel, ptrdiff_t first, ptrdiff_t count, int pixels, int vectors, bool ragged)
+#if defined(GEMM_IN_AVX2_ASSEMBLY) && !defined(CR_SANITIZED) /* which could not see into it */
+#include "kernels/gemm_avx2.h"
+#endif
+
+/* The tile's bias and products. */
+INLINE void gemm_products(gemm_panel *panel, vec *sums, const float *const *inputs, int pixels, int vectors)
 {
-    const cr_gemm *task = panel->task;
-    const cr_epilogue *epilogue = panel->epilogue;
+#ifdef TILE_LOOP
+    if (vectors > 1) {
+        gemm_products_avx2(panel, sums, inputs, pixels, vectors);
+        return;
+    }
+#endif
+    const ptrdiff_t width = (ptrdiff_t)vectors * LANES;
+    UNROLL
+    for (int i = 0; i < pixels * vectors; i++)
+        sums[i] = v_load(panel->epilogue.bias + i % vectors * LANES);
+    const float *weights = panel->weights;
+    const ptrdiff_t *run = panel->run_offsets;
+    uintptr_t fetch = panel->fetch;
+    do {
+        ptrdiff_t k = *run + panel->first_k;
+        for (const ptrdiff_t end = k + (panel->depth & -4); k != end; k += 4, weights += 4 * width) {
+            __builtin_prefetch((const void *)fetch, 0, 2);
+            fetch += panel->fetch_step;
+            UNROLL
+            for (int i = 0; i < 4; i++)
+                gemm_step(sums, inputs, k + i, weights + i * width, pixels, vectors);
+            OPAQUE(k, weights, fetch);
+        }
+        if (panel->depth & 3) {
+            __builtin_prefetch((const void *)fetch, 0, 2);
+            fetch += panel->fetch_step;
+        }
+        for (const ptrdiff_t end = k + (panel->depth & 3); k != end; k++, weights += width) {
+            gemm_step(sums, inputs, k, weights, pixels, vectors);
+            OPAQUE(k, weights, fetch);
+        }
+    } while (++run != panel->run_offsets_end);
+    panel->fetch = fetch;
+}
+
+INLINE void fetch_pixels(const float *pixel, ptrdiff_t pitch, int count)
+{
+    UNROLL
+    for (int p = 0; p < count; p++) {
+        __builtin_prefetch(pixel);
+        pixel += p + 1 < count ? pitch : 0;
+        __asm__("" : "+r"(pixel));
+    }
+}
+
+/* Pixels from `first`. A `ragged` tile may lack some of them, and some of its last vector's channels. */
+INLINE void gemm_tile(gemm_panel *panel, ptrdiff_t first, int pixels, int vectors, bool ragged)
+{
+    const cr_epilogue *epilogue = &panel->epilogue;
+    const ptrdiff_t count = ragged ? panel->pixels - first : pixels, width = (ptrdiff_t)vectors * LANES;
     const float *inputs[MOST_TILE_PIXELS];
     vec sums[MOST_TILE_PIXELS * LAST_PANEL_VECTORS];
     UNROLL
     for (int p = 0; p < pixels; p++)
-        inputs[p] = task->inputs[first + (ragged && p >= count ? 0 : p)];
-    UNROLL
-    for (int i = 0; i < pixels * vectors; i++)
-        sums[i] = epilogue->bias ? v_load(epilogue->bias + panel->first_channel + i % vectors * LANES) : v_splat(0);
-
-    const float *weights = panel->weights;
-    uintptr_t fetch = panel->next_weights;
-    const ptrdiff_t fetch_step = panel->fetch_step, width = (ptrdiff_t)vectors * LANES;
-    for (ptrdiff_t run = 0; run < task->runs; run++) {
-        ptrdiff_t k = task->run_offsets[run] + panel->first_k, end = k + panel->depth;
-        for (; k + 4 <= end; k += 4, weights += 4 * width, fetch += (uintptr_t)fetch_step) {
-            __builtin_prefetch((const void *)fetch, 0, 2);
-            UNROLL
-            for (int i = 0; i < 4; i++)
-                gemm_step(sums, inputs, k + i, weights + i * width, pixels, vectors);
-        }
-        for (; k < end; k++, weights += width)
-            gemm_step(sums, inputs, k, weights, pixels, vectors);
+        inputs[p] = panel->inputs[first + (p < count ? p : 0)];
+    if (!ragged) { /* they are needed only at the end, by when they can have arrived */
+        fetch_pixels(panel->out + first * panel->out_pitch + panel->out_lead, panel->out_pitch, pixels);
+        if (epilogue->residual)
+            fetch_pixels(epilogue->residual + first * epilogue->residual_pitch, epilogue->residual_pitch, pixels);
     }
-    panel->next_weights = fetch;
+    gemm_products(panel, sums, inputs, pixels, vectors);
 
-    const ptrdiff_t last_lanes = panel->channels - (width - LANES);
+    const ptrdiff_t last_lanes = ragged ? panel->channels - (width - LANES) : LANES;
     if (epilogue->residual) {
-        const ptrdiff_t pitch = epilogue->residual_pitch;
-        const float *residual = epilogue->residual + first * pitch + panel->first_channel;
         UNROLL
         for (int i = 0; i < pixels * vectors; i++) {
             int p = i / vectors, v = i % vectors;
-            if (!ragged || p < count)
-                sums[i] += v_load_n(residual + p * pitch + v * LANES, v < vectors - 1 ? LANES : last_lanes);
+            if (p < count)
+                sums[i] += v_load_n(epilogue->residual + (first + p) * epilogue->residual_pitch + v * LANES,
+                                    v < vectors - 1 ? LANES : last_lanes);
         }
     }
-    finish_tile(sums, pixels, vectors, epilogue, panel->first_channel);
-    const ptrdiff_t pitch = task->out_pitch;
-    float *out = task->out + first * pitch + panel->first_channel;
-    if (!ragged && last_lanes == LANES) {
-        UNROLL
-        for (int i = 0; i < pixels * vectors; i++)
-            v_store(out + i / vectors * pitch + i % vectors * LANES, sums[i]);
-        return;
-    }
+    finish_tile(sums, pixels, vectors, epilogue, 0);
+    const ptrdiff_t pitch = panel->out_pitch;
+    float *out = panel->out + first * pitch;
     UNROLL
     for (int i = 0; i < pixels * vectors; i++) {
         int p = i / vectors, v = i % vectors;
-        if (!ragged || p < count)
+        if (p < count)
             v_store_n(out + p * pitch + v * LANES, sums[i], v < vectors - 1 ? LANES : last_lanes);
     }
 }
 
 INLINE void gemm_sweep(gemm_panel *panel, int vectors)
 {
-    const int full = TILE_PIXELS(vectors);
-    const ptrdiff_t pixels = panel->task->pixels;
+    const int full = TILE_PIXELS(vectors), ragged = vectors == 1 ? 8 : 4;
+    const ptrdiff_t pixels = panel->pixels;
     /* A remainder of one or two pixels would wait on the FMA's latency, so it shares with the last full tile. */
-    const ptrdiff_t whole = full == 6 && pixels > 6 && (pixels - 1) % 6 < 2 ? pixels - 6 : pixels;
-    ptrdiff_t first = 0;
+    ptrdiff_t first = 0, whole = full == 6 && pixels > 6 && (pixels - 1) % 6 < 2 ? pixels - 6 : pixels;
+    if (panel->channels < (ptrdiff_t)vectors * LANES)
+        whole = 0;
     for (; first + full <= whole; first += full)
-        gemm_tile(panel, first, full, full, vectors, false);
-    for (; first < pixels; first += 4)
-        gemm_tile(panel, first, pixels - first, 4, vectors, true);
+        gemm_tile(panel, first, full, vectors, false);
+    for (; first < pixels; first += ragged)
+        gemm_tile(panel, first, ragged, vectors, true);
 }
 
 /* One function for each width, so that each has the registers to itself. */
@@ -128,36 +166,71 @@ static void (*const gemm_sweeps[])(gemm_panel *) = {gemm_sweep_1, gemm_sweep_2, 
 static void (*const gemm_sweeps[])(gemm_panel *) = {gemm_sweep_1, gemm_sweep_2, gemm_sweep_3};
 #endif
 
-static void gemm(const cr_gemm *task)
+/* Sweeps a panel over its pixels, fetching the next wish meanwhile, or else what follows these weights. */
+static void gemm_sweep_and_fetch(gemm_panel *panel, cr_wish_list *wishes, ptrdiff_t width, ptrdiff_t depth,
+                                 uintptr_t weights_step)
 {
+    const int wish = wishes ? wishes->count - 1 : -1;
+    panel->fetch =
+        wish >= 0 ? wishes->spans[wish].next : (uintptr_t)panel->weights + (uintptr_t)(width * depth) * sizeof(float);
+    panel->fetch_step = wish >= 0 ? 64 : weights_step;
+    gemm_sweeps[width / LANES - 1](panel);
+    if (wish >= 0 && (wishes->spans[wish].next = panel->fetch) >= wishes->spans[wish].end)
+        wishes->count--;
+}
+
+static void gemm_block(const cr_gemm *task, ptrdiff_t first, ptrdiff_t pixels)
+{
+    static const float no_bias[LAST_PANEL_VECTORS * LANES] = {0};
     const ptrdiff_t length = task->run_length, depth = task->runs * length;
-    const ptrdiff_t slices = task->runs == 1 ? CR_MAX(cr_ceil_div(length, SLICE_DEPTH), 1) : 1;
-    const ptrdiff_t slice = cr_round_up(cr_ceil_div(length, slices), 16);
-    const ptrdiff_t tiles = CR_MAX(task->pixels / TILE_PIXELS(PANEL_VECTORS), 1);
-    gemm_panel panel = {.task = task, .fetch_step = CR_MIN(cr_ceil_div(4 * sizeof(vec) * PANEL_VECTORS, tiles), 64)};
+    const bool sliced = task->runs == 1 && length > SLICE_DEPTH;
+    const ptrdiff_t slice = sliced ? cr_round_up(cr_ceil_div(length, cr_ceil_div(length, SLICE_DEPTH)), 16) : length;
+    /* Each tile fetches once in four steps, so between them they cover one panel. */
+    const ptrdiff_t tiles = CR_MAX(pixels / TILE_PIXELS(PANEL_VECTORS), 1),
+                    weights_step = CR_MIN(cr_ceil_div(4 * sizeof(vec) * PANEL_VECTORS, tiles), 64);
+    gemm_panel panel;
+    panel.inputs = task->inputs + first;
+    panel.run_offsets = task->run_offsets;
+    panel.run_offsets_end = task->run_offsets + task->runs;
+    panel.pixels = pixels;
+    panel.out_pitch = task->out_pitch;
+    panel.first_k = 0;
     do {
         panel.depth = CR_MIN(slice, length - panel.first_k);
-        cr_epilogue epilogue = task->epilogue;
-        if (panel.first_k > 0) {
-            epilogue.bias = NULL;
-            epilogue.residual = task->out;
-            epilogue.residual_pitch = task->out_pitch;
-        }
-        if (panel.first_k + panel.depth < length) {
-            epilogue.activation.kind = CR_IDENTITY;
-            epilogue.scale = NULL;
-        }
-        panel.epilogue = &epilogue;
         for (ptrdiff_t channel = 0, width; channel < task->channels; channel += width) {
             width = cr_panel_width(&TABLE, task->channels - channel);
-            panel.first_channel = channel;
             panel.channels = CR_MIN(width, task->channels - channel);
             panel.weights = task->weights + channel * depth + panel.first_k * width;
-            panel.next_weights = (uintptr_t)panel.weights + (uintptr_t)(width * depth) * sizeof(float);
-            gemm_sweeps[width / LANES - 1](&panel);
+            panel.out = task->out + first * task->out_pitch + channel;
+            panel.out_lead = CR_MIN(2 * width, task->channels - channel) - 1;
+            panel.epilogue = cr_epilogue_from(&task->epilogue, channel);
+            if (panel.epilogue.residual)
+                panel.epilogue.residual += first * panel.epilogue.residual_pitch;
+            if (panel.first_k > 0 || !panel.epilogue.bias)
+                panel.epilogue.bias = no_bias;
+            if (panel.first_k > 0) { /* a later slice adds to what the earlier ones stored */
+                panel.epilogue.residual = panel.out;
+                panel.epilogue.residual_pitch = panel.out_pitch;
+            }
+            if (panel.first_k + panel.depth < length) {
+                panel.epilogue.activation.kind = CR_IDENTITY;
+                panel.epilogue.scale = NULL;
+            }
+            gemm_sweep_and_fetch(&panel, task->wishes, width, depth, (uintptr_t)weights_step);
         }
         panel.first_k += slice;
     } while (panel.first_k < length);
+}
+
+static void gemm(const cr_gemm *task)
+{
+    /* Few weights stay in L1 whatever we do, and then a short block keeps its inputs there too. */
+    enum { FEW_WEIGHTS = 6 << 10, SHORT_BLOCK = 48 };
+    const ptrdiff_t block = task->runs * task->run_length * task->channels <= FEW_WEIGHTS ? SHORT_BLOCK : task->pixels;
+    for (ptrdiff_t first = 0, count; first < task->pixels; first += count) {
+        count = task->pixels - first < block * 3 / 2 ? task->pixels - first : block;
+        gemm_block(task, first, count);
+    }
 }
 
 static void dots(const cr_gemm *task)

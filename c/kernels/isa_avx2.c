@@ -13,7 +13,8 @@
 
 #define LANES 8
 #define REGISTERS 16
-/* A tile takes all sixteen registers. Left to choose the FMA's form and order, GCC moves sums about and spills them. */
+#define GEMM_IN_AVX2_ASSEMBLY
+/* Left to choose the FMA's form and order, GCC moves sums between registers. */
 #define ACCUMULATE(sum, a, b) __asm__ volatile("vfmadd231ps %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b))
 #include "kernels/vector.h"
 

@@ -45,6 +45,29 @@ typedef struct {
     cr_activation activation;
 } cr_epilogue;
 
+/* The epilogue of the channels from `first` on. */
+static inline cr_epilogue cr_epilogue_from(const cr_epilogue *epilogue, ptrdiff_t first)
+{
+    cr_epilogue part = *epilogue;
+    part.bias = part.bias ? part.bias + first : NULL;
+    part.residual = part.residual ? part.residual + first : NULL;
+    if (part.scale) {
+        part.scale += first;
+        part.shift += first;
+    }
+    return part;
+}
+
+enum { CR_MAX_WISHES = 16 };
+
+/* Memory that will be needed soon. A product fetches it into the cache a line at a time, behind its arithmetic. */
+typedef struct {
+    int count;
+    struct {
+        uintptr_t next, end;
+    } spans[CR_MAX_WISHES]; /* taken from the last */
+} cr_wish_list;
+
 /* out[pixel][channel] = the pixel's inputs times the channel's weights.
  * A pixel's inputs are `runs` stretches of `run_length` floats, at `run_offsets` from its entry in `inputs`. */
 typedef struct {
@@ -57,6 +80,7 @@ typedef struct {
     float *out; /* may be the residual */
     ptrdiff_t out_pitch;
     cr_epilogue epilogue;
+    cr_wish_list *wishes; /* may be NULL; with none left, it fetches its own weights ahead */
 } cr_gemm;
 
 /* Part of one output row of a depthwise convolution. Kernel rows that fall on padding are left out by the caller. */

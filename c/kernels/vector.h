@@ -110,6 +110,10 @@ INLINE float v_largest(vec x)
 #define KEEP_IN_REGISTER(x) (void)(x)
 #endif
 
+/* Hides three loop variables, or the compiler works out their final values before the loop, which costs more than a
+ * short loop itself. */
+#define OPAQUE(a, b, c) __asm__("" : "+r"(a), "+r"(b), "+r"(c))
+
 #ifndef ACCUMULATE
 #define ACCUMULATE(sum, a, b) ((sum) = v_fma(a, b, sum))
 #endif

@@ -25,16 +25,8 @@ static int64_t most_runs(const cr_placed_layer *placed)
     return placed->window.kernel[0] * (placed->layer->planar ? placed->layer->in_channels : placed->window.kernel[1]);
 }
 
+/* Transformed at once. From 24 to 60 made no difference on Zen 3; 12 reused the weights too little. */
 enum { MOST_WINOGRAD_TILES = 60 };
-
-/* Enough tiles to reuse the weights, and few enough that both transformed sides stay in L2. */
-static int64_t winograd_block(const cr_layer *layer)
-{
-    int64_t tile_bytes = (int64_t)(layer->tile + 2) * (layer->tile + 2) * (layer->in_channels + layer->channels) *
-                         (int64_t)sizeof(float);
-    return cr_clamp((256 << 10) / tile_bytes / 12 * 12, tile_bytes > 24 << 10 ? MOST_WINOGRAD_TILES : 24,
-                    MOST_WINOGRAD_TILES);
-}
 
 /* From one position's tiles to the next's. The extra line keeps the positions in different cache sets. */
 static int64_t winograd_step(int64_t tiles, int64_t channels)
@@ -46,7 +38,8 @@ int64_t cr_layer_scratch(const cr_placed_layer *placed, int64_t rows, int64_t co
 {
     const cr_layer *layer = placed->layer;
     if (layer->kind == CR_LAYER_WINOGRAD) {
-        int64_t tiles = winograd_block(layer), positions = (int64_t)(layer->tile + 2) * (layer->tile + 2);
+        int64_t tiles = CR_MIN(cr_ceil_div(rows, layer->tile) * cr_ceil_div(columns, layer->tile), MOST_WINOGRAD_TILES),
+                positions = (int64_t)(layer->tile + 2) * (layer->tile + 2);
         return (positions + 1) * (winograd_step(tiles, layer->in_channels) + winograd_step(tiles, layer->channels));
     }
     if (layer->kind == CR_LAYER_SCALE || layer->kind == CR_LAYER_DEPTHWISE)
@@ -116,15 +109,6 @@ static void aim_at_windows(const cr_placed_layer *placed, const cr_band *band, c
                     plane * source.channel_step + ky * kernel_row_step + kx * w->dilation[1] * source.step[1];
 }
 
-static cr_epilogue from_channel(cr_epilogue epilogue, int64_t channel)
-{
-    const float **arrays[] = {&epilogue.bias, &epilogue.scale, &epilogue.shift, &epilogue.residual};
-    for (size_t i = 0; i < CR_COUNT(arrays); i++)
-        if (*arrays[i])
-            *arrays[i] += channel;
-    return epilogue;
-}
-
 static void run_dense(const cr_placed_layer *placed, const cr_band *band, cr_pixels in, cr_pixels out,
                       const cr_epilogue *epilogue, float *scratch)
 {
@@ -138,6 +122,7 @@ static void run_dense(const cr_placed_layer *placed, const cr_band *band, cr_pix
                     .runs = 1,
                     .run_length = group_inputs,
                     .channels = band->channels / layer->groups,
+                    .wishes = band->wishes,
                     .out_pitch = out.pitch};
     if (in.data) {
         offsets[0] = 0;
@@ -154,8 +139,36 @@ static void run_dense(const cr_placed_layer *placed, const cr_band *band, cr_pix
                 offsets[run] += group_inputs;
         }
         task.out = out.data + group * task.channels;
-        task.epilogue = from_channel(*epilogue, group * task.channels);
+        task.epilogue = cr_epilogue_from(epilogue, group * task.channels);
         (layer->kind == CR_LAYER_DOTS ? placed->kernels->dots : placed->kernels->gemm)(&task);
+    }
+}
+
+/* A small filter does little with each input, so copying a wide band for the sake of its padded ends would show.
+ * Such a band is done row by row, with the ends apart. */
+static void run_dense_in_pieces(const cr_placed_layer *placed, const cr_band *band, cr_pixels in, cr_pixels out,
+                                const cr_epilogue *epilogue, float *scratch)
+{
+    enum { FEW_WEIGHTS = 16 << 10, WIDE = 96 };
+    const cr_window *w = &placed->window;
+    int64_t cuts[4] = {0, 0, 0, band->columns};
+    cr_steps_inside(band->x * w->stride[1] - w->before[1], w->stride[1], band->columns,
+                    placed->in.size[1] - cr_window_span(w, 1) + 1, &cuts[1], &cuts[2]);
+    if (in.data || placed->layer->weight_count > FEW_WEIGHTS || cuts[2] - cuts[1] < WIDE) {
+        run_dense(placed, band, in, out, epilogue, scratch);
+        return;
+    }
+    for (int64_t i = 0; i < 3 * band->rows; i++) {
+        const int64_t first = i / 3 * band->columns + cuts[i % 3];
+        cr_band piece = *band;
+        piece.y += i / 3;
+        piece.x += cuts[i % 3];
+        piece.rows = 1;
+        piece.columns = cuts[i % 3 + 1] - cuts[i % 3];
+        cr_epilogue own = *epilogue;
+        own.residual = own.residual ? own.residual + first * own.residual_pitch : NULL;
+        if (piece.columns > 0)
+            run_dense(placed, &piece, in, (cr_pixels){out.data + first * out.pitch, out.pitch}, &own, scratch);
     }
 }
 
@@ -205,7 +218,7 @@ static void run_winograd(const cr_placed_layer *placed, const cr_band *band, cr_
     const cr_kernels *kernels = placed->kernels;
     const int m = layer->tile, positions = (m + 2) * (m + 2);
     const int64_t across = cr_ceil_div(band->columns, m), tiles = across * cr_ceil_div(band->rows, m),
-                  most = winograd_block(layer);
+                  most = MOST_WINOGRAD_TILES;
     const int64_t block = CR_MIN(cr_round_up(cr_ceil_div(tiles, cr_ceil_div(tiles, most)), 6), most);
     const int64_t in_step = winograd_step(CR_MIN(block, tiles), layer->in_channels),
                   out_step = winograd_step(CR_MIN(block, tiles), band->channels);
@@ -236,7 +249,8 @@ static void run_winograd(const cr_placed_layer *placed, const cr_band *band, cr_
                            .channels = band->channels,
                            .weights = layer->weights + position * matrix + band->first_channel * layer->in_channels,
                            .out = sums + position * out_step,
-                           .out_pitch = band->channels});
+                           .out_pitch = band->channels,
+                           .wishes = band->wishes});
         for (int64_t i = 0, tile = first; i < count; i++, tile++) {
             point_at_square(pixels, m, &target, 0, tile / across * m, tile % across * m, discard);
             kernels->winograd_output(m, pixels, sums + i * band->channels, out_step, band->channels, epilogue);
@@ -269,7 +283,7 @@ void cr_layer_run(const cr_placed_layer *placed, const cr_band *band, cr_pixels 
         run_scale(placed, band, in, out, &own, gate, scratch);
         return;
     }
-    own = from_channel(own, band->first_channel);
+    own = cr_epilogue_from(&own, band->first_channel);
     out.data += band->first_channel;
 
     /* What the producer cannot do in its registers is done to the stored band, while that is still in cache. */
@@ -284,7 +298,7 @@ void cr_layer_run(const cr_placed_layer *placed, const cr_band *band, cr_pixels 
     (activates ? &rest : &own)->scale = NULL;
 
     if (is_product)
-        run_dense(placed, band, in, out, &own, scratch);
+        run_dense_in_pieces(placed, band, in, out, &own, scratch);
     else if (layer->kind == CR_LAYER_DEPTHWISE)
         run_depthwise(placed, band, out, &own);
     else

@@ -124,6 +124,7 @@ enum {
     BAND_UNIT = 24,         /* pixels that fill whole tiles of every shape */
     LEAST_BAND_PIXELS = 96, /* that reuse a panel of weights enough to hide fetching it */
     MOST_BAND_PIXELS = 768,
+    MOST_RESIDENT_WEIGHT_BYTES = 384 << 10, /* with more, fetching the weights ahead matters more than the maps */
     LEAST_TASK_FLOPS = 150000,
     THREADS_ASSUMED_FOR_MEANS = 4, /* band by band sums must not depend on the real number */
 };
@@ -302,12 +303,59 @@ static cr_band band_at(const chain_run *run, int64_t index)
     return band;
 }
 
+static void wish_for(cr_wish_list *wishes, const float *first, int64_t floats)
+{
+    if (wishes->count < CR_MAX_WISHES && floats > 0) {
+        wishes->spans[wishes->count].next = (uintptr_t)first;
+        wishes->spans[wishes->count++].end = (uintptr_t)first + (uintptr_t)floats * sizeof(float);
+    }
+}
+
+/* Lists what a band will touch outside the cache: its output, its residuals, and the input rows that the band above it
+ * did not read. The last are listed last, since they are needed first. */
+static void wish_for_band(const chain_run *run, const cr_band *band, cr_wish_list *wishes)
+{
+    const cr_placed_layer *first = &run->placed[0];
+    const int64_t pixels = band->rows * band->columns;
+    if (!run->placed[run->chain->count - 1].layer->transposed && 2 * run->out.channels > run->out.step[1])
+        wish_for(wishes, band_in(&run->out, band).data, pixels * run->out.step[1]);
+    for (int i = 0; i < run->chain->count; i++) {
+        const cr_residual *residual = &run->placed[i].layer->residual;
+        if (residual->source == CR_RESIDUAL_INPUT && !is_spread_input(run, &run->placed[i])) {
+            cr_image added = as_map(run->call->in[residual->index]);
+            wish_for(wishes, band_in(&added, band).data, added.data == run->out.data ? 0 : pixels * added.step[1]);
+        }
+    }
+    const cr_image *in = &first->in;
+    const cr_window *w = &first->window;
+    if (cr_layer_is_pointwise(first->layer)) {
+        wish_for(wishes, band_in(in, band).data, pixels * in->step[1]);
+        return;
+    }
+    const int64_t end =
+        CR_MIN((band->y + band->rows - 1) * w->stride[0] - w->before[0] + cr_window_span(w, 0), in->size[0]);
+    const int64_t top = CR_MAX(end - (band->rows - 1) * w->stride[0] - CR_MIN(w->stride[0], w->kernel[0]), 0),
+                  left = CR_MIN(band->x * w->stride[1], in->size[1] - 1);
+    const int64_t rows = run->bands_across > 1 ? 1 : end - top;
+    for (int64_t plane = 0; plane < (first->layer->planar ? in->channels : 1); plane++)
+        for (int64_t y = top; y < end; y += rows)
+            wish_for(wishes, cr_image_at(in, band->image, plane, y, left),
+                     (rows - 1) * in->step[0] + band->columns * w->stride[1] * in->step[1]);
+}
+
 static void run_band(void *context, int64_t task, int thread)
 {
     const chain_run *run = context;
     const int64_t bands = run->out.batch * run->bands_down * run->bands_across, part = task / bands;
     float *scratch = run->scratch + thread * run->thread_floats;
     cr_band band = band_at(run, task % bands);
+    cr_wish_list wishes;
+    wishes.count = 0;
+    band.wishes = &wishes;
+    if (task + 1 < bands && run->call->weight_bytes <= MOST_RESIDENT_WEIGHT_BYTES) {
+        cr_band next = band_at(run, task + 1);
+        wish_for_band(run, &next, &wishes);
+    }
     cr_pixels results[CR_MAX_LAYERS], in = {0};
     if (cr_layer_is_pointwise(run->placed[0].layer))
         in = band_in(&run->placed[0].in, &band);
@@ -338,9 +386,8 @@ static void run_band(void *context, int64_t task, int thread)
             spread_phases(placed, &band, out.data, &run->out, -placed->crop[0], -placed->crop[1]);
         } else if (layer->transposed) {
             const int64_t *stride = layer->window.stride;
-            cr_band grown = {
-                band.image, band.y * stride[0], band.rows * stride[0], band.x * stride[1], band.columns * stride[1], 0,
-                0};
+            cr_band grown = {band.image,         band.y * stride[0],       band.rows * stride[0],
+                             band.x * stride[1], band.columns * stride[1], .wishes = &wishes};
             cr_image to = {results[i].data, .size = {grown.rows, grown.columns},
                            .step = {grown.columns * results[i].pitch, results[i].pitch}};
             spread_phases(placed, &band, out.data, &to, -grown.y, -grown.x);

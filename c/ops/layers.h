@@ -95,6 +95,7 @@ int64_t cr_layer_matrix_floats(const cr_layer *layer, const cr_kernels *kernels)
 typedef struct {
     int64_t image, y, rows, x, columns;
     int64_t first_channel, channels; /* of the filter's */
+    cr_wish_list *wishes;            /* what the band after it will touch */
 } cr_band;
 
 typedef struct {

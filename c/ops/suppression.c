@@ -97,8 +97,8 @@ typedef struct {
     bool shared;
 } scored_boxes;
 
-static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_t label, cr_ranked *order,
-                          detection *out)
+static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_t label, int64_t wanted,
+                          cr_ranked *order, detection *out)
 {
     const float *scores =
         (const float *)call->in[1]->data + image->first * image->classes + label * (image->shared ? image->boxes : 1);
@@ -107,7 +107,7 @@ static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_
     for (int64_t i = 0; i < image->boxes; i++)
         if (scores[i * step] > threshold)
             order[count++] = (cr_ranked){cr_rank_key(scores[i * step]), i};
-    count = cr_rank_best(order, count, cr_int(call, "nms_top_k", -1));
+    count = cr_rank_best(order, count, wanted);
     for (int64_t i = 0; i < count; i++) {
         int64_t index = (image->first + order[i].index) * step + (image->shared ? 0 : label);
         out[i] = (detection){(float)label, scores[order[i].index * step], .index = index};
@@ -116,17 +116,31 @@ static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_
     return count;
 }
 
+/* Returns how many of the class's boxes survive. A greedy search ends once it has `most`, so it first tries whether the
+ * best few candidates give that many, which saves ranking the rest. */
+static int64_t detect_class(const cr_call *call, const scored_boxes *image, int64_t label, const survivors *s,
+                            detection *out)
+{
+    const float pixel = !cr_flag(call, "normalized", true);
+    const int64_t most = cr_int(call, "keep_top_k", -1), all = cr_int(call, "nms_top_k", -1);
+    if (cr_is(call->node, "matrix_nms"))
+        return suppress_softly(call, out, rank_class(call, image, label, all, s->order, out), s->worst, pixel);
+    const int64_t few = cr_size_mul(most, 2);
+    for (int64_t wanted = all < 0 || few < all ? few : all;; wanted = all) {
+        int64_t count = rank_class(call, image, label, wanted, s->order, out);
+        int64_t kept = suppress_greedily(out, count, (float)cr_real(call, "nms_threshold", 0.3),
+                                         (float)cr_real(call, "nms_eta", 1), pixel, most);
+        if (kept == most || count < wanted || wanted == all)
+            return kept;
+    }
+}
+
 static void detect_in_image(const cr_call *call, const scored_boxes *image, survivors *s)
 {
     bool soft = cr_is(call->node, "matrix_nms");
-    float pixel = !cr_flag(call, "normalized", true);
     int64_t found = 0, most = cr_int(call, "keep_top_k", -1), background = cr_int(call, "background_label", 0);
-    for (int64_t label = 0; label < image->classes; label++) {
-        int64_t count = label == background ? 0 : rank_class(call, image, label, s->order, s->found + found);
-        found += soft ? suppress_softly(call, s->found + found, count, s->worst, pixel)
-                      : suppress_greedily(s->found + found, count, (float)cr_real(call, "nms_threshold", 0.3),
-                                          (float)cr_real(call, "nms_eta", 1), pixel, most);
-    }
+    for (int64_t label = 0; label < image->classes; label++)
+        found += label == background ? 0 : detect_class(call, image, label, s, s->found + found);
     for (int64_t i = 0; i < found; i++)
         s->order[i] = (cr_ranked){cr_rank_key(s->found[i].score), i};
     found = cr_rank_best(s->order, found, most);
