@@ -10,12 +10,16 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_FLAGS_RELEASE "-O2") # as the Go build has it; the asserts are cheap and stay on
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES) # under add_subdirectory: unoptimised kernels are useless
+  add_compile_options(-O2)
+endif()
 
 add_compile_options(-Wall -Wextra $<$<BOOL:${CORACLE_WERROR}>:-Werror>)
 if(CORACLE_SANITIZE)
@@ -30,28 +34,49 @@ function(coracle_objects name)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} OBJECT ${sources})
   target_include_directories(${name} PUBLIC c c/include)
-  target_compile_definitions(${name} PUBLIC _GNU_SOURCE PRIVATE CORACLE_BUILDING_SHARED)
+  target_compile_definitions(${name} PUBLIC _GNU_SOURCE PRIVATE PADDLE_DLL_INFERENCE)
 endfunction()
 
 coracle_objects(coracle_engine base tensor graph kernels ops load passes exec api)
+target_compile_definitions(coracle_engine PRIVATE CORACLE_BUILDING_SHARED)
 coracle_objects(coracle_compat api/compat)
-target_sources(coracle_compat PRIVATE c/base/error.c)
 coracle_objects(coracle_legacy api/legacy)
+coracle_objects(coracle_current api/current)
+# What the two PD_ libraries use of base/, which libcoracle does not export.
+add_library(coracle_base OBJECT c/base/error.c c/base/cgroup.c c/base/system_posix.c c/base/system_windows.c)
+target_link_libraries(coracle_base PRIVATE coracle_compat)
 
+# Makes Coracle::NAME and Coracle::NAME_static from object libraries.
 function(coracle_library name)
   list(TRANSFORM ARGN REPLACE "^(.+)$" "$<TARGET_OBJECTS:\\1>" OUTPUT_VARIABLE objects)
   add_library(${name} SHARED ${objects})
-  add_library(Coracle::${name} ALIAS ${name})
-  target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/c/include>)
-  target_link_libraries(${name} PRIVATE Threads::Threads m)
-  set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 BUILD_RPATH_USE_ORIGIN ON)
+  add_library(${name}_static STATIC ${objects})
+  foreach(suffix "" _static)
+    add_library(Coracle::${name}${suffix} ALIAS ${name}${suffix})
+    target_include_directories(${name}${suffix} PUBLIC
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/c/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(${name}${suffix} PRIVATE Threads::Threads m)
+    if(NOT name STREQUAL coracle)
+      target_link_libraries(${name}${suffix} PRIVATE coracle${suffix})
+    endif()
+  endforeach()
+  set_target_properties(${name}_static PROPERTIES OUTPUT_NAME ${name})
+  set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0 BUILD_RPATH_USE_ORIGIN ON
+    INSTALL_RPATH "$<IF:$<PLATFORM_ID:Darwin>,@loader_path,$ORIGIN>")
+  if(WIN32) # clients load paddle_inference_c.dll by that name, and should need no other runtime
+    set_target_properties(${name} PROPERTIES PREFIX "")
+    target_link_options(${name} PRIVATE -static)
+  elseif(NOT APPLE) # the pool's threads and its fork handlers must not lose their code
+    target_link_options(${name} PRIVATE LINKER:-z,nodelete)
+  endif()
 endfunction()
 
 coracle_library(coracle coracle_engine)
-coracle_library(paddle_fluid_c coracle_legacy coracle_compat)
-target_link_libraries(paddle_fluid_c PRIVATE coracle)
+coracle_library(paddle_fluid_c coracle_legacy coracle_compat coracle_base)
+coracle_library(paddle_inference_c coracle_current coracle_compat coracle_base)
 
 if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
   add_executable(run_model examples/c/run_model.c)
   target_link_libraries(run_model PRIVATE coracle)
   foreach(name memory overhead)

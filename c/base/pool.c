@@ -218,7 +218,6 @@ int cr_team_size(const cr_team *team)
     return team ? team->size : 1;
 }
 
-#ifndef _WIN32
 static void lock_pool(void)
 {
     pthread_mutex_lock(&pool.lock);
@@ -233,22 +232,20 @@ static void unlock_pool(void)
 static void forget_workers(void)
 {
     pool.teams = NULL;
-    pool.workers = pool.busy = 0;
+    pool.workers = 0;
+    pool.busy = 0;
     unlock_pool();
 }
 
 static void watch_for_forks(void)
 {
-    pthread_atfork(lock_pool, unlock_pool, forget_workers);
+    cr_on_fork(lock_pool, unlock_pool, forget_workers);
 }
-#endif
 
 void cr_pool_retain(void)
 {
-#ifndef _WIN32
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, watch_for_forks);
-#endif
     pthread_mutex_lock(&pool.lock);
     pool.users++;
     pthread_mutex_unlock(&pool.lock);

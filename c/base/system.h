@@ -6,6 +6,7 @@
 
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Opens a regular file for unbuffered reading. On failure errno tells why. */
 FILE *cr_file_open(const char *path, int64_t *size);
@@ -17,6 +18,17 @@ typedef struct {
     char *names;
     size_t size;
 } cr_listing;
+
+static inline bool cr_listing_add(cr_listing *listing, const char *name)
+{
+    size_t size = strlen(name) + 1;
+    char *grown = realloc(listing->names, listing->size + size);
+    if (!grown)
+        return false;
+    memcpy(grown + listing->size, name, size);
+    *listing = (cr_listing){grown, listing->size + size};
+    return true;
+}
 
 /* On failure errno tells why. */
 bool cr_list_folder(const char *path, cr_listing *listing);
@@ -33,5 +45,7 @@ int cr_usable_cores(void);
 
 /* Starts a thread with a stack of known size that receives none of the host's asynchronous signals. */
 bool cr_thread_start(pthread_t *thread, void *(*main)(void *), void *argument);
+/* Where processes can fork, registers what to do around that. */
+void cr_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
 #endif

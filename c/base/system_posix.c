@@ -66,14 +66,9 @@ bool cr_list_folder(const char *path, cr_listing *listing)
     if (!folder)
         return false;
     const struct dirent *entry;
-    while ((entry = readdir(folder))) {
-        size_t size = strlen(entry->d_name) + 1;
-        char *grown = realloc(listing->names, listing->size + size);
-        if (!grown)
-            break;
-        memcpy(grown + listing->size, entry->d_name, size);
-        *listing = (cr_listing){grown, listing->size + size};
-    }
+    do
+        entry = readdir(folder);
+    while (entry && cr_listing_add(listing, entry->d_name));
     closedir(folder);
     errno = ENOMEM;
     return entry == NULL;
@@ -162,5 +157,10 @@ bool cr_thread_start(pthread_t *thread, void *(*main)(void *), void *argument)
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
     pthread_attr_destroy(&attributes);
     return started;
+}
+
+void cr_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
+{
+    pthread_atfork(before, in_parent, in_child);
 }
 #endif

@@ -12,6 +12,7 @@ typedef struct {
 static cr_value_facts *facts_of(scheduler *s, cr_value *value)
 {
     cr_schedule *schedule = s->schedule;
+    assert(value && schedule->values);
     if (value->id < 0) {
         value->id = schedule->value_count++;
         schedule->values[value->id] = (cr_value_facts){value, -1, -1, -1, .from_shapes = value->constant != NULL};

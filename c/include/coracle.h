@@ -119,7 +119,7 @@ typedef struct coracle_file {
 
 /* Opens a model's folder, or its program file with the weights beside it. */
 CORACLE_API coracle_model *coracle_model_open(const char *path, const coracle_options *options, coracle_error *error);
-/* Opens a program and a combined weights file of any names. With NULL `weights` this is coracle_model_open. */
+/* The same with a combined weights file of any name, unless `weights` is NULL. */
 CORACLE_API coracle_model *coracle_model_open_files(const char *program, const char *weights,
                                                     const coracle_options *options, coracle_error *error);
 /* Opens the files of a model's folder. Without names, the first is the program and the second the weights. */

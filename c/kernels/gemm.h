@@ -154,7 +154,7 @@ INLINE void gemm_sweep(gemm_panel *panel, int vectors)
 #define GEMM_SWEEP(vectors)                                                                                            \
     static __attribute__((noinline)) void gemm_sweep_##vectors(gemm_panel *panel)                                      \
     {                                                                                                                  \
-        gemm_sweep(panel, CR_MIN(vectors, LAST_PANEL_VECTORS));                                                        \
+        gemm_sweep(panel, vectors);                                                                                    \
     }
 GEMM_SWEEP(1)
 GEMM_SWEEP(2)

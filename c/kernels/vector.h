@@ -12,6 +12,16 @@
 #define UNROLL _Pragma("GCC unroll 36")
 #endif
 
+/* GCC for Windows aligns the stack to only 16 bytes, yet spills wider vectors with aligned moves. */
+#if defined(_WIN32) && !defined(__clang__) && LANES > 4
+#define UNALIGNED_MOVE(aligned, unaligned)                                                                             \
+    __asm__(".macro " #aligned " operands:vararg\n" #unaligned " \\operands\n.endm");
+UNALIGNED_MOVE(vmovaps, vmovups)
+UNALIGNED_MOVE(vmovdqa, vmovdqu)
+UNALIGNED_MOVE(vmovdqa32, vmovdqu32)
+UNALIGNED_MOVE(vmovdqa64, vmovdqu64)
+#endif
+
 typedef float vec __attribute__((vector_size(LANES * 4)));
 typedef int32_t vec_mask __attribute__((vector_size(LANES * 4)));
 typedef uint32_t vec_bits __attribute__((vector_size(LANES * 4)));

@@ -145,7 +145,7 @@ cr_status cr_open_model_files(cr_loader *loader, bool with_weights)
                    ? open_memory(loader, &at->files[1], "the weights buffer", &loader->weights)
                    : CORACLE_OK;
     }
-    if (at->path && (at->weights_path || !cr_is_folder(at->path))) {
+    if (at->path && !cr_is_folder(at->path)) {
         CR_TRY(open_path(loader, at->path, &loader->program));
         if (at->weights_path)
             return with_weights ? open_path(loader, at->weights_path, &loader->weights) : CORACLE_OK;
@@ -160,5 +160,7 @@ cr_status cr_open_model_files(cr_loader *loader, bool with_weights)
         CR_TRY(choose_program(loader, &program));
         CR_TRY(cr_open_in_folder(loader, program, &loader->program));
     }
+    if (with_weights && at->weights_path)
+        return open_path(loader, at->weights_path, &loader->weights);
     return with_weights ? open_weights_beside(loader, program) : CORACLE_OK;
 }

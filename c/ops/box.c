@@ -54,7 +54,7 @@ static cr_status box_coder_infer(cr_call *call)
 static cr_status box_coder_plain(cr_call *call)
 {
     const cr_attribute *given = cr_attributes_list(call->attributes, "variance");
-    float shared[4], pixel = !cr_flag(call, "box_normalized", true), *out = call->out[0]->data;
+    float shared[4], pixel = cr_flag(call, "box_normalized", true) ? 0.0f : 1.0f, *out = call->out[0]->data;
     for (int i = 0; i < 4; i++)
         shared[i] = given->count == 4 ? (float)given->reals[i] : 1;
     const float *priors = call->in[0]->data, *targets = call->in[2]->data;

@@ -141,6 +141,7 @@ static bool is_spread_input(const chain_run *run, const cr_placed_layer *placed)
 /* Where no layer cares which image or row a pixel is in, all of them are one long row. */
 static void flatten_if_possible(chain_run *run)
 {
+    assert(run->chain->count > 0);
     for (int i = 0; i < run->chain->count; i++) {
         const cr_layer *layer = run->placed[i].layer;
         if (!cr_layer_is_pointwise(layer) || layer->transposed || is_spread_input(run, &run->placed[i]) ||

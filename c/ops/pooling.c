@@ -141,6 +141,7 @@ static cr_status pool_fast(cr_call *call)
     pool.kernels = call->context->kernels;
     bool global_mean = pool.average && pool.adaptive && pool.out.size[0] * pool.out.size[1] == 1;
     int64_t tasks = pool.out.batch * (global_mean ? cr_ceil_div(pool.in.channels, MEAN_CHANNELS) : pool.out.size[0]);
+    assert(tasks > 0); /* an empty output is never computed */
     CR_TRY(cr_scratch(call, pool.out.size[1], sizeof *pool.columns, &pool.columns));
     for (int64_t x = 0; x < pool.out.size[1]; x++)
         pool.columns[x] = pool_span(&pool, 1, x);

@@ -98,6 +98,7 @@ static void rnn_project(const rnn *r, const cr_factor *factor, const cr_tensor *
 /* `memory` holds the gates of every step, those of one more, and a factor. */
 static void rnn_direction(const rnn *r, int64_t index, const float *in, float *out, float *memory)
 {
+    assert(r->directions > 0);
     const int64_t width = rnn_input_width(r, index / r->directions), h = r->hidden, backwards = index % r->directions;
     float *sums = memory, *state_sums = sums + r->steps * r->batch * r->gates,
           *packed = state_sums + r->batch * r->gates;

@@ -70,7 +70,7 @@ static double fold_real(const reduction *r, reduction_kind kind, int64_t start, 
 {
     double result = kind == REDUCE_MAX   ? -INFINITY
                     : kind == REDUCE_MIN ? INFINITY
-                                         : kind == REDUCE_PRODUCT || kind == REDUCE_ALL;
+                                         : (double)(kind == REDUCE_PRODUCT || kind == REDUCE_ALL);
     for (cr_walk walk = r->lane; walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             double x = cr_get_real(r->call->in[0], start + walk.at[0] + i * walk.step[0]);

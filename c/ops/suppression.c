@@ -121,7 +121,7 @@ static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_
 static int64_t detect_class(const cr_call *call, const scored_boxes *image, int64_t label, const survivors *s,
                             detection *out)
 {
-    const float pixel = !cr_flag(call, "normalized", true);
+    const float pixel = cr_flag(call, "normalized", true) ? 0.0f : 1.0f;
     const int64_t most = cr_int(call, "keep_top_k", -1), all = cr_int(call, "nms_top_k", -1);
     if (cr_is(call->node, "matrix_nms"))
         return suppress_softly(call, out, rank_class(call, image, label, all, s->order, out), s->worst, pixel);

@@ -9,16 +9,17 @@ import (
 	"fmt"
 
 	_ "github.com/coracle-engine/coracle/go/internal/engine" // the C that this package calls
+	"github.com/coracle-engine/coracle/go/internal/status"
 )
 
 // The kinds of failure, for [errors.Is].
 var (
-	ErrInvalidArgument = errors.New("invalid argument")
-	ErrIO              = errors.New("a file is missing or unreadable")
-	ErrBadModel        = errors.New("the model's files are damaged or mismatched")
-	ErrUnsupported     = errors.New("the model needs something that is not implemented")
-	ErrBadInput        = errors.New("an input does not suit the model")
-	ErrOutOfMemory     = errors.New("out of memory")
+	ErrInvalidArgument = status.Kind(C.CORACLE_INVALID_ARGUMENT)
+	ErrIO              = status.Kind(C.CORACLE_IO_ERROR)
+	ErrBadModel        = status.Kind(C.CORACLE_BAD_MODEL)
+	ErrUnsupported     = status.Kind(C.CORACLE_UNSUPPORTED)
+	ErrBadInput        = status.Kind(C.CORACLE_BAD_INPUT)
+	ErrOutOfMemory     = status.Kind(C.CORACLE_OUT_OF_MEMORY)
 	ErrClosed          = errors.New("the model is closed")
 )
 
@@ -41,15 +42,6 @@ func errorf(kind error, format string, arguments ...any) error {
 
 func errorOfKind(kind error) error { return &Error{kind, kind.Error()} }
 
-var kinds = map[C.coracle_status]error{
-	C.CORACLE_INVALID_ARGUMENT: ErrInvalidArgument,
-	C.CORACLE_IO_ERROR:         ErrIO,
-	C.CORACLE_BAD_MODEL:        ErrBadModel,
-	C.CORACLE_UNSUPPORTED:      ErrUnsupported,
-	C.CORACLE_BAD_INPUT:        ErrBadInput,
-	C.CORACLE_OUT_OF_MEMORY:    ErrOutOfMemory,
-}
-
 func errorFromC(failure *C.coracle_error) error {
-	return &Error{kinds[failure.status], C.GoString(&failure.message[0])}
+	return &Error{status.Kind(int(failure.status)), C.GoString(&failure.message[0])}
 }

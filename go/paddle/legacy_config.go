@@ -46,104 +46,104 @@ func (c *AnalysisConfig) SetModel(model, params string) {
 func (c *AnalysisConfig) DeletePass(name string) {}
 
 // SetCpuMathLibraryNumThreads sets the threads of one run. The default is 1.
-func (c *AnalysisConfig) SetCpuMathLibraryNumThreads(threads int)  {
+func (c *AnalysisConfig) SetCpuMathLibraryNumThreads(threads int) {
 	defer runtime.KeepAlive(c)
 	C.PD_SetCpuMathLibraryNumThreads(c.c, C.int(threads))
 }
 
 // EnableUseGpu is declined with a warning: the model runs on the CPU.
-func (c *AnalysisConfig) EnableUseGpu(poolMB, deviceID int)  {
+func (c *AnalysisConfig) EnableUseGpu(poolMB, deviceID int) {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableUseGpu(c.c, C.int(poolMB), C.int(deviceID))
 }
 
 // EnableTensorRtEngine is declined with a warning.
-func (c *AnalysisConfig) EnableTensorRtEngine(workspace, maxBatch, minSubgraph int, p Precision, useStatic, useCalib bool)  {
+func (c *AnalysisConfig) EnableTensorRtEngine(workspace, maxBatch, minSubgraph int, p Precision, useStatic, useCalib bool) {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableTensorRtEngine(c.c, C.int(workspace), C.int(maxBatch), C.int(minSubgraph), C.Precision(p),
 		C.bool(useStatic), C.bool(useCalib))
 }
 
 // DisableGpu does nothing: the model runs on the CPU.
-func (c *AnalysisConfig) DisableGpu()  {
+func (c *AnalysisConfig) DisableGpu() {
 	defer runtime.KeepAlive(c)
 	C.PD_DisableGpu(c.c)
 }
 
 // EnableCudnn is declined with a warning.
-func (c *AnalysisConfig) EnableCudnn()  {
+func (c *AnalysisConfig) EnableCudnn() {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableCUDNN(c.c)
 }
 
 // EnableNgraph is declined with a warning.
-func (c *AnalysisConfig) EnableNgraph()  {
+func (c *AnalysisConfig) EnableNgraph() {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableNgraph(c.c)
 }
 
 // EnableMkldnn is only recorded.
-func (c *AnalysisConfig) EnableMkldnn()  {
+func (c *AnalysisConfig) EnableMkldnn() {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableMKLDNN(c.c)
 }
 
 // EnableMkldnnQuantizer is only recorded.
-func (c *AnalysisConfig) EnableMkldnnQuantizer()  {
+func (c *AnalysisConfig) EnableMkldnnQuantizer() {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableMkldnnQuantizer(c.c)
 }
 
 // EnableMkldnnBfloat16 is only recorded.
-func (c *AnalysisConfig) EnableMkldnnBfloat16()  {
+func (c *AnalysisConfig) EnableMkldnnBfloat16() {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableMkldnnBfloat16(c.c)
 }
 
 // EnableMemoryOptim is only recorded: memory is always reused.
-func (c *AnalysisConfig) EnableMemoryOptim()  {
+func (c *AnalysisConfig) EnableMemoryOptim() {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableMemoryOptim(c.c)
 }
 
 // EnableProfile makes a predictor write its timings to stderr when it is deleted.
-func (c *AnalysisConfig) EnableProfile()  {
+func (c *AnalysisConfig) EnableProfile() {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableProfile(c.c)
 }
 
 // DisableGlogInfo silences everything but errors.
-func (c *AnalysisConfig) DisableGlogInfo()  {
+func (c *AnalysisConfig) DisableGlogInfo() {
 	defer runtime.KeepAlive(c)
 	C.PD_DisableGlogInfo(c.c)
 }
 
 // SetInValid is only recorded.
-func (c *AnalysisConfig) SetInValid()  {
+func (c *AnalysisConfig) SetInValid() {
 	defer runtime.KeepAlive(c)
 	C.PD_SetInValid(c.c)
 }
 
 // SwitchIrOptim turns the fusion of operators on or off.
-func (c *AnalysisConfig) SwitchIrOptim(on bool)  {
+func (c *AnalysisConfig) SwitchIrOptim(on bool) {
 	defer runtime.KeepAlive(c)
 	C.PD_SwitchIrOptim(c.c, C.bool(on))
 }
 
 // SwitchUseFeedFetchOps is only recorded.
-func (c *AnalysisConfig) SwitchUseFeedFetchOps(on bool)  {
+func (c *AnalysisConfig) SwitchUseFeedFetchOps(on bool) {
 	defer runtime.KeepAlive(c)
 	C.PD_SwitchUseFeedFetchOps(c.c, C.bool(on))
 }
 
 // SwitchSpecifyInputNames is only recorded: inputs always go by name.
-func (c *AnalysisConfig) SwitchSpecifyInputNames(on bool)  {
+func (c *AnalysisConfig) SwitchSpecifyInputNames(on bool) {
 	defer runtime.KeepAlive(c)
 	C.PD_SwitchSpecifyInputNames(c.c, C.bool(on))
 }
 
 // SwitchIrDebug does nothing.
-func (c *AnalysisConfig) SwitchIrDebug(on bool)  {
+func (c *AnalysisConfig) SwitchIrDebug(on bool) {
 	defer runtime.KeepAlive(c)
 	C.PD_SwitchIrDebug(c.c, C.bool(on))
 }

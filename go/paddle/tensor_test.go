@@ -33,3 +33,12 @@ func TestNestedValues(t *testing.T) {
 		failsWith(t, errorOf(paddle.TensorOf(value)), paddle.ErrBadInput)
 	}
 }
+
+func TestTypesAndErrorsDescribeThemselves(t *testing.T) {
+	sizes := map[paddle.DType]int{paddle.Float32: 4, paddle.Float64: 8, paddle.Int64: 8, paddle.Int32: 4, paddle.Int8: 1, paddle.Uint8: 1, paddle.Bool: 1, 0: 0}
+	for dtype, size := range sizes {
+		equal(t, dtype.Size(), size)
+	}
+	err := &paddle.Error{Kind: paddle.ErrUnsupported, Message: "why"}
+	equal(t, []any{err.Error(), err.Unwrap()}, []any{"paddle: why", paddle.ErrUnsupported})
+}

@@ -23,6 +23,8 @@ TEST(null_handles_are_accepted)
     coracle_model_close(NULL);
     assert_string_equal(coracle_version(), CORACLE_VERSION);
     assert_true(coracle_cpu_count() >= 1);
+    assert_true(coracle_dtype_size(CORACLE_INT64) == 8 && coracle_dtype_size(99) == 0);
+    assert_string_equal(coracle_dtype_name(99), "unknown");
 }
 
 TEST(options_are_checked_and_may_be_of_an_older_size)

@@ -7,3 +7,4 @@
 #include "../../../c/base/region.c"
 #include "../../../c/base/storage.c"
 #include "../../../c/base/system_posix.c"
+#include "../../../c/base/system_windows.c"

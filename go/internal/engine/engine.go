@@ -7,6 +7,7 @@ package engine
 
 // #cgo CFLAGS: -std=c11 -O2 -g0 -D_GNU_SOURCE -fvisibility=hidden -I${SRCDIR}/../../../c -I${SRCDIR}/../../../c/include
 // #cgo LDFLAGS: -lm
+// #cgo windows LDFLAGS: -static -lpthread
 import "C"
 
 import _ "github.com/coracle-engine/coracle/c" // so that edits to the C are noticed

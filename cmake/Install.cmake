@@ -1,0 +1,36 @@
+# Installation, pkg-config files, the CMake package, and CPack's tarball and .deb.
+include(CMakePackageConfigHelpers)
+
+install(DIRECTORY c/include/ TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+
+# The .pc files find the prefix from their own place, so that an unpacked tarball works anywhere.
+file(RELATIVE_PATH pc_to_prefix ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig ${CMAKE_INSTALL_PREFIX})
+file(RELATIVE_PATH pc_includedir ${CMAKE_INSTALL_PREFIX} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+foreach(name coracle paddle_fluid_c paddle_inference_c)
+  install(TARGETS ${name} ${name}_static EXPORT Coracle)
+  set(pc_private_libs "-lm -pthread")
+  if(NOT name STREQUAL coracle)
+    string(PREPEND pc_private_libs "-lcoracle ")
+  endif()
+  configure_file(cmake/library.pc.in ${name}.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endforeach()
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/Coracle)
+install(EXPORT Coracle NAMESPACE Coracle:: FILE CoracleTargets.cmake DESTINATION ${package_folder})
+write_basic_package_version_file(CoracleConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES cmake/CoracleConfig.cmake ${PROJECT_BINARY_DIR}/CoracleConfigVersion.cmake DESTINATION ${package_folder})
+
+set(CPACK_GENERATOR TGZ)
+find_program(DPKG dpkg)
+if(DPKG AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_PACKAGE_NAME coracle)
+set(CPACK_PACKAGE_CONTACT "The Coracle maintainers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libc6)
+include(CPack)

@@ -1,0 +1,84 @@
+// Package api holds the public Go packages to their committed lists of names and signatures.
+package api
+
+import (
+	"bytes"
+	"flag"
+	"go/ast"
+	"go/parser"
+	"go/printer"
+	"go/token"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/coracle-engine/coracle/go/internal/fixture"
+)
+
+var update = flag.Bool("update", false, "write the lists instead of checking them")
+
+// declarations lists a file's exported names, each followed by its declaration on one line.
+func declarations(file *ast.File) (lines []string) {
+	show := func(node any) string {
+		var text bytes.Buffer
+		_ = printer.Fprint(&text, token.NewFileSet(), node)
+		return strings.Join(strings.Fields(text.String()), " ")
+	}
+	ast.FileExports(file)
+	ast.Inspect(file, func(node ast.Node) bool {
+		switch d := node.(type) {
+		case *ast.FuncDecl:
+			receiver := ""
+			if d.Recv != nil {
+				receiver = strings.TrimPrefix(show(d.Recv.List[0].Type), "*") + "."
+			}
+			if ast.IsExported(receiver + d.Name.Name) {
+				lines = append(lines, receiver+d.Name.Name+" "+show(d.Type))
+			}
+		case *ast.TypeSpec:
+			lines = append(lines, d.Name.Name+" type "+show(d.Type))
+		case *ast.ValueSpec:
+			for _, name := range d.Names {
+				lines = append(lines, name.Name+" value")
+			}
+		default:
+			return true
+		}
+		return false
+	})
+	return lines
+}
+
+func TestPublicNamesAreListedAndTested(t *testing.T) {
+	for _, name := range []string{"paddle", "goapi"} {
+		var lines []string
+		var tests []byte
+		for _, path := range fixture.Must(filepath.Glob(fixture.Path("go", name, "*.go")))(t) {
+			if source := fixture.Must(os.ReadFile(path))(t); strings.HasSuffix(path, "_test.go") {
+				tests = append(tests, source...)
+			} else {
+				lines = append(lines, declarations(fixture.Must(parser.ParseFile(token.NewFileSet(), path, source, 0))(t))...)
+			}
+		}
+		slices.Sort(lines)
+		listed := []byte(strings.Join(lines, "\n") + "\n")
+		if *update {
+			if err := os.WriteFile(name+".txt", listed, 0o666); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !bytes.Equal(listed, fixture.Must(os.ReadFile(name+".txt"))(t)) {
+			t.Errorf("go/%s differs from its list; if that is meant, run this test with -update", name)
+		}
+		for _, line := range lines {
+			qualified, rest, _ := strings.Cut(line, " ")
+			use := regexp.MustCompile(`\.` + qualified[strings.LastIndex(qualified, ".")+1:] + `\b`)
+			if !strings.HasPrefix(rest, "type") && !use.Match(tests) {
+				t.Errorf("no test of go/%s uses %s", name, qualified)
+			}
+		}
+	}
+}

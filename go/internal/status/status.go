@@ -1,0 +1,17 @@
+// Package status holds the kinds of failure that the public packages share.
+package status
+
+import "errors"
+
+// In the order of coracle_status, from 1.
+var kinds = []error{
+	errors.New("invalid argument"),
+	errors.New("a file is missing or unreadable"),
+	errors.New("the model's files are damaged or mismatched"),
+	errors.New("the model needs something that is not implemented"),
+	errors.New("an input does not suit the model"),
+	errors.New("out of memory"),
+}
+
+// Kind returns the error that stands for a coracle_status other than success and cancellation.
+func Kind(status int) error { return kinds[status-1] }
