@@ -1,0 +1,12 @@
+# A user's project, which finds an installed Coracle or else builds the source at CORACLE_SOURCE.
+cmake_minimum_required(VERSION 3.21)
+project(Client C)
+if(CORACLE_SOURCE)
+  add_subdirectory(${CORACLE_SOURCE} coracle EXCLUDE_FROM_ALL)
+else()
+  find_package(Coracle REQUIRED)
+endif()
+add_executable(current current.c)
+target_link_libraries(current PRIVATE Coracle::paddle_inference_c)
+add_executable(legacy legacy.c)
+target_link_libraries(legacy PRIVATE Coracle::paddle_fluid_c_static)
