@@ -107,6 +107,7 @@ func TestCorpusMatchesPaddle(t *testing.T) {
 		for label, level := range levels {
 			name := entry.Name()
 			t.Run(name+"/"+label, func(t *testing.T) {
+				t.Parallel()
 				model := open(t, fixture.Corpus(t, "models", name), paddle.WithOptimization(level))
 				for _, folder := range fixture.Must(filepath.Glob(fixture.Corpus(t, "cases", name, "*")))(t) {
 					for i, got := range run(t, model, caseInputs(t, model, folder)...) {
