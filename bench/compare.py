@@ -178,9 +178,11 @@ def write_chart(table: dict[str, dict[str, Result]], threads: int, path: Path) -
     leads = {name: lead(results, "ms") for name, results in table.items()}
     left, unit, bottom = 230, 360 / max(1.0, *leads.values()), 40 + 22 * len(leads)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="650" height="{bottom + 26}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="650" height="{bottom + 26}"',
+        ' font-family="sans-serif" font-size="13">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="10" y="20" font-weight="bold">Speed relative to the fastest peer, on {threads} thread{"s" * (threads > 1)}</text>',
+        '<text x="10" y="20" font-weight="bold">',
+        f"Speed relative to the fastest peer, on {threads} thread{'s' * (threads > 1)}</text>",
     ]
     for row, (name, ratio) in enumerate(leads.items()):
         y, colour = 36 + 22 * row, "#2a7f9e" if ratio >= 1 else "#c8553d"

@@ -86,7 +86,9 @@ static bool has_job_for(cr_team *team, int thread, uint64_t last_job)
 
 static void await_job(cr_team *team, int thread, uint64_t last_job)
 {
-    for (double start = cr_seconds(), waited = 0; waited < YIELD_SECONDS; waited = cr_seconds() - start) {
+    const double start = cr_seconds();
+    double waited;
+    while ((waited = cr_seconds() - start) < YIELD_SECONDS) {
         for (int turn = 0; turn < 32; turn++, cr_cpu_relax())
             if (has_job_for(team, thread, last_job))
                 return;

@@ -50,7 +50,7 @@ static cr_status read_einsum(const cr_call *call, einsum_plan *plan)
     const char *text = cr_attributes_text(call->attributes, "equation", "");
     einsum_term terms[EINSUM_OPERANDS] = {0}, result = {0};
     int64_t extents[LABELS] = {0};
-    int uses[LABELS] = {0}, axis_of[LABELS], hidden = 0;
+    int uses[LABELS] = {0}, axis_of[LABELS] = {0}, hidden = 0;
     for (int i = 0; i < call->in_count; i++) {
         CR_TRY(read_term(call, &text, call->in[i]->shape.rank, &hidden, &terms[i]));
         text += *text == ',' && i + 1 < call->in_count;

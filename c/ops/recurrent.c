@@ -98,8 +98,8 @@ static void rnn_project(const rnn *r, const cr_factor *factor, const cr_tensor *
 /* `memory` holds the gates of every step, those of one more, and a factor. */
 static void rnn_direction(const rnn *r, int64_t index, const float *in, float *out, float *memory)
 {
-    assert(r->directions > 0);
-    const int64_t width = rnn_input_width(r, index / r->directions), h = r->hidden, backwards = index % r->directions;
+    const int64_t layer = r->directions == 2 ? index / 2 : index, backwards = index - layer * r->directions;
+    const int64_t width = rnn_input_width(r, layer), h = r->hidden;
     float *sums = memory, *state_sums = sums + r->steps * r->batch * r->gates,
           *packed = state_sums + r->batch * r->gates;
     cr_factor factor = {r->weights[2 * index]->data, 1, width, width, .columns = r->gates};
