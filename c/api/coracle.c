@@ -1,6 +1,5 @@
 /* coracle.h: checks the caller's arguments and hands over to the engine. */
 #include "exec/session.h"
-#include "passes/passes.h"
 
 const char *coracle_version(void)
 {
@@ -22,34 +21,11 @@ int32_t coracle_cpu_count(void)
     return cr_usable_cores();
 }
 
-static cr_status open_model(const cr_model_location *location, const coracle_options *given, coracle_model **model,
-                            cr_error *err)
-{
-    static const int passes[] = {[CORACLE_OPTIMIZE_FULL] = CR_PASSES_ALL,
-                                 [CORACLE_OPTIMIZE_UNFUSED] = CR_PASSES_UNFUSED,
-                                 [CORACLE_OPTIMIZE_NONE] = 0};
-    coracle_options options = {0};
-    if (given && given->struct_size < sizeof given->struct_size)
-        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the options' struct_size must be set to their size");
-    if (given) /* a program built against an older header has fewer fields */
-        memcpy(&options, given, CR_MIN(given->struct_size, sizeof options));
-    if (options.threads < 0)
-        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the number of threads is negative");
-    if ((size_t)options.optimization >= CR_COUNT(passes))
-        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "there is no optimization level %d", (int)options.optimization);
-    if (location->files ? location->file_count == 0 : !location->path || !*location->path)
-        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "no model was given");
-    for (size_t i = 0; location->files && i < location->file_count; i++)
-        if (!location->files[i].data && location->files[i].size > 0)
-            return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the data of file %zu is NULL", i);
-    return cr_model_open(location, &options, passes[options.optimization], model, err);
-}
-
 coracle_model *coracle_model_open_files(const char *program, const char *weights, const coracle_options *options,
                                         coracle_error *error)
 {
     coracle_model *model = NULL;
-    open_model(&(cr_model_location){.path = program, .weights_path = weights}, options, &model, error);
+    cr_model_open_checked(&(cr_model_location){.path = program, .weights_path = weights}, options, 0, &model, error);
     return model;
 }
 
@@ -62,7 +38,7 @@ coracle_model *coracle_model_open_memory(const coracle_file *files, size_t count
                                          coracle_error *error)
 {
     coracle_model *model = NULL;
-    open_model(&(cr_model_location){.files = files, .file_count = count}, options, &model, error);
+    cr_model_open_checked(&(cr_model_location){.files = files, .file_count = count}, options, 0, &model, error);
     return model;
 }
 

@@ -49,3 +49,16 @@ cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budge
         budget->used += size;
     return CORACLE_OK;
 }
+
+cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_error *err)
+{
+    if (storage->data && size <= storage->size)
+        return CORACLE_OK;
+    cr_storage grown = {0};
+    CR_TRY(cr_storage_reserve(&grown, CR_MAX(size, 2 * storage->size), NULL, err));
+    if (storage->data)
+        memcpy(grown.data, storage->data, (size_t)storage->size);
+    cr_storage_release(storage, NULL);
+    *storage = grown;
+    return CORACLE_OK;
+}

@@ -20,6 +20,8 @@ typedef struct {
 
 /* Makes `data` non-NULL with at least `size` bytes. Growing loses the contents. `budget` may be NULL. */
 cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err);
+/* The same, but it keeps the contents, and after a failure the old block. */
+cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_error *err);
 void cr_storage_release(cr_storage *storage, cr_budget *budget);
 
 #endif

@@ -66,6 +66,30 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
     return status;
 }
 
+cr_status cr_model_open_checked(const cr_model_location *location, const coracle_options *given, int more_passes,
+                                coracle_model **model, cr_error *err)
+{
+    static const int passes[] = {[CORACLE_OPTIMIZE_FULL] = CR_PASSES_ALL,
+                                 [CORACLE_OPTIMIZE_UNFUSED] = CR_PASSES_UNFUSED,
+                                 [CORACLE_OPTIMIZE_NONE] = 0};
+    coracle_options options = {0};
+    if (given && given->struct_size < sizeof given->struct_size)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the options' struct_size must be set to their size");
+    if (given) /* a program built against an older header has fewer fields */
+        memcpy(&options, given, CR_MIN(given->struct_size, sizeof options));
+    if (options.threads < 0)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the number of threads is negative");
+    if ((size_t)options.optimization >= CR_COUNT(passes))
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "there is no optimization level %d", (int)options.optimization);
+    if (location->files ? location->file_count == 0 : !location->path || !*location->path)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "no model was given");
+    for (size_t i = 0; location->files && i < location->file_count; i++)
+        if (!location->files[i].data && location->files[i].size > 0)
+            return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the data of file %zu is NULL", i);
+    return cr_model_open(location, &options,
+                         passes[options.optimization] ? passes[options.optimization] | more_passes : 0, model, err);
+}
+
 void cr_model_retain(coracle_model *model)
 {
     atomic_fetch_add(&model->references, 1);

@@ -22,6 +22,9 @@ struct coracle_model {
 /* `options` is complete and valid. `passes` is a set of CR_PASS_ flags; with none, only plain versions run. */
 cr_status cr_model_open(const cr_model_location *location, const coracle_options *options, int passes,
                         coracle_model **model, cr_error *err);
+/* The same for arguments as a user gave them. `more_passes` join those of the level, unless that has none. */
+cr_status cr_model_open_checked(const cr_model_location *location, const coracle_options *given, int more_passes,
+                                coracle_model **model, cr_error *err);
 void cr_model_retain(coracle_model *model);
 void cr_model_release(coracle_model *model);
 

@@ -8,7 +8,7 @@ static cr_owned *tensor_of(coracle_session *session, const cr_value *value)
 
 static cr_status check_cancelled(coracle_session *session)
 {
-    if (atomic_load_explicit(&session->cancelled, memory_order_relaxed))
+    if (atomic_load_explicit(session->watched, memory_order_relaxed))
         return CR_FAIL(session->context.err, CORACLE_CANCELLED, "the run was cancelled");
     return CORACLE_OK;
 }

@@ -62,7 +62,8 @@ cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_
     coracle_session *session = malloc(sizeof *session);
     if (session) {
         *session = (coracle_session){
-            model, .context = {model->plain ? NULL : model->kernels, .budget.limit = model->memory_limit}};
+            model, .context = {model->plain ? NULL : model->kernels, .budget.limit = model->memory_limit},
+            .watched = &session->cancelled, .threads = model->threads};
         if (try_allocate_tables(session)) {
             cr_model_retain(model);
             *created = session;
@@ -231,7 +232,7 @@ cr_status cr_session_run(coracle_session *session, const coracle_tensor *inputs,
     CR_TRY(match_inputs(session, inputs, count, err));
     uint64_t mode = cr_float_mode_enter();
     session->context.err = err;
-    session->context.team = cr_team_borrow(session->model->threads);
+    session->context.team = cr_team_borrow(session->threads);
     cr_status status = cr_run_routine(session, &session->model->schedule.main);
     cr_team_return(session->context.team);
     cr_float_mode_restore(mode);

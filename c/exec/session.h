@@ -29,6 +29,8 @@ struct coracle_session {
     cr_context context;
     cr_storage arena;
     atomic_bool cancelled;
+    const atomic_bool *watched; /* `cancelled`, or the flag of a pipeline that the session is part of */
+    int threads;
 
     cr_owned *tensors; /* by value id */
     cr_placement *placements;

@@ -120,6 +120,21 @@ typedef struct {
     float weight;
 } cr_resize_tap;
 
+/* A picture with `step` bytes to a pixel, of which those at `rgb` are red, green and blue. */
+typedef struct {
+    const uint8_t *pixels;
+    ptrdiff_t width, height, stride, step;
+    int rgb[3];
+} cr_picture;
+
+enum { CR_SUBPIXEL_BITS = 5, CR_SUBPIXELS = 1 << CR_SUBPIXEL_BITS };
+
+/* The largest of the scores seen so far, and the sum of exp(score - largest) over them. */
+typedef struct {
+    float largest, total;
+    ptrdiff_t position;
+} cr_leader;
+
 typedef enum { CR_ADD, CR_SUBTRACT, CR_MULTIPLY, CR_DIVIDE, CR_MAXIMUM, CR_MINIMUM } cr_arithmetic;
 
 enum { CR_MAX_LANES = 16 };
@@ -181,6 +196,21 @@ typedef struct {
     /* `scale` and `shift` may each be NULL. */
     void (*layer_norm)(float *out, const float *in, ptrdiff_t count, const float *scale, const float *shift,
                        float epsilon);
+
+    /* Takes in the scores from position `first` on. Of equal scores, the earliest leads. */
+    void (*update_leader)(cr_leader *leader, const float *scores, ptrdiff_t first, ptrdiff_t count);
+
+    /* out[i] = the weighted sum of byte i of the rows. */
+    void (*weigh_rows)(float *out, const uint8_t *in, ptrdiff_t stride, const float *weights, ptrdiff_t rows,
+                       ptrdiff_t count);
+    /* Pixel p of `out`, four floats, weighs `taps` pixels from firsts[p]. It reads four floats at each of those. */
+    void (*weigh_columns)(float *out, const float *in, ptrdiff_t step, const int32_t *firsts, const float *weights,
+                          ptrdiff_t taps, ptrdiff_t pixels);
+    /* out[p] = in[4 * p] * scale + shift, after rounding to a byte's values if asked. */
+    void (*normalize_channel)(float *out, const float *in, ptrdiff_t pixels, float scale, float shift, bool rounded);
+    /* Pixels of four bytes from (x, y) pairs in subpixels, with four `weights` for each subpixel. Edges repeat. */
+    void (*sample_cubic)(uint8_t *out, const cr_picture *in, const int32_t *places, const float *weights,
+                         ptrdiff_t pixels);
 
     /* Multiplies and adds in registers, to measure the peak rate. Returns how many operations that was. */
     double (*saturate)(ptrdiff_t rounds, float *sink);

@@ -76,15 +76,36 @@ INLINE vec softmax_term(vec x, vec largest)
     return v_exp_in_range(v_max(v_splat(-64), x - largest), 0);
 }
 
-static void softmax(float *out, const float *in, ptrdiff_t count)
+INLINE float largest_of(const float *in, ptrdiff_t count)
 {
-    vec largest = v_splat(-INFINITY), other = largest, total = v_splat(0);
+    vec largest = v_splat(-INFINITY), other = largest;
     EACH_VECTOR(i, n, count, {
         vec newest = v_max(other, v_first(v_load_n(in + i, n), n, -INFINITY)); /* two chains, taking turns */
         other = largest;
         largest = newest;
     });
-    largest = v_splat(v_largest(v_max(largest, other)));
+    return v_largest(v_max(largest, other));
+}
+
+static void update_leader(cr_leader *leader, const float *scores, ptrdiff_t first, ptrdiff_t count)
+{
+    const float largest = largest_of(scores, count);
+    if (largest > leader->largest) {
+        ptrdiff_t at = 0;
+        while (at < count - 1 && scores[at] != largest)
+            at++;
+        *leader = (cr_leader){largest, leader->total * expf(leader->largest - largest), first + at};
+    } else if (largest < leader->largest - 24) { /* thousands of such terms would not move the sum's last bit */
+        return;
+    }
+    vec total = v_splat(0);
+    EACH_VECTOR(i, n, count, total += v_first(softmax_term(v_load_n(scores + i, n), v_splat(leader->largest)), n, 0));
+    leader->total += v_total(total);
+}
+
+static void softmax(float *out, const float *in, ptrdiff_t count)
+{
+    vec largest = v_splat(largest_of(in, count)), total = v_splat(0);
     EACH_VECTOR(i, n, count, {
         vec term = softmax_term(v_load_n(in + i, n), largest);
         total += v_first(term, n, 0);

@@ -9,6 +9,7 @@ extern const cr_kernels TABLE;
 #include "kernels/elementwise.h"
 #include "kernels/gemm.h"
 #include "kernels/movement.h"
+#include "kernels/pictures.h"
 #include "kernels/reduce.h"
 #include "kernels/winograd.h"
 
@@ -38,5 +39,10 @@ const cr_kernels TABLE = {
     .softmax = softmax,
     .softmax_columns = softmax_columns,
     .layer_norm = layer_norm,
+    .update_leader = update_leader,
+    .weigh_rows = weigh_rows,
+    .weigh_columns = weigh_columns,
+    .normalize_channel = normalize_channel,
+    .sample_cubic = sample_cubic,
     .saturate = saturate,
 };

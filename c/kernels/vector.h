@@ -50,6 +50,15 @@ INLINE void v_store(float *to, vec x)
     *(vec_unaligned *)to = x;
 }
 
+INLINE vec v_load_bytes(const uint8_t *from)
+{
+    vec_mask wide = {0};
+    UNROLL
+    for (int i = 0; i < LANES; i++)
+        wide[i] = from[i];
+    return __builtin_convertvector(wide, vec);
+}
+
 /* A whole vector if n >= LANES. */
 INLINE vec v_load_n(const float *from, ptrdiff_t n)
 {

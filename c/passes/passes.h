@@ -14,7 +14,11 @@ enum {
     CR_PASS_FUSE = 1 << 5,  /* moves what follows a layer into it */
     CR_PASS_CHAIN = 1 << 6, /* joins layers that can share bands */
     CR_PASSES_UNFUSED = CR_PASS_SIMPLIFY | CR_PASS_LAYOUT | CR_PASS_LOWER,
-    CR_PASSES_ALL = (1 << 7) - 1
+    CR_PASSES_ALL = (1 << 7) - 1,
+
+    /* This one changes the answer, and is for the engine's own pipelines: where output 0 is the softmax of a wide
+     * product, it becomes [..., 2], the likeliest class and its probability. */
+    CR_PASS_BEST_CLASS = 1 << 16
 };
 
 /* Runs the passes, packs the layers' weights and loads the other constants, after which the graph needs no file.

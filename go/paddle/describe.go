@@ -3,6 +3,8 @@ package paddle
 // #include "coracle.h"
 import "C"
 
+import "github.com/coracle-engine/coracle/go/internal/native"
+
 // TensorInfo is an input or output as the model declares it.
 type TensorInfo struct {
 	Name  string
@@ -28,7 +30,7 @@ type Description struct {
 // Inspect describes the model at a path that [Open] would take. It reads no weights, and accepts a program with
 // operators that are not supported.
 func Inspect(path string) (*Description, error) {
-	handle, err := source{program: path}.open([]Option{func(s *settings) { s.describeOnly = true }})
+	handle, err := open(path, "", native.Settings{DescribeOnly: true})
 	if err != nil {
 		return nil, err
 	}

@@ -5,10 +5,8 @@ package paddle
 import "C"
 
 import (
-	"errors"
 	"fmt"
 
-	_ "github.com/coracle-engine/coracle/go/internal/engine" // the C that this package calls
 	"github.com/coracle-engine/coracle/go/internal/status"
 )
 
@@ -20,7 +18,7 @@ var (
 	ErrUnsupported     = status.Kind(C.CORACLE_UNSUPPORTED)
 	ErrBadInput        = status.Kind(C.CORACLE_BAD_INPUT)
 	ErrOutOfMemory     = status.Kind(C.CORACLE_OUT_OF_MEMORY)
-	ErrClosed          = errors.New("the model is closed")
+	ErrClosed          = status.ErrClosed
 )
 
 // Error is the type of every error that this package returns or panics with.

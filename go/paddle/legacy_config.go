@@ -3,7 +3,11 @@ package paddle
 // #include "paddle_c_api.h"
 import "C"
 
-import "runtime"
+import (
+	"runtime"
+
+	"github.com/coracle-engine/coracle/go/internal/native"
+)
 
 // Precision is an argument of [AnalysisConfig.EnableTensorRtEngine].
 type Precision uint32
@@ -33,11 +37,11 @@ func NewAnalysisConfig() *AnalysisConfig {
 // SetModel names the program and weights files, or with empty params the model's folder.
 func (c *AnalysisConfig) SetModel(model, params string) {
 	defer runtime.KeepAlive(c)
-	var arguments cArguments
+	var arguments native.Arguments
 	defer arguments.Unpin()
-	first, second := arguments.text(model), arguments.text(params)
-	if arguments.err != nil {
-		panic(arguments.err)
+	first, second := cText(&arguments, model), cText(&arguments, params)
+	if arguments.Err != nil {
+		panic(errorf(ErrInvalidArgument, "%v", arguments.Err))
 	}
 	C.PD_SetModel(c.c, first, second)
 }

@@ -31,6 +31,8 @@ import (
 	"slices"
 	"sync"
 	"unsafe"
+
+	"github.com/coracle-engine/coracle/go/internal/native"
 )
 
 // Predictor is a loaded model with its own inputs and outputs. It serves one goroutine at a time; different predictors
@@ -74,13 +76,13 @@ func DeletePredictor(p *Predictor) {
 }
 
 // call makes C calls on the predictor, and panics if the last one fails.
-func (p *Predictor) call(calls func(*cArguments)) {
+func (p *Predictor) call(calls func(*native.Arguments)) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.c == nil {
 		panic(errorf(ErrClosed, "the predictor was deleted, or did not come from NewPredictor"))
 	}
-	var arguments cArguments
+	var arguments native.Arguments
 	defer arguments.Unpin()
 	calls(&arguments)
 	if failure := C.last_error(p.c); failure != nil {
@@ -127,35 +129,35 @@ func namedTensors(names []string) []*ZeroCopyTensor {
 	return tensors
 }
 
-func buffer[T any](arguments *cArguments, slice []T) C.PD_Buffer {
+func buffer[T any](arguments *native.Arguments, slice []T) C.PD_Buffer {
 	var item T
 	size := C.size_t(uintptr(len(slice)) * unsafe.Sizeof(item))
-	return C.PD_Buffer{data: pinned(&arguments.Pinner, slice), length: size, capacity: size}
+	return C.PD_Buffer{data: native.Pinned(arguments, slice), length: size, capacity: size}
 }
 
-func (t *ZeroCopyTensor) view(arguments *cArguments) *C.PD_ZeroCopyTensor {
+func (t *ZeroCopyTensor) view(arguments *native.Arguments) *C.PD_ZeroCopyTensor {
 	if t == nil {
 		panic(errorf(ErrInvalidArgument, "the tensor is nil"))
 	}
 	return &C.PD_ZeroCopyTensor{
 		data: buffer(arguments, t.data), shape: buffer(arguments, t.shape), lod: buffer(arguments, t.lod),
-		dtype: C.PD_DataType(t.dtype), name: arguments.text(t.name),
+		dtype: C.PD_DataType(t.dtype), name: cText(arguments, t.name),
 	}
 }
 
 // SetZeroCopyInput copies the tensor into the input of its name.
 func (p *Predictor) SetZeroCopyInput(t *ZeroCopyTensor) {
-	p.call(func(arguments *cArguments) { C.PD_SetZeroCopyInput(p.c, t.view(arguments)) })
+	p.call(func(arguments *native.Arguments) { C.PD_SetZeroCopyInput(p.c, t.view(arguments)) })
 }
 
 // ZeroCopyRun runs the model on the inputs that were last set.
 func (p *Predictor) ZeroCopyRun() {
-	p.call(func(*cArguments) { C.PD_ZeroCopyRun(p.c) })
+	p.call(func(*native.Arguments) { C.PD_ZeroCopyRun(p.c) })
 }
 
 // GetZeroCopyOutput fills the tensor from the output of its name.
 func (p *Predictor) GetZeroCopyOutput(t *ZeroCopyTensor) {
-	p.call(func(arguments *cArguments) {
+	p.call(func(arguments *native.Arguments) {
 		output := C.peek_output(p.c, t.view(arguments).name)
 		t.data, t.shape, t.lod = t.data[:0], nil, nil
 		if output != nil {

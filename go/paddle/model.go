@@ -5,37 +5,33 @@ import "C"
 
 import (
 	"context"
+	"github.com/coracle-engine/coracle/go/internal/native"
 	"runtime"
 	"slices"
-	"sync"
 )
 
 // Model is a loaded model, safe for any number of goroutines. As many runs proceed at once as the process has cores,
 // each with working memory of its own that later runs reuse; further callers wait their turn.
 type Model struct {
-	*sessions
+	handle          *C.coracle_model
+	sessions        *native.Pool[*session]
 	inputs, outputs []TensorInfo
 	cleanup         runtime.Cleanup
-}
-
-// sessions owns a model's C memory. It is apart from Model so that a cleanup can hold it.
-type sessions struct {
-	handle  *C.coracle_model
-	turns   chan struct{} // holds a token for each run in progress
-	closing chan struct{}
-	once    sync.Once
-
-	mutex sync.Mutex
-	idle  []*session
 }
 
 func newModel(handle *C.coracle_model, err error) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{sessions: &sessions{handle: handle, turns: make(chan struct{}, C.coracle_cpu_count()), closing: make(chan struct{})}}
-	m.inputs, m.outputs = describePorts(handle)
-	m.cleanup = runtime.AddCleanup(m, (*sessions).close, m.sessions)
+	inputs, outputs := describePorts(handle)
+	m := &Model{handle: handle, inputs: inputs, outputs: outputs}
+	m.sessions = native.NewPool(func() (*session, error) { return newSession(handle, inputs) }, func(idle []*session) {
+		for _, s := range idle {
+			C.coracle_session_destroy(s.handle)
+		}
+		C.coracle_model_close(handle)
+	})
+	m.cleanup = runtime.AddCleanup(m, (*native.Pool[*session]).Close, m.sessions)
 	return m, nil
 }
 
@@ -74,7 +70,7 @@ func (m *Model) RunInto(ctx context.Context, outputs []*Tensor, inputs ...*Tenso
 	if err != nil {
 		return err
 	}
-	defer m.release(s)
+	defer m.sessions.Release(s)
 	if err := s.run(ctx, inputs); err != nil {
 		return err
 	}
@@ -91,12 +87,8 @@ func (m *Model) RunInto(ctx context.Context, outputs []*Tensor, inputs ...*Tenso
 // Trim returns the working memory of past runs to the system, and says how many bytes that was. Runs in progress keep
 // theirs.
 func (m *Model) Trim() int64 {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
 	var freed int64
-	for _, s := range m.idle {
-		freed += int64(C.coracle_session_trim(s.handle))
-	}
+	m.sessions.EachIdle(func(s *session) { freed += int64(C.coracle_session_trim(s.handle)) })
 	return freed
 }
 
@@ -104,59 +96,14 @@ func (m *Model) Trim() int64 {
 // It may be called more than once, and the error is always nil.
 func (m *Model) Close() error {
 	m.cleanup.Stop()
-	m.close()
+	m.sessions.Close()
 	return nil
 }
 
-func (p *sessions) close() {
-	p.once.Do(func() {
-		close(p.closing)
-		for range cap(p.turns) {
-			p.turns <- struct{}{}
-		}
-		p.mutex.Lock()
-		defer p.mutex.Unlock()
-		for _, s := range p.idle {
-			C.coracle_session_destroy(s.handle)
-		}
-		p.idle = nil
-		C.coracle_model_close(p.handle)
-	})
-}
-
 func (m *Model) acquire(ctx context.Context) (*session, error) {
-	select {
-	case <-m.closing:
-		return nil, errorOfKind(ErrClosed)
-	default:
-	}
-	if err := ctx.Err(); err != nil {
-		return nil, errorOfKind(err)
-	}
-	select {
-	case m.turns <- struct{}{}:
-	case <-m.closing:
-		return nil, errorOfKind(ErrClosed)
-	case <-ctx.Done():
-		return nil, errorOfKind(ctx.Err())
-	}
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if last := len(m.idle) - 1; last >= 0 { // the latest, so that a lone caller keeps one arena warm
-		s := m.idle[last]
-		m.idle = m.idle[:last]
-		return s, nil
-	}
-	s, err := newSession(m.handle, m.inputs)
-	if err != nil {
-		<-m.turns
+	s, err := m.sessions.Acquire(ctx)
+	if _, ours := err.(*Error); err != nil && !ours {
+		err = errorOfKind(err)
 	}
 	return s, err
-}
-
-func (m *Model) release(s *session) {
-	m.mutex.Lock()
-	m.idle = append(m.idle, s)
-	m.mutex.Unlock()
-	<-m.turns
 }

@@ -33,7 +33,7 @@ func (m *Model) Profile(ctx context.Context, runs int, inputs ...*Tensor) (*Prof
 	if err != nil {
 		return nil, err
 	}
-	defer m.release(s)
+	defer m.sessions.Release(s)
 	defer C.coracle_session_set_profiling(s.handle, false)
 	for run := range runs + 1 {
 		if run == 1 {

@@ -6,13 +6,15 @@ import "C"
 import (
 	"context"
 	"unsafe"
+
+	"github.com/coracle-engine/coracle/go/internal/native"
 )
 
 // session is a C session, with what it takes to call it without allocating.
 type session struct {
 	handle    *C.coracle_session
 	names     map[string]*C.char // the model's own
-	arguments cArguments
+	arguments native.Arguments
 	inputs    []C.coracle_tensor
 	failure   *C.coracle_error
 }
@@ -29,29 +31,29 @@ func newSession(model *C.coracle_model, inputs []TensorInfo) (*session, error) {
 }
 
 func (s *session) view(t *Tensor) C.coracle_tensor {
-	pinner := &s.arguments.Pinner
+	arguments := &s.arguments
 	view := C.coracle_tensor{
 		name: s.names[t.name], dtype: C.coracle_dtype(t.dtype), rank: C.int32_t(len(t.shape)),
-		data: pinned(pinner, t.data), size: C.size_t(len(t.data)), lod_levels: C.size_t(len(t.lod)),
+		data: native.Pinned(arguments, t.data), size: C.size_t(len(t.data)), lod_levels: C.size_t(len(t.lod)),
 	}
 	if view.name == nil {
-		view.name = s.arguments.text(t.name)
+		view.name = cText(&s.arguments, t.name)
 	}
 	for i, extent := range t.shape {
 		view.shape[i] = C.int64_t(extent)
 	}
 	levels := make([]C.coracle_lod_level, len(t.lod))
 	for i, offsets := range t.lod {
-		levels[i] = C.coracle_lod_level{offsets: (*C.size_t)(pinned(pinner, offsets)), count: C.size_t(len(offsets))}
+		levels[i] = C.coracle_lod_level{offsets: (*C.size_t)(native.Pinned(arguments, offsets)), count: C.size_t(len(offsets))}
 	}
-	view.lod = (*C.coracle_lod_level)(pinned(pinner, levels))
+	view.lod = (*C.coracle_lod_level)(native.Pinned(arguments, levels))
 	return view
 }
 
 func (s *session) run(ctx context.Context, inputs []*Tensor) error {
 	defer func() {
 		clear(s.inputs) // or an idle session would keep the caller's slices alive
-		s.inputs, s.arguments.err = s.inputs[:0], nil
+		s.inputs, s.arguments.Err = s.inputs[:0], nil
 		s.arguments.Unpin()
 	}()
 	for i, input := range inputs {
@@ -60,11 +62,11 @@ func (s *session) run(ctx context.Context, inputs []*Tensor) error {
 		}
 		s.inputs = append(s.inputs, s.view(input))
 	}
-	if s.arguments.err != nil {
-		return s.arguments.err
+	if s.arguments.Err != nil {
+		return errorf(ErrInvalidArgument, "%v", s.arguments.Err)
 	}
 	if ctx.Done() != nil {
-		defer s.watch(ctx)()
+		defer native.Watch(ctx, s.setCancelled)()
 	}
 	switch C.coracle_session_run(s.handle, unsafe.SliceData(s.inputs), C.size_t(len(s.inputs)), s.failure) {
 	case C.CORACLE_OK:
@@ -76,19 +78,8 @@ func (s *session) run(ctx context.Context, inputs []*Tensor) error {
 	}
 }
 
-// watch cancels the session's run when ctx ends, until the function that it returns is called.
-func (s *session) watch(ctx context.Context) func() {
-	cancelled := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		C.coracle_session_set_cancelled(s.handle, true)
-		close(cancelled)
-	})
-	return func() {
-		if !stop() {
-			<-cancelled
-			C.coracle_session_set_cancelled(s.handle, false)
-		}
-	}
+func (s *session) setCancelled(cancelled bool) {
+	C.coracle_session_set_cancelled(s.handle, C.bool(cancelled))
 }
 
 func (s *session) copyOutput(index int, to *Tensor) {

@@ -107,7 +107,7 @@ func (f *benchFlags) bench(command *cobra.Command, arguments []string) error {
 		return errors.New("--runs must be at least 1")
 	}
 	start := time.Now()
-	model, err := paddle.Open(arguments[0], paddle.WithThreads(f.threads))
+	model, err := paddle.Open(arguments[0], f.options()...)
 	if err != nil {
 		return err
 	}

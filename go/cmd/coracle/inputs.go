@@ -13,8 +13,8 @@ import (
 
 // modelFlags are what run and bench share.
 type modelFlags struct {
+	engineFlags
 	inputs, lods []string
-	threads      int
 	profile      bool
 }
 
@@ -22,7 +22,7 @@ func (f *modelFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.StringArrayVar(&f.inputs, "input", nil, "an input as `NAME=FILE.npy`; a model with one input needs no name")
 	flags.StringArrayVar(&f.lods, "lod", nil, "a level of an input's sequence offsets, as `NAME=0,3,7`")
-	flags.IntVar(&f.threads, "threads", 0, "threads of one run (default: every core)")
+	f.engineFlags.register(command)
 	flags.BoolVar(&f.profile, "profile", false, "show each step's time and its share of the machine's peak")
 }
 

@@ -1,4 +1,4 @@
-// Command coracle inspects, runs and times PaddlePaddle models.
+// Command coracle runs PaddlePaddle models: on pictures, on tensors, or as a server.
 package main
 
 import (
@@ -14,29 +14,42 @@ import (
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "coracle",
-		Short:         "Inspect, run and time PaddlePaddle models",
-		Long:          "Inspect, run and time PaddlePaddle models.\n\nMODEL is a model's folder, or its program file with the weights beside it.",
+		Short:         "Run PaddlePaddle models",
+		Long:          "Run PaddlePaddle models.\n\nMODEL is a model's folder, its program file with the weights beside it, or the name of an\nofficial model, which is downloaded once.",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(inspectCommand(), runCommand(), benchCommand())
+	root.AddCommand(ocrCommand(), classifyCommand(), detectCommand(), segmentCommand(), pullCommand(), inspectCommand(), runCommand(), benchCommand())
 	return root
 }
 
-func oneModel(command *cobra.Command, arguments []string) error {
+func usage(command *cobra.Command) error { return fmt.Errorf("usage: %s", command.UseLine()) }
+
+// oneModel replaces the only argument, a MODEL, by its path.
+func oneModel(command *cobra.Command, arguments []string) (err error) {
 	if len(arguments) != 1 {
-		return fmt.Errorf("usage: %s", command.UseLine())
+		return usage(command)
+	}
+	arguments[0], err = locate(command, arguments[0])
+	return err
+}
+
+func atLeastOne(command *cobra.Command, arguments []string) error {
+	if len(arguments) == 0 {
+		return usage(command)
 	}
 	return nil
 }
+
+func message(err error) string { return strings.TrimPrefix(err.Error(), "paddle: ") }
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	err := rootCommand().ExecuteContext(ctx)
 	stop()
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "coracle:", strings.TrimPrefix(err.Error(), "paddle: "))
+		fmt.Fprintln(os.Stderr, "coracle:", message(err))
 		os.Exit(1)
 	}
 }

@@ -29,7 +29,7 @@ func runCommand() *cobra.Command {
 }
 
 func (f *runFlags) run(command *cobra.Command, arguments []string) error {
-	model, err := paddle.Open(arguments[0], paddle.WithThreads(f.threads))
+	model, err := paddle.Open(arguments[0], f.options()...)
 	if err != nil {
 		return err
 	}

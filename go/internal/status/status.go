@@ -13,5 +13,8 @@ var kinds = []error{
 	errors.New("out of memory"),
 }
 
+// ErrClosed is the one kind that the engine does not know.
+var ErrClosed = errors.New("the model is closed")
+
 // Kind returns the error that stands for a coracle_status other than success and cancellation.
 func Kind(status int) error { return kinds[status-1] }

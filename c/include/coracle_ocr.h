@@ -1,0 +1,96 @@
+/* Text recognition with PaddleOCR's models: pixels in, lines of text out. docs/vision.md describes each stage. */
+#ifndef CORACLE_OCR_H
+#define CORACLE_OCR_H
+
+#include "coracle.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum coracle_pixel_format {
+    CORACLE_PIXELS_RGB = 0,
+    CORACLE_PIXELS_BGR = 1,
+    CORACLE_PIXELS_RGBX = 2, /* four bytes, of which the last is ignored */
+    CORACLE_PIXELS_BGRX = 3,
+    CORACLE_PIXELS_GRAY = 4
+} coracle_pixel_format;
+
+/* A view of a picture with 8 bits to a channel, top row first. */
+typedef struct coracle_image {
+    const uint8_t *pixels;
+    int32_t width, height;
+    size_t stride; /* bytes from one row to the next, or 0 if the rows are packed */
+    coracle_pixel_format format;
+} coracle_image;
+
+/* One network of the pipeline. Zero selects what PaddleOCR 3's models of that kind take. */
+typedef struct coracle_ocr_stage {
+    const char *path;          /* as for coracle_model_open; or else */
+    const coracle_file *files; /* as for coracle_model_open_memory */
+    size_t file_count;
+    /* The size of its input. A detector's follows the picture unless these are set, and a recognizer's width is the
+     * least that it is given. */
+    int32_t height, width;
+    /* The input is (pixel / 255 - mean) / deviation, for its channels in order. Both apply if a deviation is set. */
+    float mean[3], deviation[3];
+    bool swap_channels; /* detectors and recognizers take BGR and classifiers RGB, unless this is set */
+    bool pad;           /* a line classifier of PaddleOCR 2: the line keeps its proportions, and is padded */
+} coracle_ocr_stage;
+
+/* Start from `coracle_ocr_options options = {sizeof options};`. Zero selects the default of PaddleOCR 3's pipeline. */
+typedef struct coracle_ocr_options {
+    size_t struct_size;
+    const coracle_ocr_stage *detector, *recognizer;
+    const coracle_ocr_stage *line_orientation, *page_orientation; /* each may be NULL */
+    /* The recognizer's dictionary in UTF-8, without the blank that comes before it or the space that comes after. */
+    const char *const *characters;
+    size_t character_count;
+    const coracle_options *engine; /* for all the networks; may be NULL */
+
+    int32_t min_side;       /* 64: the detector sees a picture enlarged until its shorter side is this long */
+    int32_t max_side;       /* 4000: and then reduced until its longer side is no longer than this */
+    float pixel_threshold;  /* 0.3: the probability above which a pixel is text */
+    float box_threshold;    /* 0.6: the mean probability that a box needs */
+    float unclip_ratio;     /* 1.5: how much a box is grown */
+    float min_score;        /* 0: the score that a line needs; at 0, lines without text are kept too */
+    int32_t max_lines;      /* 1000 */
+    bool dilate;            /* thicken the text pixels before tracing them */
+    bool score_in_contours; /* take a box's mean inside its traced outline, not its rectangle */
+} coracle_ocr_options;
+
+typedef struct coracle_ocr_line {
+    const char *text; /* UTF-8 */
+    float score;      /* the mean probability of its characters, or 0 if there are none */
+    /* (x, y) in the picture as it was given, clockwise from the corner that is top left when the page is upright. */
+    int32_t corners[4][2];
+    bool upside_down; /* on the upright page */
+} coracle_ocr_line;
+
+typedef struct coracle_ocr_page {
+    const coracle_ocr_line *lines; /* in reading order */
+    size_t line_count;
+    int32_t turn;           /* degrees counter-clockwise that make the page upright: 0, 90, 180 or 270 */
+    double network_seconds; /* the part of the call that the networks took */
+} coracle_ocr_page;
+
+/* A pipeline and one caller's working memory. It serves one call at a time, from any thread. */
+typedef struct coracle_ocr coracle_ocr;
+
+/* Returns NULL on failure, and keeps nothing of its arguments. */
+CORACLE_API coracle_ocr *coracle_ocr_open(const coracle_ocr_options *options, coracle_error *error);
+/* Another caller's handle to the same networks. `ocr` may be in use, and the two may be closed in any order. */
+CORACLE_API coracle_ocr *coracle_ocr_clone(const coracle_ocr *ocr, coracle_error *error);
+/* Accepts NULL. */
+CORACLE_API void coracle_ocr_close(coracle_ocr *ocr);
+
+/* Returns NULL on failure. The page is valid until the handle's next read or its close. */
+CORACLE_API const coracle_ocr_page *coracle_ocr_read(coracle_ocr *ocr, const coracle_image *image,
+                                                     coracle_error *error);
+/* As coracle_session_set_cancelled. */
+CORACLE_API void coracle_ocr_set_cancelled(coracle_ocr *ocr, bool cancelled);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

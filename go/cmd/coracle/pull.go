@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/coracle-engine/coracle/go/hub"
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+)
+
+func pullCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "pull NAME...",
+		Short: "Download official models, and print their folders",
+		Long: "Download official models from huggingface.co/PaddlePaddle, and print their folders.\n\n" +
+			"CORACLE_CACHE moves the cache, HF_ENDPOINT names a mirror, and HF_HUB_OFFLINE=1 forbids downloads.",
+		Example: "  coracle pull PP-OCRv6_small_det PP-OCRv6_small_rec",
+		Args:    atLeastOne,
+		RunE: func(command *cobra.Command, names []string) error {
+			for _, name := range names {
+				folder, err := pull(command, name)
+				if err != nil {
+					return err
+				}
+				fmt.Fprintln(command.OutOrStdout(), folder)
+			}
+			return nil
+		},
+	}
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// newBar shows only on a terminal.
+func newBar(to io.Writer, total int64, options ...progressbar.Option) *progressbar.ProgressBar {
+	if !isTerminal(to) {
+		to = io.Discard
+	}
+	return progressbar.NewOptions64(max(total, 1), append(options, progressbar.OptionSetWriter(to), progressbar.OptionShowCount(),
+		progressbar.OptionClearOnFinish())...)
+}
+
+func pull(command *cobra.Command, name string) (string, error) {
+	var bar *progressbar.ProgressBar
+	client := hub.Client{Progress: func(done, total int64) {
+		if bar == nil {
+			fmt.Fprintf(command.ErrOrStderr(), "Downloading %s (%.1f MB)\n", name, float64(total)/1e6)
+			bar = newBar(command.ErrOrStderr(), total, progressbar.OptionShowBytes(true), progressbar.OptionThrottle(time.Second/10))
+		}
+		_ = bar.Set64(done)
+	}}
+	folder, err := client.Pull(command.Context(), name)
+	if bar != nil {
+		_ = bar.Clear()
+	}
+	return folder, err
+}
+
+// locate gives the path of a MODEL argument. Only what cannot be meant as a path goes to the hub.
+func locate(command *cobra.Command, model string) (string, error) {
+	name := strings.TrimPrefix(model, "PaddlePaddle/")
+	if _, err := os.Stat(model); !errors.Is(err, fs.ErrNotExist) || name == "" || strings.ContainsAny(name, `/\ `) ||
+		slices.Contains([]string{".json", ".pdmodel", ".pdiparams", ".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name))) {
+		return model, nil
+	}
+	folder, err := pull(command, name)
+	if err != nil {
+		return "", fmt.Errorf("there is no folder %s, and %w", printable(model), err)
+	}
+	return folder, nil
+}

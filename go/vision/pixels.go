@@ -1,0 +1,104 @@
+package vision
+
+// #include "vision/picture.h"
+import "C"
+
+import (
+	"image"
+	"image/draw"
+
+	"github.com/coracle-engine/coracle/go/internal/native"
+	"github.com/coracle-engine/coracle/go/paddle"
+)
+
+// overWhite gives the picture as it looks on white paper. It may share the picture's memory.
+func overWhite(picture image.Image) *image.RGBA {
+	if same, ok := picture.(*image.RGBA); ok && same.Opaque() {
+		return same
+	}
+	if same, ok := picture.(*image.NRGBA); ok && same.Opaque() {
+		return (*image.RGBA)(same)
+	}
+	flat := image.NewRGBA(picture.Bounds())
+	draw.Draw(flat, flat.Rect, picture, flat.Rect.Min, draw.Src)
+	for i := 0; i < len(flat.Pix); i += 4 {
+		if pixel := (*[4]uint8)(flat.Pix[i:]); pixel[3] != 255 {
+			white := 255 - pixel[3]
+			*pixel = [4]uint8{pixel[0] + white, pixel[1] + white, pixel[2] + white, 255}
+		}
+	}
+	return flat
+}
+
+func checkPicture(picture image.Image) error {
+	if picture == nil {
+		return errorf(paddle.ErrBadInput, "the picture is nil")
+	}
+	return checkSize(picture.Bounds().Dx(), picture.Bounds().Dy())
+}
+
+// viewOf describes a checked picture to the engine, in place if its pixels allow.
+func viewOf(arguments *native.Arguments, picture image.Image) (*C.coracle_image, error) {
+	size := picture.Bounds().Size()
+	var pixels []uint8
+	stride, step, format := 0, 4, C.CORACLE_PIXELS_RGBX
+	if gray, ok := picture.(*image.Gray); ok {
+		pixels, stride, step, format = gray.Pix, gray.Stride, 1, C.CORACLE_PIXELS_GRAY
+	} else {
+		flat := overWhite(picture)
+		pixels, stride = flat.Pix, flat.Stride
+	}
+	if stride < size.X*step || len(pixels) < size.X*step || (len(pixels)-size.X*step)/stride < size.Y-1 {
+		return nil, errorf(paddle.ErrBadInput, "the picture's %d bytes do not cover its bounds", len(pixels))
+	}
+	return &C.coracle_image{
+		pixels: (*C.uint8_t)(native.Pinned(arguments, pixels)), width: C.int32_t(size.X), height: C.int32_t(size.Y),
+		stride: C.size_t(stride), format: C.coracle_pixel_format(format),
+	}, nil
+}
+
+type filter = C.cr_filter
+
+const (
+	nearest       filter = C.CR_FILTER_NEAREST
+	linear        filter = C.CR_FILTER_LINEAR
+	cubic         filter = C.CR_FILTER_CUBIC
+	area          filter = C.CR_FILTER_AREA
+	lanczos       filter = C.CR_FILTER_LANCZOS
+	smoothLinear  filter = C.CR_FILTER_SMOOTH_LINEAR
+	smoothCubic   filter = C.CR_FILTER_SMOOTH_CUBIC
+	smoothLanczos filter = C.CR_FILTER_SMOOTH_LANCZOS
+)
+
+// tensor makes the network's input, of shape [1, 3, height, width].
+func (l *layout) tensor(picture image.Image) (*paddle.Tensor, error) {
+	var arguments native.Arguments
+	defer arguments.Unpin()
+	view, err := viewOf(&arguments, picture)
+	if err != nil {
+		return nil, err
+	}
+	axis := func(size, first, count, room int) C.cr_stretch_axis {
+		return C.cr_stretch_axis{C.int64_t(size), C.int64_t(first), C.int64_t(count), C.int64_t(room)}
+	}
+	recipe := C.cr_planes_recipe{
+		across: axis(l.resized.X, l.kept.Min.X, l.kept.Dx(), l.room.X), down: axis(l.resized.Y, l.kept.Min.Y, l.kept.Dy(), l.room.Y),
+		filter: l.filter, unrounded: C.bool(l.unrounded), bgr: C.bool(l.bgr),
+	}
+	for c := range 3 {
+		recipe.scale[c], recipe.shift[c], recipe.padding[c] = C.float(l.scale[c]), C.float(l.shift[c]), C.float(l.padding[c])
+	}
+	planes := make([]float32, 3*l.room.X*l.room.Y)
+	var (
+		failure C.coracle_error
+		kernels *C.cr_kernels
+		source  C.cr_picture
+		scratch C.cr_storage
+	)
+	defer C.cr_storage_release(&scratch, nil)
+	if C.cr_kernels_choose(nil, &kernels, &failure) != C.CORACLE_OK || C.cr_picture_of(view, &source, &failure) != C.CORACLE_OK ||
+		C.cr_picture_to_planes(kernels, nil, &source, &recipe, (*C.float)(&planes[0]), &scratch, &failure) != C.CORACLE_OK {
+		return nil, errorFromC(&failure)
+	}
+	return paddle.NewTensor(planes, 1, 3, l.room.Y, l.room.X)
+}
