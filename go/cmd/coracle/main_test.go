@@ -19,6 +19,7 @@ func expect(t *testing.T, succeeds bool, arguments []string, parts ...string) {
 	var output strings.Builder
 	command := rootCommand()
 	command.SetOut(&output)
+	command.SetErr(&output)
 	command.SetArgs(arguments)
 	err := command.ExecuteContext(t.Context())
 	if err != nil {

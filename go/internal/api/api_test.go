@@ -53,7 +53,7 @@ func declarations(file *ast.File) (lines []string) {
 }
 
 func TestPublicNamesAreListedAndTested(t *testing.T) {
-	for _, name := range []string{"paddle", "goapi"} {
+	for _, name := range []string{"paddle", "goapi", "vision", "hub"} {
 		var lines []string
 		var tests []byte
 		for _, path := range fixture.Must(filepath.Glob(fixture.Path("go", name, "*.go")))(t) {
@@ -75,7 +75,7 @@ func TestPublicNamesAreListedAndTested(t *testing.T) {
 		}
 		for _, line := range lines {
 			qualified, rest, _ := strings.Cut(line, " ")
-			use := regexp.MustCompile(`\.` + qualified[strings.LastIndex(qualified, ".")+1:] + `\b`)
+			use := regexp.MustCompile(`(\.|Is\(err, )` + qualified[strings.LastIndex(qualified, ".")+1:] + `\b`)
 			if !strings.HasPrefix(rest, "type") && !use.Match(tests) {
 				t.Errorf("no test of go/%s uses %s", name, qualified)
 			}

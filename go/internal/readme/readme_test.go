@@ -38,8 +38,8 @@ func shell(t *testing.T, folder, script, want string) {
 }
 
 func TestEveryBlockIsCoveredHere(t *testing.T) {
-	if blocks := strings.Count(read(t, "README.md"), "```") / 2; blocks != 5 {
-		t.Errorf("the README has %d code blocks, and five are tested", blocks)
+	if blocks := strings.Count(read(t, "README.md"), "```") / 2; blocks != 6 {
+		t.Errorf("the README has %d code blocks, and six are tested", blocks)
 	}
 }
 
@@ -57,6 +57,16 @@ func TestCommandLine(t *testing.T) {
 
 func TestC(t *testing.T) {
 	shell(t, fixture.Path(), block(t, "sh", "cmake"), "40 bytes of float32")
+}
+
+// The official models are played by stand-ins, in a cache of the test's own.
+func TestOCR(t *testing.T) {
+	if !strings.Contains(read(t, "examples", "ocr", "main.go"), block(t, "go", "func read")) {
+		t.Error("the README's OCR differs from the example")
+	}
+	fixture.UseToyCache(t)
+	t.Setenv("PICTURE", fixture.Write(t, fixture.Page("RGB"), t.TempDir(), "page.png"))
+	shell(t, fixture.Path(), `go run ./examples/ocr "$PICTURE"`, "] RGB")
 }
 
 func TestGoFromANewModule(t *testing.T) {

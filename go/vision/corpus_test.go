@@ -1,0 +1,146 @@
+package vision_test
+
+import (
+	"encoding/json"
+	"image"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/coracle-engine/coracle/go/internal/fixture"
+	"github.com/coracle-engine/coracle/go/vision"
+	"golang.org/x/image/draw"
+)
+
+func model(t *testing.T, name string) string { return fixture.Corpus(t, "models", name) }
+
+func picture(t *testing.T, name string) image.Image {
+	return fixture.Must(vision.ReadFile(fixture.Corpus(t, "images", name)))(t)
+}
+
+func editDistance(a, b []rune) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range a {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range b {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+func TestOCRAgreesWithPaddleOCR(t *testing.T) {
+	ocr := openOCR(t, vision.OCRConfig{Detector: model(t, "PP-OCRv5_mobile_det"), Recognizer: model(t, "PP-OCRv5_mobile_rec"), LineOrientation: model(t, "PP-LCNet_x0_25_textline_ori")})
+	var lines, placed, characters, edits int
+	for _, file := range fixture.Must(filepath.Glob(fixture.Corpus(t, "ocr", "*.json")))(t) {
+		var want struct {
+			Lines []struct {
+				Text string
+				Box  [4][2]int
+			}
+		}
+		if err := json.Unmarshal(fixture.Must(os.ReadFile(file))(t), &want); err != nil {
+			t.Fatal(err)
+		}
+		name, slack := strings.TrimSuffix(filepath.Base(file), "json")+"jpg", 3
+		if name == "page_a4.jpg" {
+			name, slack = "page_a4.png", 2
+		}
+		got := fixture.Must(ocr.Read(t.Context(), picture(t, name)))(t).Lines
+		if len(got) != len(want.Lines) {
+			t.Fatalf("%s has %d lines, not %d", name, len(got), len(want.Lines))
+		}
+		if name == "page_a4.png" && !strings.HasPrefix(got[4].Text, "service performed over the past year") {
+			t.Errorf("the line that the classifier turns reads %q", got[4].Text)
+		}
+		for i, line := range want.Lines {
+			if strings.TrimSpace(line.Text) == "" {
+				continue
+			}
+			off := 0
+			for j, corner := range line.Box {
+				d := got[i].Box[j].Sub(image.Pt(corner[0], corner[1]))
+				off = max(off, d.X, -d.X, d.Y, -d.Y)
+			}
+			if lines++; off <= slack {
+				placed++
+			}
+			characters, edits = characters+len([]rune(line.Text)), edits+editDistance([]rune(line.Text), []rune(got[i].Text))
+		}
+	}
+	t.Logf("%d of %d lines in place; %d edits in %d characters", placed, lines, edits, characters)
+	if lines == 0 || placed*100 < lines*97 || edits*100 > characters {
+		t.Fail()
+	}
+}
+
+func turnedLeft(from image.Image) image.Image {
+	size := from.Bounds().Size()
+	to := image.NewRGBA(image.Rect(0, 0, size.Y, size.X))
+	for i := range size.X * size.Y {
+		to.Set(i/size.X, size.X-1-i%size.X, from.At(i%size.X, i/size.X))
+	}
+	return to
+}
+
+func TestOlderModelsOnATurnedPage(t *testing.T) {
+	ocr := openOCR(t, vision.OCRConfig{
+		Detector: model(t, "PP-OCRv4_mobile_det"), Recognizer: model(t, "PP-OCRv4_mobile_rec"),
+		LineOrientation: model(t, "ppocr_mobile_v2_cls"), PageOrientation: model(t, "PP-LCNet_x1_0_doc_ori"),
+	})
+	page := fixture.Must(ocr.Read(t.Context(), turnedLeft(picture(t, "receipt.jpg"))))(t)
+	inverted := slices.IndexFunc(page.Lines, func(l vision.Line) bool { return l.UpsideDown && l.Text == "Keep this receipt for returns" })
+	if first := page.Lines[0]; page.Turn != 270 || inverted < 0 || first.Text != "QUILLMOOR GROCERY" || !first.Box[0].In(image.Rect(70, 540, 120, 590)) {
+		t.Errorf("got %+v", page)
+	}
+}
+
+func TestClassify(t *testing.T) {
+	for _, c := range []struct {
+		model, label string
+		picture      image.Image
+		count        int
+	}{{"PP-LCNet_x1_0_doc_ori", "270", turnedLeft(picture(t, "page_a4.png")), 1}, {"ShuffleNetV2", "n02123045 tabby, tabby cat", picture(t, "tabby_cat.jpg"), 5}} {
+		classifier := fixture.Must(vision.OpenClassifier(model(t, c.model)))(t)
+		if got := fixture.Must(classifier.Classify(t.Context(), c.picture, 0))(t); len(got) != c.count || got[0].Label != c.label {
+			t.Errorf("%s gives %v", c.model, got)
+		}
+		classifier.Close()
+	}
+}
+
+func TestDetectAndSegmentAFace(t *testing.T) {
+	face := picture(t, "face.jpg")
+	small := image.NewRGBA(image.Rectangle{Max: face.Bounds().Max.Div(4)})
+	draw.BiLinear.Scale(small, small.Rect, face, face.Bounds(), draw.Src, nil)
+	detector := fixture.Must(vision.OpenDetector(model(t, "BlazeFace")))(t)
+	defer detector.Close()
+	found := fixture.Must(detector.Detect(t.Context(), small, 0))(t)
+	if len(found) != 1 || found[0].Label != "face" || found[0].Score < 0.95 || !found[0].Box.In(image.Rect(40, 50, 236, 300)) || found[0].Box.Dx() < 160 {
+		t.Errorf("got %v", found)
+	}
+	segmenter := fixture.Must(vision.OpenSegmenter(model(t, "PP-HumanSegV2_lite")))(t)
+	defer segmenter.Close()
+	mask := fixture.Must(segmenter.Segment(t.Context(), face))(t)
+	if mask.Rect != face.Bounds() || mask.GrayAt(550, 600).Y != 1 || mask.GrayAt(30, 30).Y != 0 {
+		t.Error("the mask does not tell the face from the background")
+	}
+}
+
+func TestLayoutModelsRun(t *testing.T) {
+	detector := fixture.Must(vision.OpenDetector(model(t, "PP-DocLayoutV2")))(t)
+	defer detector.Close()
+	page := picture(t, "document.jpg")
+	if found := fixture.Must(detector.Detect(t.Context(), page, 0.01))(t); len(found) == 0 || !found[0].Box.In(page.Bounds()) {
+		t.Errorf("got %v", found)
+	}
+}

@@ -1,0 +1,61 @@
+/* coracle_ocr.h as a user links it. */
+#include "support/toy_ocr.h"
+
+TEST(a_clone_outlives_its_original_and_reads_lines)
+{
+    const coracle_ocr_options options = toy_ocr_options();
+    coracle_error error;
+    coracle_ocr *original = coracle_ocr_open(&options, &error), *ocr = coracle_ocr_clone(original, NULL);
+    REQUIRE(ocr, "%s", error.message);
+    coracle_ocr_close(original);
+    coracle_image image = toy_ocr_page();
+    coracle_ocr_set_cancelled(ocr, true);
+    assert_true(!coracle_ocr_read(ocr, &image, &error) && error.status == CORACLE_CANCELLED);
+    coracle_ocr_set_cancelled(ocr, false);
+    for (int bgr = 0; bgr < 2; bgr++) {
+        image.format = bgr ? CORACLE_PIXELS_BGR : CORACLE_PIXELS_RGB;
+        const coracle_ocr_page *page = coracle_ocr_read(ocr, &image, &error);
+        REQUIRE(page && page->line_count == 2, "%s", page ? "not two lines" : error.message);
+        assert_string_equal(page->lines[1].text, bgr ? "\xe8\x93\x9dGR" : "RG\xe8\x93\x9d");
+        assert_memory_equal(page->lines[0].corners, ((int32_t[]){11, 7, 108, 7, 108, 40, 11, 40}), 32);
+        assert_true(page->lines[0].score > 0.7f && page->network_seconds > 0);
+    }
+    const coracle_ocr_page *blank =
+        coracle_ocr_read(ocr, &(coracle_image){image.pixels, 1, 1, 0, CORACLE_PIXELS_GRAY}, NULL);
+    assert_true(blank && blank->line_count == 0);
+
+    const coracle_image bad[] = {{NULL, 1, 1, 0, 0},
+                                 {image.pixels, 0, 1, 0, 0},
+                                 {image.pixels, 2, 2, 5, 0},
+                                 {image.pixels, 2, 2, SIZE_MAX, 0},
+                                 {image.pixels, 1, 1, 0, 9}};
+    for (size_t i = 0; i < CR_COUNT(bad); i++)
+        assert_true(!coracle_ocr_read(ocr, &bad[i], &error) && error.status == CORACLE_BAD_INPUT);
+    coracle_ocr_close(ocr);
+}
+
+static void assert_refused(coracle_ocr_options options, const char *part)
+{
+    coracle_error error;
+    assert_null(coracle_ocr_open(&options, &error));
+    assert_contains(error.message, part);
+}
+
+TEST(mistakes_in_the_options_are_named)
+{
+    coracle_ocr_options o = toy_ocr_options();
+    o.character_count = 30;
+    assert_refused(o, "has 30 entries, and the recognizer was made for 38");
+    o.detector = o.recognizer;
+    assert_refused(o, "wrong places");
+    o.detector = &(coracle_ocr_stage){.path = "absent"};
+    assert_refused(o, "the detector: ");
+    o.box_threshold = NAN;
+    assert_refused(o, "from 0 to 1");
+    assert_refused((coracle_ocr_options){0}, "struct_size");
+    assert_false(coracle_ocr_open(NULL, NULL) || coracle_ocr_clone(NULL, NULL) || coracle_ocr_read(NULL, NULL, NULL));
+    coracle_ocr_set_cancelled(NULL, true);
+    coracle_ocr_close(NULL);
+}
+
+RUN_TESTS(T(a_clone_outlives_its_original_and_reads_lines), T(mistakes_in_the_options_are_named))
