@@ -2,7 +2,7 @@
 #ifndef CR_BASE_SYSTEM_H
 #define CR_BASE_SYSTEM_H
 
-#include "base/common.h"
+#include "base/error.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -45,6 +45,10 @@ int cr_usable_cores(void);
 
 /* Starts a thread with a stack of known size that receives none of the host's asynchronous signals. */
 bool cr_thread_start(pthread_t *thread, void *(*main)(void *), void *argument);
+/* library.c. A library is never closed. `calls_us` makes our public functions visible to it. */
+cr_status cr_library_open(const char *path, bool calls_us, void **library, cr_error *err);
+void *cr_library_symbol(void *library, const char *name);
+
 /* Where processes can fork, registers what to do around that. */
 void cr_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 

@@ -28,6 +28,8 @@ const coracle_step_profile *cr_profile_step(coracle_session *session, size_t ste
     text[0] = '\0';
     if (cr_is(call->node, "layers"))
         cr_chain_describe(call->node->fused, text, sizeof session->description);
+    else if (cr_is(call->node, "custom"))
+        cr_append(text, sizeof session->description, "%s (registered kernel)", call->node->written_name);
     else
         cr_append(text, sizeof session->description, "%s", call->node->op->name);
     if (call->out_count > 0)

@@ -50,7 +50,7 @@ static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
     CR_PUSH(s->region, schedule->steps, schedule->step_count, ((cr_step){.node = node}));
     cr_stretch *stretch = &schedule->stretches[schedule->stretch_count - 1];
     stretch->end_step = index + 1;
-    bool from_shapes = node->op->infer != NULL;
+    bool from_shapes = node->op->infer && !(node->op->flags & CR_OP_EFFECT);
     for (int i = 0; i < node->input_count; i++) {
         if (!node->inputs[i])
             continue;

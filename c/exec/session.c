@@ -240,3 +240,34 @@ cr_status cr_session_run(coracle_session *session, const coracle_tensor *inputs,
         blame_input(session, err);
     return status == CORACLE_OK ? publish_outputs(session, err) : status;
 }
+
+/* NULL unless the session owns the output's memory, and no other output lies there. */
+static cr_storage *storage_of_output(coracle_session *session, int index)
+{
+    const void *data = session->outputs[index].data;
+    for (int i = 0; i < session->model->description.output_count; i++)
+        if (i != index && session->outputs[i].data == data)
+            return NULL;
+    for (int i = 0; i < session->model->schedule.value_count; i++)
+        if (session->tensors[i].storage.data == data)
+            return &session->tensors[i].storage;
+    return NULL;
+}
+
+cr_status cr_session_give_output(coracle_session *session, int index, coracle_buffer *buffer, cr_error *err)
+{
+    coracle_tensor *output = &session->outputs[index];
+    cr_storage *storage = output->size > 0 ? storage_of_output(session, index) : NULL;
+    if (storage) {
+        const int64_t size = storage->size;
+        CR_TRY(cr_buffer_adopt(buffer, storage, err));
+        session->context.budget.used -= size;
+        for (int i = 0; i < session->model->schedule.stretch_count; i++)
+            session->plans[i].valid = false;
+    }
+    CR_TRY(coracle_buffer_allocate(buffer, err));
+    if (!storage && output->size > 0)
+        memcpy(buffer->host, output->data, output->size);
+    *output = (coracle_tensor){0};
+    return CORACLE_OK;
+}

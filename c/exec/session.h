@@ -3,6 +3,7 @@
 #define CR_EXEC_SESSION_H
 
 #include "exec/model.h"
+#include "tensor/buffer.h"
 
 /* A span of the arena, held by a value and by those that view it, overwrite it or lie inside it. */
 typedef struct {
@@ -53,6 +54,8 @@ void cr_session_destroy(coracle_session *session);
 size_t cr_session_trim(coracle_session *session);
 /* `inputs` is non-NULL if `count` is not 0. */
 cr_status cr_session_run(coracle_session *session, const coracle_tensor *inputs, size_t count, cr_error *err);
+/* Moves an output of the last run into a buffer that is described like it. */
+cr_status cr_session_give_output(coracle_session *session, int index, coracle_buffer *buffer, cr_error *err);
 /* Checks one input against the model's input `index`, as a run would. */
 cr_status cr_check_input(const coracle_model *model, int index, const coracle_tensor *input, cr_error *err);
 

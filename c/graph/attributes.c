@@ -12,6 +12,7 @@ static void push_number(cr_region *region, cr_attribute *attribute, int64_t whol
 {
     attribute->reals = cr_region_grow(region, attribute->reals, attribute->count, sizeof(double));
     attribute->reals[attribute->count] = real;
+    attribute->texts = NULL;
     CR_PUSH(region, attribute->ints, attribute->count, whole);
 }
 
@@ -24,6 +25,17 @@ void cr_attribute_push_real(cr_region *region, cr_attribute *attribute, double n
 {
     attribute->is_real = true;
     push_number(region, attribute, cr_truncate(number), number);
+}
+
+void cr_attribute_push_text(cr_region *region, cr_attribute *attribute, const char *text)
+{
+    if (attribute->count > 0 && !attribute->texts) /* a damaged file mixes them with numbers */
+        return;
+    int64_t count = attribute->count;
+    const char **texts = attribute->texts;
+    CR_PUSH(region, texts, count, cr_region_text(region, text, strlen(text)));
+    cr_attribute_push_int(region, attribute, 0);
+    attribute->texts = texts;
 }
 
 void cr_attributes_set_ints(cr_region *region, cr_attributes *attributes, const char *name, const int64_t *items,

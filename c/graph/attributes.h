@@ -13,6 +13,9 @@ typedef struct cr_attribute {
     int64_t *ints;
     double *reals;
     bool is_real; /* `reals` are as written, and `ints` their truncation; otherwise the other way round */
+    /* Only users' kernels need these. A list of strings has `count` of `texts`, and reads as zeros. */
+    bool is_list, is_bool;
+    const char **texts;
     struct cr_attribute *next;
 } cr_attribute;
 
@@ -25,6 +28,7 @@ cr_attribute *cr_attribute_add(cr_region *region, cr_attributes *attributes, con
 void cr_attribute_push_int(cr_region *region, cr_attribute *attribute, int64_t number);
 void cr_attribute_push_real(cr_region *region, cr_attribute *attribute, double number);
 
+void cr_attribute_push_text(cr_region *region, cr_attribute *attribute, const char *text);
 void cr_attributes_set_ints(cr_region *region, cr_attributes *attributes, const char *name, const int64_t *items,
                             int64_t count);
 void cr_attributes_set_int(cr_region *region, cr_attributes *attributes, const char *name, int64_t number);

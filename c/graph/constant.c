@@ -3,7 +3,6 @@
 #include "base/system.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 cr_status cr_source_read(const cr_source *source, int64_t offset, void *buffer, int64_t size, cr_error *err)
 {
@@ -14,22 +13,6 @@ cr_status cr_source_read(const cr_source *source, int64_t offset, void *buffer, 
     else if (size > 0 && !cr_file_read_at(source->file, offset, buffer, (size_t)size))
         return CR_FAIL(err, CORACLE_IO_ERROR, "%s could not be read at byte %" PRId64, source->name, offset);
     return CORACLE_OK;
-}
-
-static float widen_half(uint16_t half, cr_stored_form form)
-{
-    float wide;
-    if (form == CR_STORED_BFLOAT16) {
-        uint32_t bits = (uint32_t)half << 16;
-        memcpy(&wide, &bits, sizeof wide);
-        return wide;
-    }
-    int exponent = half >> 10 & 31, fraction = half & 1023;
-    if (exponent == 31)
-        wide = fraction ? NAN : INFINITY;
-    else
-        wide = (float)(exponent ? (int64_t)(fraction + 1024) << (exponent - 1) : fraction) * 0x1p-24f;
-    return half >> 15 ? -wide : wide;
 }
 
 cr_status cr_constant_read(const cr_constant *constant, int64_t first, int64_t count, void *buffer, cr_error *err)
@@ -46,7 +29,7 @@ cr_status cr_constant_read(const cr_constant *constant, int64_t first, int64_t c
     for (int64_t i = count - 1; i >= 0; i--) { /* backwards, so that it can widen in place */
         uint16_t half;
         memcpy(&half, (const char *)buffer + 2 * i, sizeof half);
-        ((float *)buffer)[i] = widen_half(half, constant->form);
+        ((float *)buffer)[i] = constant->form == CR_STORED_BFLOAT16 ? cr_widen_bfloat16(half) : cr_widen_float16(half);
     }
     return CORACLE_OK;
 }

@@ -1,7 +1,7 @@
 /* Reads Paddle 3's JSON programs. Its keys are terse: "#" is a kind or a name, "%" a value's number, "I" and "O" inputs
  * and outputs, "A" attributes, "TT" a type and "D" its data. Names begin with the number of their dialect. */
-#include "load/builder.h"
 #include "load/json.h"
+#include "load/kernel_binding.h"
 
 #define EACH_ITEM(item, array)                                                                                         \
     for (const cr_json *item = NULL, *item##_of = (array); (item = cr_json_next(item##_of, item));)
@@ -80,7 +80,10 @@ static void push_json_number(cr_region *region, cr_attribute *attribute, const c
 {
     const cr_json *data = typed->kind == CR_JSON_OBJECT ? cr_json_member(typed, "D") : typed;
     const char *text = data ? cr_json_text(data) : text_of(typed, "VD"); /* which spells out infinity and NaN */
-    if (cr_is_int_text(text) || cr_equal(text, "true") || cr_equal(text, "false"))
+    attribute->is_bool = cr_equal(text, "true") || cr_equal(text, "false");
+    if (cr_equal(text_of(typed, "#"), "0.a_str"))
+        cr_attribute_push_text(region, attribute, text);
+    else if (cr_is_int_text(text) || attribute->is_bool)
         cr_attribute_push_int(region, attribute, cr_parse_int(text));
     else
         cr_attribute_push_real(region, attribute, cr_parse_real(text));
@@ -102,6 +105,7 @@ static void read_json_attributes(cr_loader *loader, const cr_json *op, cr_attrib
         } else if (data && data->kind == CR_JSON_STRING) {
             attribute->text = cr_region_text(region, data->text, strlen(data->text));
         } else if (data && data->kind == CR_JSON_ARRAY) {
+            attribute->is_list = true;
             EACH_ITEM(item, data)
             push_json_number(region, attribute, item);
         } else {
@@ -180,6 +184,39 @@ static cr_status read_json_control(cr_loader *loader, const cr_json *op, cr_node
     return loops ? cr_finish_while(loader, node, &scopes[0]) : cr_finish_if(loader, node, scopes);
 }
 
+static cr_port_groups json_port_groups(cr_loader *loader, const cr_json *ports)
+{
+    cr_port_groups all = {0};
+    int first = 0;
+    EACH_ITEM(port, ports)
+    {
+        const cr_variable *variable = operand_variable(loader, port);
+        const bool list = variable && variable->is_list;
+        CR_PUSH(&loader->temporary, all.groups, all.count,
+                ((cr_port_group){NULL, first, list ? variable->item_count : 1, list, !variable}));
+        first += all.groups[all.count - 1].count;
+    }
+    return all;
+}
+
+static cr_status read_json_custom(cr_loader *loader, const cr_json *op, cr_node *node, const char *name)
+{
+    read_json_attributes(loader, op, &node->attributes);
+    const cr_port_groups inputs = json_port_groups(loader, cr_json_member(op, "I"));
+    EACH_ITEM(operand, cr_json_member(op, "I"))
+    {
+        const cr_variable *variable = operand_variable(loader, operand);
+        for (int i = 0; i < (variable && variable->is_list ? variable->item_count : 1); i++) {
+            cr_value *value = NULL;
+            if (variable)
+                CR_TRY(cr_variable_read(loader, variable->is_list ? variable->items[i] : variable, &value));
+            cr_node_add_input(loader->graph, node, value);
+        }
+    }
+    CR_TRY(read_json_outputs(loader, op, node, NULL));
+    return cr_finish_custom_node(loader, node, name, inputs, json_port_groups(loader, cr_json_member(op, "O")));
+}
+
 static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const char *full_name)
 {
     static const char *const aliases[][2] = {{"assign_out", "assign"},
@@ -197,10 +234,11 @@ static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const 
         record = cr_equal(name, aliases[i][0]) ? cr_op_find(aliases[i][1]) : NULL;
     if (strncmp(full_name, "1.", 2) != 0 || (record && record->flags & CR_OP_INTERNAL))
         record = NULL;
-    cr_meet_operator(loader, written, record != NULL);
+    const char *kernel = record ? NULL : cr_has_kernel(written) ? written : cr_has_kernel(name) ? name : NULL;
+    cr_meet_operator(loader, written, record || kernel);
     cr_node *node = cr_begin_node(loader, record);
     if (!record)
-        return read_json_outputs(loader, op, node, NULL);
+        return kernel ? read_json_custom(loader, op, node, kernel) : read_json_outputs(loader, op, node, NULL);
     read_json_attributes(loader, op, &node->attributes);
     CR_TRY(read_json_inputs(loader, op, node));
     if (!record->plain && !record->infer)

@@ -1,6 +1,7 @@
 #include "load/old_operators.h"
 
 #include "load/json.h"
+#include "load/kernel_binding.h"
 
 /* Runs once the node has its inputs and attributes. It may add nodes before it, or finish it and leave another. */
 typedef cr_status adjustment(cr_loader *loader, const cr_old_operator *old, cr_node **node);
@@ -123,9 +124,9 @@ static cr_status gather_values(cr_loader *loader, const cr_old_operator *old, cr
     for (cr_attribute *attribute = old->attributes.first; attribute; attribute = attribute->next) {
         if (cr_ends_with(attribute->name, "_values") && attribute->count > 0) {
             cr_attribute *values = cr_attribute_add(&loader->graph->region, &(*node)->attributes, "values");
-            *values =
-                (cr_attribute){values->name,       NULL,        attribute->count, attribute->ints, attribute->reals,
-                               attribute->is_real, values->next};
+            *values = (cr_attribute){
+                values->name,        NULL, attribute->count, attribute->ints, attribute->reals, attribute->is_real,
+                .next = values->next};
         }
     }
     return CORACLE_OK;
@@ -301,6 +302,9 @@ static const translation translations[] = {
     RENAMED("one_hot_v2", "one_hot", "X depth_tensor", .edits = "depth>num_classes"),
     SAME("one_hot", "X depth_tensor", NULL, "depth>num_classes", drop_id_column),
     RENAMED("tril_triu", "tril", .adjust = choose_triangle),
+    RENAMED("uniform_random", "uniform", "ShapeTensor|ShapeTensorList+ min max"),
+    RENAMED("gaussian_random", "gaussian", "ShapeTensor|ShapeTensorList+"),
+    SAME("randint", "ShapeTensor|ShapeTensorList+"),
     SAME("shape", "Input"),
     RENAMED("size", "numel", "Input"),
 
@@ -485,10 +489,41 @@ static void edit_attributes(cr_loader *loader, const char *edits, cr_node *node)
     }
 }
 
+static cr_port_groups slot_groups(cr_loader *loader, const cr_slot *slot)
+{
+    cr_port_groups all = {0};
+    for (int first = 0; slot; first += slot->count, slot = slot->next)
+        CR_PUSH(&loader->temporary, all.groups, all.count,
+                ((cr_port_group){slot->name, first, slot->count, slot->count > 1 || strstr(slot->name, "@VECTOR"),
+                                 slot->count == 0 || strstr(slot->name, "@OPTIONAL")}));
+    return all;
+}
+
+static cr_status translate_custom(cr_loader *loader, const cr_old_operator *old)
+{
+    cr_node *node = cr_begin_node(loader, NULL);
+    node->attributes = old->attributes;
+    for (const cr_slot *slot = old->inputs; slot; slot = slot->next) {
+        for (int i = 0; i < slot->count; i++) {
+            cr_value *value;
+            CR_TRY(cr_variable_read(loader, slot->variables[i], &value));
+            cr_node_add_input(loader->graph, node, value);
+        }
+    }
+    for (const cr_slot *slot = old->outputs; slot; slot = slot->next)
+        for (int i = 0; i < slot->count; i++)
+            cr_variable_write(loader, slot->variables[i], cr_node_add_output(loader->graph, node, NULL));
+    return cr_finish_custom_node(loader, node, old->type, slot_groups(loader, old->inputs),
+                                 slot_groups(loader, old->outputs));
+}
+
 cr_status cr_translate_operator(cr_loader *loader, const cr_old_operator *old)
 {
     const translation row = find_translation(old->type);
-    cr_meet_operator(loader, old->type, row.name != NULL);
+    const bool custom = !row.name && cr_has_kernel(old->type);
+    cr_meet_operator(loader, old->type, row.name || custom);
+    if (custom)
+        return translate_custom(loader, old);
     if (!row.name) {
         for (const cr_slot *slot = old->outputs; slot; slot = slot->next)
             for (int i = 0; i < slot->count; i++)

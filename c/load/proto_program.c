@@ -28,6 +28,10 @@ enum {
     ATTR_SCALAR,
     ATTR_SCALARS
 };
+enum {
+    LIST_FIELDS = 1 << ATTR_INTS | 1 << ATTR_FLOATS | 1 << ATTR_STRINGS | 1 << ATTR_BOOLS | 1 << ATTR_LONGS |
+                  1 << ATTR_DOUBLES | 1 << ATTR_SCALARS
+};
 enum { SCALAR_BOOL = 2, SCALAR_INT, SCALAR_REAL };
 
 typedef struct {
@@ -117,16 +121,23 @@ static void read_proto_attribute(cr_loader *loader, cr_pb message, cr_old_operat
 {
     cr_region *region = &loader->graph->region;
     const char *name = find_text(&loader->temporary, message, ATTR_NAME);
-    if (strncmp(name, "op_", 3) == 0 ||
-        (strncmp(name, "use_", 4) == 0 && strstr(name, "dnn"))) /* bookkeeping, on every operator */
-        return;
+    static const char *const bookkeeping[] = {"op_role",      "op_role_var", "op_device",  "op_namescope",
+                                              "op_callstack", "use_mkldnn",  "use_onednn", "use_cudnn"};
+    for (size_t i = 0; i < CR_COUNT(bookkeeping); i++)
+        if (cr_equal(name, bookkeeping[i]))
+            return;
     if (find_field(message, ATTR_VAR).number || find_field(message, ATTR_VARS).number) {
         read_slot(loader, message, ATTR_VAR, ATTR_VARS, &old->inputs);
         return;
     }
     cr_attribute *attribute = cr_attribute_add(region, &old->attributes, cr_region_text(region, name, strlen(name)));
     for (cr_pb_field field, part; cr_pb_next(&message, &field);) {
+        attribute->is_bool |= field.number == ATTR_BOOL || field.number == ATTR_BOOLS;
+        attribute->is_list |= field.number < 32 && LIST_FIELDS >> field.number & 1;
         switch (field.number) {
+        case ATTR_STRINGS:
+            cr_attribute_push_text(region, attribute, field_text(&loader->temporary, &field));
+            break;
         case ATTR_STRING:
             attribute->text = field_text(region, &field);
             break;

@@ -5,7 +5,7 @@ extern const cr_op cr_convolution_ops[], cr_pooling_ops[], cr_product_ops[], cr_
     cr_layers_ops[], cr_best_class_ops[], cr_normalization_ops[], cr_unary_ops[], cr_binary_ops[], cr_reduction_ops[],
     cr_ordering_ops[], cr_creation_ops[], cr_reshape_ops[], cr_rearrange_ops[], cr_slicing_ops[], cr_indexing_ops[],
     cr_resize_ops[], cr_sampling_ops[], cr_box_ops[], cr_suppression_ops[], cr_recurrent_ops[], cr_sequence_ops[],
-    cr_quantization_ops[], cr_control_ops[];
+    cr_quantization_ops[], cr_control_ops[], cr_random_ops[], cr_custom_ops[];
 
 static const struct {
     const char *title;
@@ -24,6 +24,8 @@ static const struct {
     {"Reduction and ordering", cr_reduction_ops},
     {"Reduction and ordering", cr_ordering_ops},
     {"Making tensors", cr_creation_ops},
+    {"Making tensors", cr_random_ops},
+    {"Making tensors", cr_custom_ops},
     {"Shape and layout", cr_reshape_ops},
     {"Shape and layout", cr_rearrange_ops},
     {"Indexing", cr_slicing_ops},

@@ -1,6 +1,7 @@
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 static const struct {
     const char *name;
@@ -197,4 +198,20 @@ void cr_convert_element(const cr_tensor *to, int64_t to_index, const cr_tensor *
         cr_set_real(to, to_index, cr_get_real(from, from_index));
     else
         cr_set_int(to, to_index, cr_get_int(from, from_index));
+}
+
+float cr_widen_float16(uint16_t bits)
+{
+    const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+    float size = fraction ? NAN : INFINITY;
+    if (exponent < 31)
+        size = (float)(exponent ? (int64_t)(fraction + 1024) << (exponent - 1) : fraction) * 0x1p-24f;
+    return bits >> 15 ? -size : size;
+}
+
+float cr_widen_bfloat16(uint16_t bits)
+{
+    float wide;
+    memcpy(&wide, &(uint32_t){(uint32_t)bits << 16}, sizeof wide);
+    return wide;
 }

@@ -80,6 +80,9 @@ static inline int64_t cr_tensor_bytes(const cr_tensor *tensor)
     return tensor->count * cr_dtype_size(tensor->dtype);
 }
 
+float cr_widen_float16(uint16_t bits);
+float cr_widen_bfloat16(uint16_t bits);
+
 /* Elements of any type, converted as a cast would. */
 double cr_get_real(const cr_tensor *tensor, int64_t index);
 int64_t cr_get_int(const cr_tensor *tensor, int64_t index);

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coracle-engine/coracle/go/buffer"
 	"github.com/coracle-engine/coracle/go/internal/fixture"
-	"github.com/coracle-engine/coracle/go/internal/npy"
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
@@ -20,8 +20,8 @@ const tolerance = 2e-3
 
 func caseInputs(t *testing.T, model *paddle.Model, folder string) (inputs []*paddle.Tensor) {
 	for _, info := range model.Inputs() {
-		input := fixture.Must(npy.ReadFile(filepath.Join(folder, "in", info.Name+".npy")))(t)
-		if lod, err := npy.ReadFile(filepath.Join(folder, "in", info.Name+".lod.npy")); err == nil {
+		input := fixture.Must(buffer.ReadTensor(filepath.Join(folder, "in", info.Name+".npy")))(t)
+		if lod, err := buffer.ReadTensor(filepath.Join(folder, "in", info.Name+".lod.npy")); err == nil {
 			var offsets []int
 			for _, offset := range fixture.Must(paddle.Data[int64](lod))(t) {
 				offsets = append(offsets, int(offset))
@@ -111,7 +111,7 @@ func TestCorpusMatchesPaddle(t *testing.T) {
 				model := open(t, fixture.Corpus(t, "models", name), paddle.WithOptimization(level))
 				for _, folder := range fixture.Must(filepath.Glob(fixture.Corpus(t, "cases", name, "*")))(t) {
 					for i, got := range run(t, model, caseInputs(t, model, folder)...) {
-						want := fixture.Must(npy.ReadFile(filepath.Join(folder, "out", fmt.Sprintf("%d.npy", i))))(t)
+						want := fixture.Must(buffer.ReadTensor(filepath.Join(folder, "out", fmt.Sprintf("%d.npy", i))))(t)
 						if d := distance(got, want, strings.Contains(name, "quant")); !(d <= tolerance) {
 							t.Errorf("%s: output %d is off by %.1e", filepath.Base(folder), i, d)
 						}

@@ -23,7 +23,7 @@ var (
 
 // Error is the type of every error that this package returns or panics with.
 type Error struct {
-	// Kind is one of the Err values, or the context's error for a run that was cancelled.
+	// Kind is one of the Err values, the context's error for a run that was cancelled, or a Go kernel's own error.
 	Kind error
 	// Message names the file, operator, input or limit at fault.
 	Message string

@@ -27,6 +27,7 @@ func newModel(handle *C.coracle_model, err error) (*Model, error) {
 	m := &Model{handle: handle, inputs: inputs, outputs: outputs}
 	m.sessions = native.NewPool(func() (*session, error) { return newSession(handle, inputs) }, func(idle []*session) {
 		for _, s := range idle {
+			s.forget()
 			C.coracle_session_destroy(s.handle)
 		}
 		C.coracle_model_close(handle)

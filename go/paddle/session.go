@@ -17,6 +17,9 @@ type session struct {
 	arguments native.Arguments
 	inputs    []C.coracle_tensor
 	failure   *C.coracle_error
+
+	kernelError *error // set by a Go kernel that fails
+	forget      func()
 }
 
 func newSession(model *C.coracle_model, inputs []TensorInfo) (*session, error) {
@@ -24,6 +27,7 @@ func newSession(model *C.coracle_model, inputs []TensorInfo) (*session, error) {
 	if s.handle = C.coracle_session_create(model, s.failure); s.handle == nil {
 		return nil, errorFromC(s.failure)
 	}
+	s.kernelError, s.forget = native.AwaitKernelErrors(unsafe.Pointer(s.failure))
 	for i, input := range inputs {
 		s.names[input.Name] = C.coracle_model_input(model, C.size_t(i)).name
 	}
@@ -74,6 +78,10 @@ func (s *session) run(ctx context.Context, inputs []*Tensor) error {
 	case C.CORACLE_CANCELLED:
 		return errorOfKind(ctx.Err())
 	default:
+		if kind := *s.kernelError; kind != nil {
+			*s.kernelError = nil
+			return &Error{kind, C.GoString(&s.failure.message[0])}
+		}
 		return errorFromC(s.failure)
 	}
 }

@@ -39,7 +39,7 @@ func OpenClassifier(model string, options ...paddle.Option) (*Classifier, error)
 		}
 		list = f.yaml.transforms()
 	}
-	c := &Classifier{top: cmp.Or(max(f.yaml.PostProcess.Topk.Topk, 0), 5)}
+	c := &Classifier{top: cmp.Or(int(f.yaml.PostProcess.Topk.Topk), 5)}
 	if c.labels, err = classLabels(f); err != nil {
 		return nil, err
 	}

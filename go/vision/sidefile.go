@@ -25,7 +25,7 @@ type sideFile struct {
 		BoxType       string `yaml:"box_type"`
 		Characters    texts  `yaml:"character_dict"`
 		Topk          struct {
-			Topk      int
+			Topk      extent
 			Labels    texts  `yaml:"label_list"`
 			LabelFile string `yaml:"class_id_map_file"`
 		} `yaml:"Topk"`

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/coracle-engine/coracle/go/internal/npy"
+	"github.com/coracle-engine/coracle/go/buffer"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/spf13/cobra"
 )
@@ -58,7 +58,11 @@ func madeUp(input paddle.TensorInfo, shape []int) (*paddle.Tensor, error) {
 			return nil, fmt.Errorf("input %q: shape %v is over the limit of 2^28 made-up elements", input.Name, shape)
 		}
 	}
-	tensor, err := npy.Zeros(input.DType, count, shape)
+	zeros, err := buffer.New(buffer.TypeFor(input.DType), shape...)
+	if err != nil {
+		return nil, err
+	}
+	tensor, err := zeros.Tensor()
 	if err != nil {
 		return nil, err
 	}

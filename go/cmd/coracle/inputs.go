@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/coracle-engine/coracle/go/internal/npy"
+	"github.com/coracle-engine/coracle/go/buffer"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/spf13/cobra"
 )
@@ -60,7 +60,7 @@ func (f *modelFlags) readInputs(declared []paddle.TensorInfo) (tensors []*paddle
 		if err != nil {
 			return nil, fmt.Errorf("--input %w", err)
 		}
-		tensor, err := npy.ReadFile(path)
+		tensor, err := buffer.ReadTensor(path)
 		if err != nil {
 			return nil, err
 		}

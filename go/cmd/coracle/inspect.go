@@ -11,13 +11,16 @@ import (
 )
 
 func inspectCommand() *cobra.Command {
-	return &cobra.Command{
+	var flags engineFlags
+	command := &cobra.Command{
 		Use:   "inspect MODEL",
 		Short: "Show a model's format, inputs, outputs and operators",
 		Long:  "Show a model's format, inputs, outputs and operators.\nThe exit status is 1 if an operator is not supported.",
 		Args:  oneModel,
 		RunE:  inspect,
 	}
+	flags.register(command)
+	return command
 }
 
 func inspect(command *cobra.Command, arguments []string) error {

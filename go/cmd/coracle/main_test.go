@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/coracle-engine/coracle/go/buffer"
 	"github.com/coracle-engine/coracle/go/internal/fixture"
-	"github.com/coracle-engine/coracle/go/internal/npy"
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
@@ -34,7 +34,7 @@ func expect(t *testing.T, succeeds bool, arguments []string, parts ...string) {
 
 func saved(t *testing.T, value any) string {
 	path := filepath.Join(t.TempDir(), "a=b, c.npy")
-	if err := npy.WriteFile(path, fixture.Must(paddle.TensorOf(value))(t)); err != nil {
+	if err := buffer.FromTensor(fixture.Must(paddle.TensorOf(value))(t)).WriteFile(path); err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -56,7 +56,7 @@ func TestRun(t *testing.T) {
 	folder, ids := filepath.Join(t.TempDir(), "new", "folder"), "ids="+saved(t, [][]int64{{2}, {1}})
 	expect(t, true, []string{"run", fixture.Model("words"), "--input", ids, "--lod", "ids=0,2", "--output", folder, "--threads", "2", "--profile"},
 		"1.npy", "GFLOP/s", "sequence_pool")
-	if got := fixture.Must(npy.ReadFile(filepath.Join(folder, "1.npy")))(t).Value(); !reflect.DeepEqual(got, [][]float32{{6, 8}}) {
+	if got := fixture.Must(buffer.ReadTensor(filepath.Join(folder, "1.npy")))(t).Value(); !reflect.DeepEqual(got, [][]float32{{6, 8}}) {
 		t.Errorf("got %v", got)
 	}
 	expect(t, false, []string{"run", fixture.Model("linear"), "--input", ids}, `the model has "x"`)

@@ -5,7 +5,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/coracle-engine/coracle/go/internal/npy"
+	"github.com/coracle-engine/coracle/go/buffer"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/spf13/cobra"
 )
@@ -55,7 +55,7 @@ func (f *runFlags) run(command *cobra.Command, arguments []string) error {
 			if err := os.MkdirAll(f.folder, 0o777); err != nil {
 				return err
 			}
-			if err := npy.WriteFile(path, output); err != nil {
+			if err := buffer.FromTensor(output).WriteFile(path); err != nil {
 				return err
 			}
 			line = path + "  " + line

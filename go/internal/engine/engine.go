@@ -7,6 +7,7 @@ package engine
 
 // #cgo CFLAGS: -std=c11 -O2 -g0 -D_GNU_SOURCE -fvisibility=hidden -I${SRCDIR}/../../../c -I${SRCDIR}/../../../c/include
 // #cgo LDFLAGS: -lm
+// #cgo linux LDFLAGS: -ldl
 // #cgo windows LDFLAGS: -static -lpthread
 import "C"
 

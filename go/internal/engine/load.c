@@ -3,6 +3,8 @@
 #include "../../../c/load/files.c"
 #include "../../../c/load/json.c"
 #include "../../../c/load/json_program.c"
+#include "../../../c/load/kernel_binding.c"
+#include "../../../c/load/kernel_orders.c"
 #include "../../../c/load/load.c"
 #include "../../../c/load/old_operators.c"
 #include "../../../c/load/proto_program.c"

@@ -1,0 +1,306 @@
+#include "load/kernel_binding.h"
+
+#include "load/json.h"
+#include "ops/custom.h"
+
+#define MISFIT(m, ...) CR_FAIL((m)->loader->err, CORACLE_UNSUPPORTED, __VA_ARGS__)
+
+static const char *const group_titles[] = {"inputs", "attributes", "outputs"};
+
+/* What a name can be told by. A kind of argument fits a set of these. */
+enum {
+    IS_TENSOR = 1,
+    IS_OPTIONAL = 2,
+    IS_TENSORS = 4,
+    IS_BOOL = 8,
+    IS_INT = 16,
+    IS_REAL = 32,
+    IS_TEXT = 64,
+    AS_LIST = 4, /* a shift */
+    IS_NUMBER = IS_BOOL | IS_INT | IS_REAL
+};
+
+static int forms_of_kind(int kind)
+{
+    static const int forms[] = {[PD_ARG_TYPE_TENSOR] = IS_TENSOR,
+                                [PD_ARG_TYPE_OPTIONAL_TENSOR] = IS_OPTIONAL,
+                                [PD_ARG_TYPE_LIST_TENSOR] = IS_TENSORS,
+                                [PD_ARG_TYPE_OPTIONAL_MULTI_TENSOR] = IS_TENSORS,
+                                [PD_ARG_TYPE_BOOL] = IS_BOOL,
+                                [PD_ARG_TYPE_FLOAT32] = IS_REAL,
+                                [PD_ARG_TYPE_FLOAT64] = IS_REAL,
+                                [PD_ARG_TYPE_INT32] = IS_INT,
+                                [PD_ARG_TYPE_INT64] = IS_INT,
+                                [PD_ARG_TYPE_STRING] = IS_TEXT,
+                                [PD_ARG_TYPE_SCALAR] = IS_NUMBER,
+                                [PD_ARG_TYPE_INT_ARRAY] = IS_INT << AS_LIST,
+                                [PD_ARG_TYPE_DATA_TYPE] = IS_INT | IS_TEXT,
+                                [PD_ARG_TYPE_DATA_LAYOUT] = IS_TEXT,
+                                [PD_ARG_TYPE_LIST_BOOL] = IS_BOOL << AS_LIST,
+                                [PD_ARG_TYPE_LIST_INT32] = IS_INT << AS_LIST,
+                                [PD_ARG_TYPE_LIST_INT64] = IS_INT << AS_LIST,
+                                [PD_ARG_TYPE_LIST_FLOAT32] = IS_REAL << AS_LIST,
+                                [PD_ARG_TYPE_LIST_FLOAT64] = IS_REAL << AS_LIST,
+                                [PD_ARG_TYPE_LIST_STRING] = IS_TEXT << AS_LIST,
+                                [PD_ARG_TYPE_LIST_SCALAR] = IS_NUMBER << AS_LIST};
+    return forms[kind];
+}
+
+static int form_of_attribute(const cr_attribute *a)
+{
+    if (!a->text && a->count == 0)
+        return (IS_NUMBER | IS_TEXT) << AS_LIST;
+    return (a->text || a->texts ? IS_TEXT
+            : a->is_bool        ? IS_BOOL
+            : a->is_real        ? IS_REAL
+                                : IS_INT)
+           << (a->is_list ? AS_LIST : 0);
+}
+
+/* Something of the operator's that an argument could be. */
+typedef struct {
+    const char *name;
+    int form;
+    cr_argument_source source;
+} offer;
+
+typedef struct {
+    cr_loader *loader;
+    cr_node *node;
+    cr_kernel_binding *binding;
+    offer *offers[CR_ARGUMENT_GROUPS];
+    int counts[CR_ARGUMENT_GROUPS];
+    int inputs_as_attributes;
+} matching;
+
+static void offer_ports(matching *m, cr_argument_group group, cr_port_groups ports)
+{
+    for (int i = 0; i < ports.count; i++) {
+        const cr_port_group *p = &ports.groups[i];
+        const offer next = {p->name,
+                            p->list       ? IS_TENSORS
+                            : p->optional ? IS_OPTIONAL
+                                          : IS_TENSOR,
+                            {p->first, p->count, NULL}};
+        CR_PUSH(&m->loader->temporary, m->offers[group], m->counts[group], next);
+    }
+}
+
+static void offer_attributes(matching *m)
+{
+    for (const cr_attribute *a = m->node->attributes.first; a; a = a->next)
+        if (!cr_equal(a->name, "with_quant_attr") && !cr_equal(a->name, "stop_gradient"))
+            CR_PUSH(&m->loader->temporary, m->offers[CR_ATTRIBUTES], m->counts[CR_ATTRIBUTES],
+                    ((offer){a->name, form_of_attribute(a), {.attribute = a}}));
+}
+
+/* A slot's "@VECTOR" or "@OPTIONAL" may be left out. */
+static const offer *offer_named(const matching *m, cr_argument_group group, const char *name)
+{
+    const size_t length = strlen(name);
+    for (int i = 0; i < m->counts[group]; i++) {
+        const char *offered = m->offers[group][i].name;
+        if (offered && strncmp(offered, name, length) == 0 && (offered[length] == '\0' || offered[length] == '@'))
+            return &m->offers[group][i];
+    }
+    return NULL;
+}
+
+static cr_status explain_order(const matching *m, cr_argument_group group, const char *problem)
+{
+    char names[400] = "";
+    for (int i = 0; i < m->counts[group]; i++)
+        cr_append(names, sizeof names, "%s%s", i ? ", " : "", m->offers[group][i].name);
+    return MISFIT(m,
+                  "%s. The operator's %s are: %s. Give them in the kernel's order, with coracle_kernel_set_order, "
+                  "kernel.SetOrder or --kernel-order",
+                  problem, group_titles[group], *names ? names : "none");
+}
+
+static const cr_attribute *default_attribute(cr_region *region, const char *text)
+{
+    cr_attribute *attribute = cr_attribute_add(region, &(cr_attributes){0}, "");
+    if (*text && strchr("-0123456789", *text))
+        cr_attribute_push_real(region, attribute, cr_parse_real(text));
+    else if (*text)
+        attribute->text = cr_region_text(region, text, strlen(text));
+    return attribute;
+}
+
+static cr_status match_name(matching *m, cr_argument_group group, int index, char *name)
+{
+    cr_argument_source *source = &m->binding->sources[group][index];
+    char *fallback = strchr(name, '=');
+    if (fallback)
+        *fallback++ = '\0';
+    int64_t input = group == CR_ATTRIBUTES && *name == '@' ? cr_parse_int(name + 1) : -1;
+    cr_operand operand;
+    for (int i = 0; group == CR_ATTRIBUTES && m->binding->replaced && cr_op_operand(m->node->op, i, &operand); i++)
+        input = cr_equal(operand.attribute, name) ? i : input;
+    const offer *found =
+        input >= 0 && input < m->counts[CR_INPUTS] ? &m->offers[CR_INPUTS][input] : offer_named(m, group, name);
+    m->inputs_as_attributes += input >= 0;
+    const bool absent = !found || (input >= 0 && (found->source.count != 1 || !m->node->inputs[found->source.first]));
+    if (input == 1 && cr_attributes_int(&m->node->attributes, "reduce_all", 0)) /* the old way to name no axes */
+        source->attribute = default_attribute(&m->loader->graph->region, "");
+    else if (!absent)
+        *source = found->source;
+    else if (fallback && group == CR_ATTRIBUTES)
+        source->attribute = default_attribute(&m->loader->graph->region, fallback);
+    else if (m->binding->kernel->kinds[group][index] != PD_ARG_TYPE_PLACE)
+        return explain_order(m, group, cr_region_printf(&m->loader->temporary, "it has no \"%s\"", name));
+    return CORACLE_OK;
+}
+
+static cr_status match_by_names(matching *m, cr_argument_group group, const char *names)
+{
+    const int wanted = m->binding->kernel->counts[group];
+    int count = 0;
+    for (size_t length; (length = strcspn(names += strspn(names, ", "), ", ")) > 0; names += length, count++)
+        if (count < wanted)
+            CR_TRY(match_name(m, group, count, cr_region_text(&m->loader->temporary, names, length)));
+    if (count != wanted)
+        return MISFIT(m, "its kernel takes %d %s, and should take %d", wanted, group_titles[group], count);
+    return CORACLE_OK;
+}
+
+/* Without names there are the file's order, those of PD_RegisterOperator, and kinds that only one argument has. */
+static cr_status match_unaided(matching *m, cr_argument_group group)
+{
+    static const char *const conventions[] = {"Input_%d", "Attr_%d", "Output_%d"};
+    const cr_registration *kernel = m->binding->kernel;
+    const int wanted = kernel->counts[group],
+              offered = m->counts[group] - (group == CR_INPUTS ? m->inputs_as_attributes : 0);
+    int places = 0;
+    for (int i = 0; i < wanted; i++)
+        places += kernel->kinds[group][i] == PD_ARG_TYPE_PLACE;
+    if (wanted - places != offered &&
+        !(m->binding->replaced && (group == CR_OUTPUTS ? wanted > offered : group == CR_ATTRIBUTES && wanted == 0)))
+        return MISFIT(m, "its kernel takes %d %s, and the operator has %d", wanted - places, group_titles[group],
+                      offered);
+    bool *taken = CR_NEW(&m->loader->temporary, bool, m->counts[group]);
+    for (int i = 0; i < wanted; i++) {
+        const int forms = forms_of_kind(kernel->kinds[group][i]);
+        if (!forms || (i >= offered && group == CR_OUTPUTS))
+            continue;
+        const offer *found =
+            !m->offers[group]->name || offered == 1
+                ? &m->offers[group][offered == 1 ? 0 : i]
+                : offer_named(m, group, cr_region_printf(&m->loader->temporary, conventions[group], i));
+        int fitting = found != NULL;
+        for (int j = 0, named = fitting; !named && j < offered; j++)
+            if (m->offers[group][j].form & forms && fitting++ == 0)
+                found = &m->offers[group][j];
+        if (fitting != 1 || taken[found - m->offers[group]])
+            return explain_order(m, group, "the model does not say in which order its kernel takes its arguments");
+        taken[found - m->offers[group]] = true;
+        m->binding->sources[group][i] = found->source;
+    }
+    return CORACLE_OK;
+}
+
+static cr_status check_argument(const matching *m, cr_argument_group group, int index)
+{
+    const int kind = m->binding->kernel->kinds[group][index], forms = forms_of_kind(kind);
+    const cr_argument_source source = m->binding->sources[group][index];
+    if (group != CR_ATTRIBUTES) {
+        const char *title = group == CR_INPUTS ? "input" : "output";
+        if (forms != IS_TENSORS && source.count > 1)
+            return MISFIT(m, "%s %d is a list, and its kernel takes one tensor", title, index);
+        if (group == CR_INPUTS && kind == PD_ARG_TYPE_TENSOR && (source.count == 0 || !m->node->inputs[source.first]))
+            return MISFIT(m, "input %d is absent, and its kernel does not take it as optional", index);
+        return CORACLE_OK;
+    }
+    /* Numbers convert among themselves, and one alone may stand for a list. */
+    int accepted = forms & IS_NUMBER ? forms | IS_NUMBER : forms;
+    if (forms & IS_NUMBER << AS_LIST)
+        accepted |= IS_NUMBER | IS_NUMBER << AS_LIST;
+    const int form = source.attribute ? form_of_attribute(source.attribute) : IS_NUMBER;
+    if (forms && !(form & accepted))
+        return MISFIT(m, "attribute \"%s\" is not of the kind that its kernel takes as attribute %d",
+                      source.attribute ? source.attribute->name : "", index);
+    return CORACLE_OK;
+}
+
+static cr_status bind_kernel(matching *m, cr_port_groups inputs, cr_port_groups outputs)
+{
+    const cr_registration *kernel = m->binding->kernel,
+                          *order = cr_find_registration(CR_ARGUMENT_ORDER, kernel->name, UNDEFINED);
+    if (kernel->flaw)
+        return MISFIT(m, "its kernel was registered with %s", kernel->flaw);
+    offer_ports(m, CR_INPUTS, inputs);
+    offer_ports(m, CR_OUTPUTS, outputs);
+    offer_attributes(m);
+    const cr_argument_group groups[] = {CR_ATTRIBUTES, CR_INPUTS, CR_OUTPUTS};
+    for (size_t g = 0; g < CR_COUNT(groups); g++) {
+        const cr_argument_group group = groups[g];
+        const char *names = order && order->names[group] ? order->names[group] : kernel->names[group];
+        if (group != CR_ATTRIBUTES && m->counts[group] > 0 && !m->offers[group]->name)
+            names = NULL;
+        else if (group == CR_ATTRIBUTES && !names && m->binding->replaced)
+            names = cr_builtin_attribute_order(kernel->name);
+        m->binding->sources[group] = CR_NEW(&m->loader->graph->region, cr_argument_source, kernel->counts[group]);
+        CR_TRY(names ? match_by_names(m, group, names) : match_unaided(m, group));
+        for (int i = 0; i < kernel->counts[group]; i++)
+            CR_TRY(check_argument(m, group, i));
+    }
+    m->node->op = cr_op_find("custom");
+    m->node->fused = m->binding;
+    return CORACLE_OK;
+}
+
+/* As in Paddle, the type that chooses the kernel is that of the data, and not of indices or a condition. */
+static cr_dtype key_type(const cr_node *node)
+{
+    const int key = node->op && (cr_is(node, "embedding") || cr_is(node, "where"));
+    for (int i = key; i < node->input_count; i++)
+        if (node->inputs[i] && !(node->op && cr_node_operand(node, i).attribute[0]))
+            return node->inputs[i]->dtype ? node->inputs[i]->dtype : CORACLE_FLOAT32;
+    return node->output_count > 0 && node->outputs[0]->dtype ? node->outputs[0]->dtype : CORACLE_FLOAT32;
+}
+
+bool cr_has_kernel(const char *name)
+{
+    return cr_find_registration(CR_KERNEL, name, UNDEFINED) != NULL;
+}
+
+cr_status cr_finish_custom_node(cr_loader *loader, cr_node *node, const char *name, cr_port_groups inputs,
+                                cr_port_groups outputs)
+{
+    matching m = {loader, node, .binding = CR_NEW(&loader->graph->region, cr_kernel_binding, 1)};
+    if (!(m.binding->kernel = cr_find_registration(CR_KERNEL, name, cr_pd_dtype(key_type(node)))))
+        return MISFIT(&m, "no kernel for it takes %s", cr_dtype_name(key_type(node)));
+    m.binding->shape_function = cr_find_registration(CR_SHAPE_FUNCTION, name, UNDEFINED);
+    CR_TRY(bind_kernel(&m, inputs, outputs));
+    cr_block_insert(loader->block, node, NULL);
+    return CORACLE_OK;
+}
+
+cr_status cr_replace_builtin(cr_loader *loader, cr_node *node)
+{
+    if (node->blocks[0] || node->op->flags & CR_OP_INTERNAL || !cr_has_kernel(node->op->name) ||
+        key_type(node) == CR_ARRAY)
+        return CORACLE_OK;
+    const cr_registration *kernel = cr_find_registration(CR_KERNEL, node->op->name, cr_pd_dtype(key_type(node)));
+    if (!kernel)
+        return CORACLE_OK;
+    matching m = {loader, node, .binding = CR_NEW(&loader->graph->region, cr_kernel_binding, 1)};
+    cr_node *replaced = CR_NEW(&loader->graph->region, cr_node, 1);
+    *replaced = *node;
+    *m.binding = (cr_kernel_binding){kernel, .replaced = replaced};
+
+    cr_port_groups inputs = {0}, outputs = {0};
+    cr_operand operand;
+    int operands = 0;
+    while (cr_op_operand(node->op, operands, &operand))
+        operands++;
+    for (int i = 0, first = 0; i < operands && cr_op_operand(node->op, i, &operand); first += inputs.groups[i++].count)
+        CR_PUSH(&loader->temporary, inputs.groups, inputs.count,
+                ((cr_port_group){NULL, first, operand.list ? node->input_count - operands + 1 : 1, operand.list,
+                                 operand.optional}));
+    const bool listed = node->op->outputs == CR_ANY_OUTPUTS;
+    for (int i = 0; i < (listed ? 1 : node->output_count); i++)
+        CR_PUSH(&loader->temporary, outputs.groups, outputs.count,
+                ((cr_port_group){NULL, i, listed ? node->output_count : 1, listed, false}));
+    return bind_kernel(&m, inputs, outputs);
+}

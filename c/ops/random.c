@@ -1,0 +1,99 @@
+/* Random tensors. With a seed of its own, an operator gives the numbers that Paddle's CPU kernel does: those of the
+ * 64-bit Mersenne Twister, through the distributions of GNU's C++ library. */
+#include "base/random.h"
+#include "ops/op.h"
+
+enum { TWISTER_WORDS = 312 };
+
+typedef struct {
+    uint64_t words[TWISTER_WORDS];
+    int next;
+} twister;
+
+static void start_twister(twister *t, const cr_call *call)
+{
+    const int64_t own = cr_int(call, "seed", 0);
+    t->words[0] = own ? (uint64_t)own : cr_random_next();
+    for (uint64_t i = 1; i < TWISTER_WORDS; i++)
+        t->words[i] = 6364136223846793005 * (t->words[i - 1] ^ t->words[i - 1] >> 62) + i;
+    t->next = 0;
+}
+
+static uint64_t twist(twister *t)
+{
+    const int i = t->next;
+    t->next = (i + 1) % TWISTER_WORDS;
+    uint64_t x = (t->words[i] & ~(uint64_t)INT32_MAX) | (t->words[t->next] & INT32_MAX);
+    x = t->words[i] = t->words[(i + TWISTER_WORDS / 2) % TWISTER_WORDS] ^ x >> 1 ^ (x & 1 ? 0xb5026f5aa96619e9 : 0);
+    x ^= x >> 29 & 0x5555555555555555;
+    x ^= x << 17 & 0x71d67fffeda60000;
+    x ^= x << 37 & 0xfff7eee000000000;
+    return x ^ x >> 43;
+}
+
+/* From 0, and below 1 even as a float. */
+static double random_fraction(twister *t)
+{
+    return fmin((double)twist(t) * 0x1p-64, 1 - 0x1p-24);
+}
+
+static cr_status random_infer(cr_call *call)
+{
+    const bool whole = cr_is(call->node, "randint");
+    const cr_dtype dtype = cr_attributes_dtype(call->attributes, "dtype", whole ? CORACLE_INT64 : CORACLE_FLOAT32);
+    CR_REQUIRE(call, whole ? cr_is_index(dtype) : cr_is_real(dtype), "it cannot make %s", cr_dtype_name(dtype));
+    CR_REQUIRE(call, !whole || cr_int(call, "low", 0) < cr_int(call, "high", 0), "low must be less than high");
+    cr_ints dims;
+    cr_shape shape;
+    CR_TRY(cr_ints_of(call, call->in[0], &dims));
+    CR_TRY(cr_shape_from(call, &dims, &shape));
+    return cr_output(call, 0, dtype, &shape);
+}
+
+static cr_status uniform_plain(cr_call *call)
+{
+    twister t;
+    start_twister(&t, call);
+    const double low = cr_scalar_real(call->in[1], -1), high = cr_scalar_real(call->in[2], 1);
+    for (int64_t i = 0; i < call->out[0]->count; i++)
+        cr_set_real(call->out[0], i, low + (high - low) * random_fraction(&t));
+    return CORACLE_OK;
+}
+
+/* Marsaglia's polar method, which makes two at a time. */
+static cr_status gaussian_plain(cr_call *call)
+{
+    twister t;
+    start_twister(&t, call);
+    const double mean = cr_real(call, "mean", 0), deviation = cr_real(call, "std", 1);
+    for (int64_t i = 0; i < call->out[0]->count;) {
+        const double x = 2 * random_fraction(&t) - 1, y = 2 * random_fraction(&t) - 1, square = x * x + y * y;
+        if (square > 1 || square == 0)
+            continue;
+        const double factor = deviation * sqrt(-2 * log(square) / square);
+        cr_set_real(call->out[0], i++, mean + y * factor);
+        if (i < call->out[0]->count)
+            cr_set_real(call->out[0], i++, mean + x * factor);
+    }
+    return CORACLE_OK;
+}
+
+static cr_status randint_plain(cr_call *call)
+{
+    twister t;
+    start_twister(&t, call);
+    const uint64_t low = (uint64_t)cr_int(call, "low", 0), range = (uint64_t)cr_int(call, "high", 0) - low;
+    for (int64_t i = 0; i < call->out[0]->count;) {
+        const uint64_t drawn = twist(&t) / (UINT64_MAX / range);
+        if (drawn < range)
+            cr_set_int(call->out[0], i++, (int64_t)(low + drawn));
+    }
+    return CORACLE_OK;
+}
+
+const cr_op cr_random_ops[] = {
+    {"uniform", "t!:shape t?:min t?:max", 1, CR_OP_EFFECT, random_infer, .plain = uniform_plain},
+    {"gaussian", "t!:shape", 1, CR_OP_EFFECT, random_infer, .plain = gaussian_plain},
+    {"randint", "t!:shape", 1, CR_OP_EFFECT, random_infer, .plain = randint_plain},
+    {0},
+};

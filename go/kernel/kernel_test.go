@@ -1,0 +1,81 @@
+package kernel_test
+
+import (
+	"errors"
+	"io"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/coracle-engine/coracle/go/internal/fixture"
+	"github.com/coracle-engine/coracle/go/kernel"
+	"github.com/coracle-engine/coracle/go/paddle"
+)
+
+type floats = kernel.Tensor[float32]
+
+func register(t *testing.T, operator string, function any) {
+	t.Helper()
+	if err := kernel.Register(operator, function); err != nil {
+		t.Fatal(err)
+	}
+}
+
+func expect(t *testing.T, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("want %q, got %v", part, err)
+	}
+}
+
+func TestAKernelReplacesABuiltInOneAndMayFail(t *testing.T) {
+	register(t, "matmul", func(x, w floats, a struct {
+		TransposeX bool
+		Flipped    bool `paddle:"transpose_y"`
+	}) (floats, error) {
+		switch x.Data[0] {
+		case 1:
+			return x, io.ErrNoProgress
+		case 2:
+			return floats{Data: x.Data[:99]}, nil
+		case 3:
+			return x, nil
+		case 4:
+			return floats{Shape: []int{1, 3}}, nil
+		}
+		if a.TransposeX || a.Flipped {
+			t.Error("the attributes are wrong")
+		}
+		return floats{Data: w.Data[3:], Shape: []int{1, 3}, LoD: x.LoD}, nil
+	})
+	for _, name := range []string{"linear", "linear-protobuf"} {
+		model := fixture.Must(paddle.Open(fixture.Model(name)))(t)
+		defer model.Close()
+		run := func(x float32) ([]*paddle.Tensor, error) {
+			return model.Run(t.Context(), fixture.Must(paddle.NewTensor([]float32{x, 0}, 1, 2))(t).WithLoD([]int{0, 1}))
+		}
+		for x, part := range map[float32]string{1: "no data or error", 2: "the kernel panicked", 3: "shape [1, 2], and it must have [1, 3]", 4: "0 elements"} {
+			_, err := run(x)
+			if expect(t, err, part); errors.Is(err, io.ErrNoProgress) != (x == 1) {
+				t.Errorf("for %v, the kind is wrong: %v", x, err)
+			}
+		}
+		if got := fixture.Must(run(0))(t)[0]; !reflect.DeepEqual(got.Value(), [][]float32{{14, 25, 36}}) || got.LoD() == nil {
+			t.Errorf("got %v", got.Value())
+		}
+	}
+	register(t, "matmul", func(x floats) floats { return x })
+	_, err := paddle.Open(fixture.Model("linear"))
+	expect(t, err, "its kernel takes 1 inputs, and the operator has 2")
+}
+
+func TestFunctionsThatCannotBeKernels(t *testing.T) {
+	for part, function := range map[string]any{
+		"not a function": 3, "parameter 0 is int": func(int) floats { return kernel.Make[float32]() }, "from 1 to 64 outputs": func(floats) error { return nil },
+		"field X": func(struct{ X uint8 }) floats { return floats{} }, "result 0 is *": func() *floats { return nil },
+	} {
+		expect(t, kernel.Register("any", function), part)
+	}
+	expect(t, kernel.SetOrder("", kernel.Order{}), "no name")
+	expect(t, kernel.LoadPlugin("absent.so"), "plug-in absent.so")
+}
