@@ -37,7 +37,7 @@ function(coracle_objects name)
   target_compile_definitions(${name} PUBLIC _GNU_SOURCE PRIVATE PADDLE_DLL_INFERENCE)
 endfunction()
 
-coracle_objects(coracle_engine base tensor graph kernels ops load passes exec vision api api/plugin)
+coracle_objects(coracle_engine base tensor graph kernels ops load passes compile backends backends/opencl exec vision api api/plugin)
 target_compile_definitions(coracle_engine PRIVATE CORACLE_BUILDING_SHARED)
 coracle_objects(coracle_compat api/compat)
 coracle_objects(coracle_legacy api/legacy)

@@ -6,5 +6,5 @@ package sources
 
 import "embed"
 
-//go:embed api base exec graph include kernels load ops passes tensor vision
+//go:embed api backends base compile exec graph include kernels load ops passes tensor vision
 var _ embed.FS

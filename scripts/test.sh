@@ -11,6 +11,7 @@ need "command -v make" make make
 need "command -v pkg-config" pkg-config pkg-config
 need "pkg-config --exists cmocka" libcmocka-dev cmocka
 need "echo '#include <dlpack/dlpack.h>' | cc -E -" libdlpack-dev dlpack
+need "ls /etc/OpenCL/vendors/*.icd || [ $(uname) = Darwin ]" pocl-opencl-icd
 install_needed
 command -v go >/dev/null || { echo "Go 1.24 or later is needed: see https://go.dev/doc/install" >&2; exit 1; }
 

@@ -1,4 +1,4 @@
-/* The parts of coracle_buffer.h that reach past buffers: sessions' outputs, and the settings of the process. */
+/* The parts of coracle_buffer.h and coracle_backend.h that reach into models, sessions and the process. */
 #include "base/random.h"
 #include "exec/session.h"
 #include "tensor/buffer.h"
@@ -21,4 +21,17 @@ uint64_t coracle_set_seed(uint64_t seed)
 uint64_t coracle_seed(void)
 {
     return cr_random_seed();
+}
+
+bool coracle_model_placement(const coracle_model *model, size_t index, coracle_placement *placement)
+{
+    if (!model || !placement || index >= (size_t)model->schedule.step_count)
+        return false;
+    const cr_step *step = &model->schedule.steps[index];
+    const cr_program *program = step->node->program;
+    *placement =
+        (coracle_placement){"", program ? program->shown.name : NULL, program ? NULL : step->node->stays_because,
+                            step->sources, (size_t)step->source_count};
+    cr_describe_node(step->node, placement->description, sizeof placement->description);
+    return true;
 }

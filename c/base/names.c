@@ -5,12 +5,17 @@ struct cr_name_entry {
     void *value;
 };
 
-uint64_t cr_hash_text(const char *text)
+uint64_t cr_hash_bytes(const void *bytes, size_t size)
 {
     uint64_t hash = 0xcbf29ce484222325u; /* FNV-1a */
-    for (; *text; text++)
-        hash = (hash ^ (unsigned char)*text) * 0x100000001b3u;
+    for (size_t i = 0; i < size; i++)
+        hash = (hash ^ ((const unsigned char *)bytes)[i]) * 0x100000001b3u;
     return hash ^ hash >> 32;
+}
+
+uint64_t cr_hash_text(const char *text)
+{
+    return cr_hash_bytes(text, strlen(text));
 }
 
 static struct cr_name_entry *find_entry(const cr_names *names, const char *key)

@@ -9,6 +9,7 @@ typedef struct {
     size_t capacity, count;
 } cr_names;
 
+uint64_t cr_hash_bytes(const void *bytes, size_t size);
 uint64_t cr_hash_text(const char *text);
 
 /* NULL if absent. */

@@ -11,6 +11,8 @@
 /* Opens a regular file for unbuffered reading. On failure errno tells why. */
 FILE *cr_file_open(const char *path, int64_t *size);
 bool cr_file_read_at(FILE *file, int64_t offset, void *buffer, size_t size);
+/* Writes a file whole or not at all, making the folders above it. It may change the path while it works. */
+bool cr_file_replace(char *path, const void *bytes, size_t size);
 bool cr_is_folder(const char *path);
 bool cr_is_path_separator(char c);
 /* Terminated names one after another, in a block from malloc that the caller frees even after a failure. */

@@ -49,6 +49,23 @@ bool cr_file_read_at(FILE *file, int64_t offset, void *buffer, size_t size)
     return true;
 }
 
+bool cr_file_replace(char *path, const void *bytes, size_t size)
+{
+    for (char *slash = path; (slash = strchr(slash + 1, '/')); *slash = '/') {
+        *slash = '\0';
+        mkdir(path, 0700);
+    }
+    char draft[4200];
+    const int descriptor = snprintf(draft, sizeof draft, "%s.XXXXXX", path) < (int)sizeof draft ? mkstemp(draft) : -1;
+    if (descriptor < 0)
+        return false;
+    const bool written = write(descriptor, bytes, size) == (ssize_t)size;
+    if (close(descriptor) == 0 && written && rename(draft, path) == 0)
+        return true;
+    unlink(draft);
+    return false;
+}
+
 bool cr_is_folder(const char *path)
 {
     struct stat info;

@@ -38,6 +38,25 @@ bool cr_file_read_at(FILE *file, int64_t offset, void *buffer, size_t size)
     return _fseeki64(file, offset, SEEK_SET) == 0 && fread(buffer, 1, size, file) == size;
 }
 
+bool cr_file_replace(char *path, const void *bytes, size_t size)
+{
+    wchar_t suffix[24];
+    swprintf(suffix, CR_COUNT(suffix), L".%lu", GetCurrentThreadId());
+    wchar_t *final = widen_path(path, L""), *draft = widen_path(path, suffix);
+    for (wchar_t *slash = final; final && (slash = wcschr(slash + 1, L'/')); *slash = L'/') {
+        *slash = L'\0';
+        CreateDirectoryW(final, NULL);
+    }
+    FILE *file = final && draft ? _wfopen(draft, L"wbN") : NULL;
+    const bool written = file && fwrite(bytes, 1, size, file) == size;
+    const bool done = file && fclose(file) == 0 && written && MoveFileExW(draft, final, MOVEFILE_REPLACE_EXISTING);
+    if (file && !done)
+        DeleteFileW(draft);
+    free(final);
+    free(draft);
+    return done;
+}
+
 bool cr_is_folder(const char *path)
 {
     wchar_t *wide = widen_path(path, L"");

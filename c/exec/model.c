@@ -1,6 +1,8 @@
 #include "exec/model.h"
 
+#include "backends/backends.h"
 #include "base/cpu.h"
+#include "compile/partition.h"
 #include "passes/passes.h"
 
 #include <stdlib.h>
@@ -12,6 +14,23 @@ typedef struct {
     cr_context context;
 } opening;
 
+static cr_status optimize_and_compile(coracle_model *model, cr_context *context, int passes)
+{
+    const cr_target *target = model->target.backend.name ? &model->target : NULL;
+    if (target && target->built_in) { /* these arrange work for a CPU's caches */
+        passes &= ~(CR_PASS_ATTENTION | CR_PASS_CHAIN | CR_PASS_BEST_CLASS);
+    } else if (target) {
+        CR_TRY(cr_optimize(&model->graph, passes & CR_PASS_SIMPLIFY, context));
+        cr_reserve_for(target, &model->graph);
+    }
+    CR_TRY(cr_optimize(&model->graph, passes, context));
+    model->compilation.graph = &model->graph;
+    cr_partition(&model->compilation, target, passes & CR_PASS_STRIPS);
+    for (cr_program *program = model->compilation.programs; program; program = program->next)
+        CR_TRY(cr_program_compile(program, context->err));
+    return cr_settle_weights(&model->graph, context);
+}
+
 static cr_status build_model(coracle_model *model, opening *o, const cr_model_location *location, int passes)
 {
     CR_TRY(cr_load(&o->loader, location, !model->runnable));
@@ -22,7 +41,7 @@ static cr_status build_model(coracle_model *model, opening *o, const cr_model_lo
     }
     if (!model->runnable)
         return CORACLE_OK;
-    CR_TRY(cr_optimize(&model->graph, passes, &o->context));
+    CR_TRY(optimize_and_compile(model, &o->context, passes));
     cr_schedule_build(&model->schedule, &model->graph, !model->plain);
     return CORACLE_OK;
 }
@@ -38,6 +57,8 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
                         coracle_model **opened, cr_error *err)
 {
     const cr_kernels *kernels;
+    cr_error unheard;
+    err = err ? err : &unheard; /* a back end need not test it */
     *opened = NULL;
     CR_TRY(cr_kernels_choose(options->instruction_set, &kernels, err));
     coracle_model *model = malloc(sizeof *model);
@@ -53,8 +74,10 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
     model->threads = options->threads > 0 ? options->threads : cr_usable_cores();
     model->threads = CR_MIN(model->threads, CR_MAX_THREADS);
     cr_pool_retain();
+    cr_status status = cr_target_open(model->runnable ? options->backend : NULL, &model->target, err);
     uint64_t mode = cr_float_mode_enter();
-    cr_status status = build_or_run_out(model, &o, location, passes);
+    if (status == CORACLE_OK)
+        status = build_or_run_out(model, &o, location, passes);
     cr_float_mode_restore(mode);
     model->graph.region.exhausted = NULL;
     cr_storage_release(&o.context.scratch, NULL);
@@ -99,6 +122,9 @@ void cr_model_release(coracle_model *model)
 {
     if (atomic_fetch_sub(&model->references, 1) > 1)
         return;
+    for (cr_program *program = model->compilation.programs; program; program = program->next)
+        cr_program_discard(program);
+    coracle_device_release(&model->target.device);
     cr_graph_free(&model->graph);
     free(model);
     cr_pool_release();

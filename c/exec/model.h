@@ -12,6 +12,8 @@ struct coracle_model {
     cr_graph graph;
     cr_description description;
     cr_names inputs_by_name;
+    cr_target target;
+    cr_compilation compilation;
     cr_schedule schedule;
     const cr_kernels *kernels;
     bool plain, runnable;

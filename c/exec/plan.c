@@ -27,8 +27,8 @@ static cr_status infer_step(coracle_session *session, int index)
     cr_call *call = &session->calls[index];
     call->flops = call->weight_bytes = 0;
     CR_TRY(cr_call_infer(call));
-    for (int i = 0; i < call->out_count && !(step->node->op->flags & CR_OP_VIEW); i++)
-        if (facts_about(session, step->node->outputs[i])->kept)
+    for (int i = 0; i < call->out_count && !cr_is_view(step->node); i++)
+        if (facts_about(session, step->node->outputs[i])->kept && !step->node->outputs[i]->internal)
             CR_TRY(cr_owned_reserve((cr_owned *)call->out[i], &session->context.budget, session->context.err));
     return step->early ? cr_call_run(call) : CORACLE_OK;
 }
@@ -123,11 +123,11 @@ static void assign_slots(planner *p, int index)
     const cr_node *node = session->calls[index].node;
     for (int i = 0; i < node->output_count; i++) {
         const cr_value *value = node->outputs[i];
-        if (facts_about(session, value)->kept || session->placements[value->id].slot)
+        if (facts_about(session, value)->kept || value->internal || session->placements[value->id].slot)
             continue;
-        if (node->op->flags & CR_OP_VIEW)
+        if (cr_is_view(node))
             session->placements[value->id].slot = session->placements[node->inputs[0]->id].slot;
-        else if (!embed_in_concat(p, value) && (i > 0 || !overwrite_input(p, index)))
+        else if (!embed_in_concat(p, value) && (i > 0 || node->program || !overwrite_input(p, index)))
             give_own_slot(p, value);
     }
 }

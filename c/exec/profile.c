@@ -6,17 +6,35 @@
 void cr_profile_record(coracle_session *session, int step, double seconds)
 {
     const cr_call *call = &session->calls[step];
+    const coracle_launch *launch = session->launches[step];
     coracle_step_profile *profile = &session->profile[step];
     profile->calls++;
     profile->seconds += seconds;
-    profile->flops += call->flops;
-    if (call->node->op->flags & CR_OP_VIEW)
-        return;
-    profile->bytes += call->weight_bytes;
-    for (int i = 0; i < call->in_count + call->out_count; i++) {
-        const cr_tensor *tensor = i < call->in_count ? call->in[i] : call->out[i - call->in_count];
-        profile->bytes += tensor ? (double)cr_tensor_bytes(tensor) : 0;
+    if (launch) {
+        for (size_t i = 0; i < launch->program->shown.operation_count; i++)
+            profile->flops += launch->calls[i]->flops;
+        for (size_t i = 0; i < launch->program->shown.argument_count; i++)
+            profile->bytes += launch->program->arguments[i].role == CR_INTERNAL
+                                  ? 0
+                                  : (double)cr_tensor_bytes(launch->bindings[i].tensor);
+    } else if (!cr_is_view(call->node)) {
+        profile->flops += call->flops;
+        profile->bytes += call->weight_bytes;
+        for (int i = 0; i < call->in_count + call->out_count; i++) {
+            const cr_tensor *tensor = i < call->in_count ? call->in[i] : call->out[i - call->in_count];
+            profile->bytes += tensor ? (double)cr_tensor_bytes(tensor) : 0;
+        }
     }
+}
+
+void cr_describe_node(const cr_node *node, char *text, size_t capacity)
+{
+    if (cr_is(node, "layers"))
+        cr_chain_describe(node->fused, text, capacity);
+    else if (cr_is(node, "custom"))
+        cr_append(text, capacity, "%s (registered kernel)", node->written_name);
+    else
+        cr_append(text, capacity, "%s", node->op->name);
 }
 
 const coracle_step_profile *cr_profile_step(coracle_session *session, size_t step)
@@ -24,14 +42,12 @@ const coracle_step_profile *cr_profile_step(coracle_session *session, size_t ste
     if (step >= (size_t)session->model->schedule.step_count)
         return NULL;
     const cr_call *call = &session->calls[step];
+    const coracle_program *program = session->launches[step] ? &call->node->program->shown : NULL;
     char *text = session->description;
     text[0] = '\0';
-    if (cr_is(call->node, "layers"))
-        cr_chain_describe(call->node->fused, text, sizeof session->description);
-    else if (cr_is(call->node, "custom"))
-        cr_append(text, sizeof session->description, "%s (registered kernel)", call->node->written_name);
-    else
-        cr_append(text, sizeof session->description, "%s", call->node->op->name);
+    if (program)
+        cr_append(text, sizeof session->description, "%s: %zu operators, to ", program->name, program->operation_count);
+    cr_describe_node(call->node, text, sizeof session->description);
     if (call->out_count > 0)
         cr_append(text, sizeof session->description, " %s", CR_SHOW(&call->out[0]->shape));
     session->profile[step].description = text;

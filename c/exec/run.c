@@ -70,14 +70,19 @@ static cr_status run_step(coracle_session *session, int index)
     cr_call *call = &session->calls[index];
     if (step->node->blocks[0])
         return step->node->blocks[1] ? run_if(session, step, call) : run_while(session, step, call);
+    coracle_launch *launch = session->launches[index];
+    if (step->node->program && !launch)
+        return CORACLE_OK;
     cr_team_adjust(session->context.team);
     double start = session->profiling ? cr_seconds() : 0;
     cr_status status = step->node->op->infer ? CORACLE_OK : cr_call_infer(call);
-    if (status == CORACLE_OK)
-        status = cr_call_run(call);
-    if (status != CORACLE_OK)
+    if (launch) {
+        launch->cancelled = session->watched;
+        status = cr_launch_run(launch);
+    } else if (status != CORACLE_OK || (status = cr_call_run(call)) != CORACLE_OK) {
         cr_call_explain(call);
-    else if (session->profiling)
+    }
+    if (status == CORACLE_OK && session->profiling)
         cr_profile_record(session, index, cr_seconds() - start);
     return status;
 }

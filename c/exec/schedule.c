@@ -22,7 +22,7 @@ static cr_value_facts *facts_of(scheduler *s, cr_value *value)
 
 static bool accepts_pitch(const scheduler *s, const cr_node *node)
 {
-    return s->fast && node->op->flags & CR_OP_PITCHED;
+    return s->fast && node->op->flags & CR_OP_PITCHED && !node->program;
 }
 
 /* Whether the node's shape rule needs data that the current stretch only has once it runs. */
@@ -37,6 +37,21 @@ static bool needs_new_stretch(scheduler *s, const cr_node *node, const cr_stretc
             return true;
     }
     return false;
+}
+
+/* A program runs in the place of its last node, and only then reads what all of its nodes do. */
+static void read_at_launch(scheduler *s, const cr_program *program, const cr_stretch *stretch)
+{
+    for (size_t i = 0; i < program->shown.operation_count; i++) {
+        const cr_node *node = program->nodes[i];
+        for (int j = 0; j < node->input_count; j++) {
+            if (!node->inputs[j] || cr_node_operand(node, j).shape_only)
+                continue;
+            cr_value_facts *input = facts_of(s, node->inputs[j]);
+            input->last_read = stretch->end_step - 1;
+            input->kept |= input->step < stretch->first_step;
+        }
+    }
 }
 
 static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
@@ -55,6 +70,8 @@ static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
         if (!node->inputs[i])
             continue;
         cr_value_facts *input = facts_of(s, node->inputs[i]);
+        if (input->step >= 0)
+            CR_PUSH(s->region, schedule->steps[index].sources, schedule->steps[index].source_count, input->step);
         if (input->step < stretch->first_step && !input->value->constant)
             CR_PUSH(s->region, stretch->entering, stretch->entering_count, input->value->id);
         if (cr_node_operand(node, i).shape_only)
@@ -63,7 +80,7 @@ static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
         input->last_read = index;
         input->kept |= input->step < stretch->first_step;
         input->pitched &= accepts_pitch(s, node);
-        if (cr_is(node, "concat") && input->joined_by < 0 && i < node->input_count - 1 &&
+        if (cr_is(node, "concat") && !node->program && input->joined_by < 0 && i < node->input_count - 1 &&
             !cr_is(input->value->producer, "concat"))
             input->joined_by = index;
     }
@@ -74,6 +91,8 @@ static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
         output->kept = !node->op->infer;
         output->pitched = i == 0 && accepts_pitch(s, node);
     }
+    if (node->program && node->program->last == node)
+        read_at_launch(s, node->program, stretch);
 }
 
 static void schedule_block(scheduler *s, const cr_block *block, cr_routine *routine)
@@ -115,7 +134,7 @@ static void trace_stretch(scheduler *s, cr_stretch *stretch)
             else
                 stretch->reads_entering_data = true;
         }
-        if (node->op->flags & CR_OP_VIEW) {
+        if (cr_is_view(node)) {
             cr_value_facts *source = facts_of(s, node->inputs[0]), *view = facts_of(s, node->outputs[0]);
             source->kept |= view->kept;
             source->last_read = CR_MAX(source->last_read, view->last_read);

@@ -5,7 +5,7 @@
 #ifndef CR_EXEC_SCHEDULE_H
 #define CR_EXEC_SCHEDULE_H
 
-#include "ops/op.h"
+#include "compile/program.h"
 
 /* The stretches of one block. */
 typedef struct {
@@ -17,6 +17,8 @@ typedef struct {
     const cr_node *node;
     bool early; /* a shape rule needs its result, so it runs while planning */
     cr_routine routines[2];
+    int32_t *sources; /* the steps whose results it reads */
+    int source_count;
 } cr_step;
 
 typedef struct {

@@ -43,15 +43,16 @@ static void allocate_tables(coracle_session *session)
         session->plans[i].entering = CR_NEW(region, cr_tensor, schedule->stretches[i].entering_count);
 }
 
-static bool try_allocate_tables(coracle_session *session)
+static cr_status furnish_session(coracle_session *session, cr_error *err)
 {
     jmp_buf exhausted;
     if (setjmp(exhausted))
-        return false;
+        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a session");
     session->region.exhausted = &exhausted;
     allocate_tables(session);
+    const cr_status status = cr_bind_programs(session, err);
     session->region.exhausted = NULL;
-    return true;
+    return status;
 }
 
 cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_error *err)
@@ -60,19 +61,20 @@ cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_
     if (!model->runnable)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the model was opened only to be described");
     coracle_session *session = malloc(sizeof *session);
-    if (session) {
-        *session = (coracle_session){
-            model, .context = {model->plain ? NULL : model->kernels, .budget.limit = model->memory_limit},
-            .watched = &session->cancelled, .threads = model->threads};
-        if (try_allocate_tables(session)) {
-            cr_model_retain(model);
-            *created = session;
-            return CORACLE_OK;
-        }
+    if (!session)
+        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a session");
+    *session =
+        (coracle_session){model, .context = {model->plain ? NULL : model->kernels, .budget.limit = model->memory_limit},
+                          .watched = &session->cancelled, .threads = model->threads};
+    const cr_status status = furnish_session(session, err);
+    if (status == CORACLE_OK) {
+        cr_model_retain(model);
+        *created = session;
+    } else {
         cr_region_free(&session->region);
         free(session);
     }
-    return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a session");
+    return status;
 }
 
 size_t cr_session_trim(coracle_session *session)
@@ -88,6 +90,7 @@ size_t cr_session_trim(coracle_session *session)
     for (int i = 0; i < schedule->stretch_count; i++)
         session->plans[i].valid = false;
     cr_storage_release(&session->arena, budget);
+    cr_block_pool_release(&session->device_memory, budget);
     cr_storage_release(&session->context.scratch, budget);
     session->has_outputs = false;
     return (size_t)held;
@@ -194,7 +197,7 @@ static void blame_input(const coracle_session *session, cr_error *err)
 
 static bool is_callers_memory(const cr_value *value)
 {
-    while (value->producer && value->producer->op->flags & CR_OP_VIEW)
+    while (value->producer && cr_is_view(value->producer))
         value = value->producer->inputs[0];
     return !value->producer && !value->constant;
 }

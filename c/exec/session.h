@@ -2,6 +2,7 @@
 #ifndef CR_EXEC_SESSION_H
 #define CR_EXEC_SESSION_H
 
+#include "compile/launch.h"
 #include "exec/model.h"
 #include "tensor/buffer.h"
 
@@ -29,15 +30,17 @@ struct coracle_session {
     cr_region region;
     cr_context context;
     cr_storage arena;
+    cr_block_pool device_memory;
     atomic_bool cancelled;
     const atomic_bool *watched; /* `cancelled`, or the flag of a pipeline that the session is part of */
     int threads;
 
     cr_owned *tensors; /* by value id */
     cr_placement *placements;
-    cr_arena_slot **slots; /* room for the planner to sort in */
-    cr_call *calls;        /* by step */
-    cr_plan *plans;        /* by stretch */
+    cr_arena_slot **slots;     /* room for the planner to sort in */
+    cr_call *calls;            /* by step */
+    coracle_launch **launches; /* by step, where it is the last of a program */
+    cr_plan *plans;            /* by stretch */
 
     const coracle_tensor **given; /* the inputs of this run, in the model's order */
     cr_owned *output_copies;      /* of outputs that are the caller's own memory */
@@ -61,10 +64,13 @@ cr_status cr_check_input(const coracle_model *model, int index, const coracle_te
 
 /* plan.c: brings the stretch's plan up to date with the shapes that enter it. */
 cr_status cr_plan_stretch(coracle_session *session, int stretch);
+/* launches.c */
+cr_status cr_bind_programs(coracle_session *session, cr_error *err);
 /* run.c */
 cr_status cr_run_routine(coracle_session *session, const cr_routine *routine);
 
 /* profile.c */
+void cr_describe_node(const cr_node *node, char *text, size_t capacity);
 void cr_profile_record(coracle_session *session, int step, double seconds);
 const coracle_step_profile *cr_profile_step(coracle_session *session, size_t step);
 cr_status cr_measure_peak(const cr_kernels *kernels, double *flops, double *bytes, cr_error *err);

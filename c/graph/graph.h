@@ -12,6 +12,7 @@ enum { CR_MAX_NESTING = 32 };
 typedef struct cr_op cr_op;
 typedef struct cr_node cr_node;
 typedef struct cr_block cr_block;
+typedef struct cr_program cr_program;
 
 typedef struct cr_value {
     int id;
@@ -22,6 +23,7 @@ typedef struct cr_value {
     cr_constant *constant;
     cr_node *producer; /* NULL for a constant or a block's argument */
     int uses;          /* as of the last cr_graph_count_uses, or more */
+    bool internal;     /* to a compiled program, so that the plan gives it no memory */
     struct cr_value *replacement;
     struct cr_value *transposed; /* its latest transposed copy, so that readers can share one */
 } cr_value;
@@ -37,6 +39,9 @@ struct cr_node {
 
     const char *written_name; /* with `position`, what messages call the node */
     int position;
+    const cr_program *program; /* the compiled one that it is part of, or NULL; and then */
+    const char *stays_because;
+
     cr_block *parent;
     cr_node *previous, *next;
 };

@@ -36,7 +36,8 @@ typedef enum coracle_status {
     CORACLE_UNSUPPORTED = 4,      /* the model needs an operator, type or attribute value that is not implemented */
     CORACLE_BAD_INPUT = 5,        /* an input's name, type, shape or contents do not suit the model */
     CORACLE_OUT_OF_MEMORY = 6,    /* the system refused memory, or the run would pass `memory_limit` */
-    CORACLE_CANCELLED = 7
+    CORACLE_CANCELLED = 7,
+    CORACLE_DEVICE_ERROR = 8 /* an accelerator failed to build or to run */
 } coracle_status;
 
 /* Written only by a call that fails. */
@@ -105,6 +106,9 @@ typedef struct coracle_options {
     const char *instruction_set;
     /* Read only the program, and accept operators that are not supported. Such a model can be described, not run. */
     bool describe_only;
+    /* "cpu", the default; "opencl", for the first GPU or else the first device; or another name that
+     * coracle_list_device gives. What the back end does not support stays on the CPU. */
+    const char *backend;
 } coracle_options;
 
 /* A file's contents, for a model that is already in memory. */

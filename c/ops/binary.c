@@ -1,8 +1,13 @@
 /* Operators on two or more tensors that broadcast against each other. */
-#include "ops/op.h"
+#include "ops/elementwise.h"
 
 typedef struct {
-    double (*real)(double x, double y);     /* NULL if only integers are allowed */
+    double (*function)(double x, double y); /* NULL if only integers are allowed */
+    const char *source;
+} binary_formula;
+
+typedef struct {
+    const binary_formula *real;
     int64_t (*whole)(int64_t x, int64_t y); /* NULL to take integers through `real` */
     bool gives_bool, divides;
     cr_arithmetic kernel;
@@ -27,10 +32,11 @@ static int64_t whole_quotient(int64_t x, int64_t y)
 }
 
 #define DEFINE_REAL(name, expression)                                                                                  \
-    static double name##_real(double x, double y)                                                                      \
+    static double name##_of_reals(double x, double y)                                                                  \
     {                                                                                                                  \
         return expression;                                                                                             \
-    }
+    }                                                                                                                  \
+    static const binary_formula name##_real = {name##_of_reals, #expression};
 #define DEFINE_WHOLE(name, expression)                                                                                 \
     static int64_t name##_whole(int64_t x, int64_t y)                                                                  \
     {                                                                                                                  \
@@ -46,9 +52,13 @@ DEFINE_WRAPPING(multiply, *)
 DEFINE_REAL(divide, x / y)
 DEFINE_REAL(floor_divide, y == 0 ? x / y : round((x - floored_remainder(x, y)) / y))
 DEFINE_WHOLE(floor_divide, whole_quotient(x, y) - (whole_remainder(x, y) != 0 && (x < 0) != (y < 0)))
-DEFINE_REAL(maximum, x > y || isnan(x) ? x : y)
+DEFINE_REAL(remainder, floored_remainder(x, y))
+DEFINE_REAL(power, pow(x, y))
+DEFINE_REAL(fmax, fmax(x, y))
+DEFINE_REAL(fmin, fmin(x, y))
+DEFINE_REAL(maximum, x > y || x != x ? x : y) /* NOLINT(misc-redundant-expression): finds NaN */
 DEFINE_WHOLE(maximum, x > y ? x : y)
-DEFINE_REAL(minimum, x < y || isnan(x) ? x : y)
+DEFINE_REAL(minimum, x < y || x != x ? x : y) /* NOLINT(misc-redundant-expression) */
 DEFINE_WHOLE(minimum, x < y ? x : y)
 DEFINE_BOTH(equal, x == y)
 DEFINE_BOTH(not_equal, x != y)
@@ -63,8 +73,10 @@ DEFINE_WHOLE(bitwise_and, x & y)
 DEFINE_WHOLE(bitwise_or, x | y)
 DEFINE_WHOLE(bitwise_xor, x ^ y)
 
-static cr_dtype wider_type(cr_dtype a, cr_dtype b)
+static const binary_formula no_real = {NULL, NULL};
 // clang-format on
+
+static cr_dtype wider_type(cr_dtype a, cr_dtype b)
 {
     if (a == CORACLE_FLOAT64 || b == CORACLE_FLOAT64)
         return CORACLE_FLOAT64;
@@ -93,7 +105,7 @@ static cr_status binary_infer(cr_call *call)
 {
     const binary_rule *rule = call->node->op->variant;
     cr_dtype dtype = wider_type(call->in[0]->dtype, call->in[1]->dtype);
-    CR_REQUIRE(call, rule->real || !cr_is_real(dtype), "the inputs must be integers or bool");
+    CR_REQUIRE(call, rule->real->function || !cr_is_real(dtype), "the inputs must be integers or bool");
     return broadcast_inputs(call, rule->gives_bool ? CORACLE_BOOL : dtype);
 }
 
@@ -110,7 +122,7 @@ static cr_status binary_plain(cr_call *call)
                 CR_REQUIRE(call, !rule->divides || cr_get_int(y, b) != 0, "integer division by zero");
                 cr_set_int(out, to, rule->whole(cr_get_int(x, a), cr_get_int(y, b)));
             } else {
-                cr_set_real(out, to, rule->real(cr_get_real(x, a), cr_get_real(y, b)));
+                cr_set_real(out, to, rule->real->function(cr_get_real(x, a), cr_get_real(y, b)));
             }
         }
     }
@@ -148,6 +160,16 @@ static cr_status binary_fast(cr_call *call)
         return binary_plain(call);
     cr_parallel(call, call->out[0]->count, 1, arithmetic_range, &job);
     return CORACLE_OK;
+}
+
+bool cr_binary_element_rule(const cr_node *node, cr_element_rule *rule)
+{
+    const binary_rule *own = node->op->plain == binary_plain ? node->op->variant : NULL;
+    *rule = (cr_element_rule){.arity = 3, .source = "x != 0 ? y : z"};
+    if (own)
+        *rule = (cr_element_rule){2, own->real->source, .binary = own->real->function,
+                                  .has_arithmetic = node->op->fast != NULL, .arithmetic = own->kernel};
+    return own ? rule->binary != NULL : cr_is(node, "where");
 }
 
 static cr_status where_infer(cr_call *call)
@@ -231,14 +253,14 @@ static cr_status prelu_plain(cr_call *call)
     {                                                                                                                  \
         name, "t t", 1, BROADCASTING, binary_infer, binary_plain, NULL, &(const binary_rule)                           \
         {                                                                                                              \
-            .real = __VA_ARGS__                                                                                        \
+            .real = &__VA_ARGS__                                                                                       \
         }                                                                                                              \
     }
 #define ARITHMETIC(name, operation, ...)                                                                               \
     {                                                                                                                  \
         name, "t t", 1, BROADCASTING | CR_OP_PITCHED, binary_infer, binary_plain, binary_fast, &(const binary_rule)    \
         {                                                                                                              \
-            .kernel = (operation), .real = __VA_ARGS__                                                                 \
+            .kernel = (operation), .real = &__VA_ARGS__                                                                \
         }                                                                                                              \
     }
 #define COMPARISON(name) BINARY(#name, name##_real, name##_whole, .gives_bool = true)
@@ -251,10 +273,10 @@ const cr_op cr_binary_ops[] = {
     ARITHMETIC("maximum", CR_MAXIMUM, maximum_real, maximum_whole),
     ARITHMETIC("minimum", CR_MINIMUM, minimum_real, minimum_whole),
     BINARY("floor_divide", floor_divide_real, floor_divide_whole, .divides = true),
-    BINARY("remainder", floored_remainder, whole_remainder, .divides = true),
-    BINARY("elementwise_pow", pow),
-    BINARY("fmax", fmax, maximum_whole),
-    BINARY("fmin", fmin, minimum_whole),
+    BINARY("remainder", remainder_real, whole_remainder, .divides = true),
+    BINARY("elementwise_pow", power_real),
+    BINARY("fmax", fmax_real, maximum_whole),
+    BINARY("fmin", fmin_real, minimum_whole),
     COMPARISON(equal),
     COMPARISON(not_equal),
     COMPARISON(less_than),
@@ -264,9 +286,9 @@ const cr_op cr_binary_ops[] = {
     BINARY("logical_and", logical_and_real, .gives_bool = true),
     BINARY("logical_or", logical_or_real, .gives_bool = true),
     BINARY("logical_xor", logical_xor_real, .gives_bool = true),
-    BINARY("bitwise_and", NULL, bitwise_and_whole),
-    BINARY("bitwise_or", NULL, bitwise_or_whole),
-    BINARY("bitwise_xor", NULL, bitwise_xor_whole),
+    BINARY("bitwise_and", no_real, bitwise_and_whole),
+    BINARY("bitwise_or", no_real, bitwise_or_whole),
+    BINARY("bitwise_xor", no_real, bitwise_xor_whole),
     {"where", "b t t", 1, BROADCASTING, where_infer, .plain = where_plain},
     {"add_n", "t*", 1, 0, add_n_infer, .plain = add_n_plain},
     {"prelu", "f f", 1, 0, prelu_infer, .plain = prelu_plain},

@@ -1,19 +1,12 @@
 /* Plain convolutions. With constant weights, the passes turn them into the layers of layers.h. */
-#include "ops/window.h"
-
-typedef struct {
-    cr_image in;
-    cr_window window;
-    int64_t groups, channels, size[2]; /* the last two of the output */
-    bool channels_last;
-} convolution;
+#include "ops/geometry.h"
 
 static bool is_transposed(const cr_call *call)
 {
     return call->node->op->variant != NULL;
 }
 
-static cr_status transposed_size(const cr_call *call, convolution *conv)
+static cr_status transposed_size(const cr_call *call, cr_convolution *conv)
 {
     cr_ints extra, wanted;
     CR_TRY(cr_ints_named(call, "output_padding", &extra));
@@ -29,7 +22,7 @@ static cr_status transposed_size(const cr_call *call, convolution *conv)
     return CORACLE_OK;
 }
 
-static cr_status read_convolution(const cr_call *call, convolution *conv)
+cr_status cr_read_convolution(const cr_call *call, cr_convolution *conv)
 {
     const int64_t *filter = call->in[1]->shape.dims;
     conv->channels_last = cr_channels_last(call->attributes);
@@ -49,8 +42,8 @@ static cr_status read_convolution(const cr_call *call, convolution *conv)
 
 static cr_status convolution_infer(cr_call *call)
 {
-    convolution conv;
-    CR_TRY(read_convolution(call, &conv));
+    cr_convolution conv;
+    CR_TRY(cr_read_convolution(call, &conv));
     const int64_t *places = is_transposed(call) ? conv.in.size : conv.size;
     call->flops = 2.0 * (double)conv.in.batch * (double)places[0] * (double)places[1] * (double)call->in[1]->count;
     cr_shape shape = cr_image_shape(conv.in.batch, conv.channels, conv.size, conv.channels_last);
@@ -94,14 +87,14 @@ static void slide_window(const cr_window *w, const float *taps, const cr_image *
 
 typedef struct {
     const cr_call *call;
-    convolution conv;
+    cr_convolution conv;
 } convolution_job;
 
 static void convolve_planes(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
     const convolution_job *job = context;
-    const convolution *conv = &job->conv;
+    const cr_convolution *conv = &job->conv;
     const cr_image out = cr_image_of(job->call->out[0], conv->channels_last);
     const float *filter = job->call->in[1]->data;
     int64_t ins = conv->in.channels / conv->groups, outs = conv->channels / conv->groups;
@@ -122,7 +115,7 @@ static void convolve_planes(void *context, int64_t first, int64_t end, int threa
 static cr_status convolution_plain(cr_call *call)
 {
     convolution_job job = {.call = call};
-    CR_TRY(read_convolution(call, &job.conv));
+    CR_TRY(cr_read_convolution(call, &job.conv));
     int64_t planes = job.conv.in.batch * job.conv.channels;
     cr_fill(call->out[0], 0);
     cr_parallel(call, planes, cr_truncate(call->flops / (double)planes), convolve_planes, &job);

@@ -108,14 +108,6 @@ static cr_status prepare_arguments(PD_KernelContext *context, int tensor_count)
     return CORACLE_OK;
 }
 
-static bool fits_declaration(const cr_shape *shape, const cr_shape *declared)
-{
-    bool fits = declared->rank < 0 || shape->rank == declared->rank;
-    for (int axis = 0; fits && axis < declared->rank; axis++)
-        fits = declared->dims[axis] < 0 || declared->dims[axis] == shape->dims[axis];
-    return fits;
-}
-
 /* The declared shape binds only while the inputs keep to theirs. */
 static cr_status check_output(const PD_KernelContext *context, int index, PD_Tensor *tensor)
 {
@@ -127,12 +119,12 @@ static cr_status check_output(const PD_KernelContext *context, int index, PD_Ten
     const cr_shape *shape = inferred ? &call->out[index]->shape : &declared->shape;
     bool binds = true;
     for (int i = 0; !inferred && i < call->in_count; i++)
-        binds &= !call->in[i] || fits_declaration(&call->in[i]->shape, &call->node->inputs[i]->shape);
+        binds &= !call->in[i] || cr_shape_fits(&call->in[i]->shape, &call->node->inputs[i]->shape);
     CR_TRY(cr_pd_tensor_settle(tensor, call->context->err));
     CR_REQUIRE(call, dtype && (dtype == wanted || !wanted), "the kernel made it %s, and it must be %s",
                cr_dtype_name(dtype), wanted ? cr_dtype_name(wanted) : "of a type that models use");
-    CR_REQUIRE(call, !binds || fits_declaration(&tensor->shape, shape),
-               "the kernel gave it shape %s, and it must have %s", CR_SHOW(&tensor->shape), CR_SHOW(shape));
+    CR_REQUIRE(call, !binds || cr_shape_fits(&tensor->shape, shape), "the kernel gave it shape %s, and it must have %s",
+               CR_SHOW(&tensor->shape), CR_SHOW(shape));
     return CORACLE_OK;
 }
 

@@ -16,8 +16,7 @@ typedef struct {
     float *band_means;
 } chain_run;
 
-/* Any rank as [images, height, width, channels]. */
-static cr_image as_map(const cr_tensor *tensor)
+cr_image cr_as_map(const cr_tensor *tensor)
 {
     const int rank = tensor->shape.rank;
     int64_t height = rank >= 3 ? tensor->shape.dims[rank - 3] : 1, width = rank >= 2 ? tensor->shape.dims[rank - 2] : 1;
@@ -34,7 +33,7 @@ static cr_status check_side_inputs(const cr_call *call, const cr_placed_layer *p
 {
     const cr_layer *layer = placed->layer;
     if (layer->gate) {
-        cr_image gate = as_map(call->in[layer->gate]);
+        cr_image gate = cr_as_map(call->in[layer->gate]);
         CR_REQUIRE(call,
                    (gate.batch == 1 || gate.batch == placed->in.batch) && gate.size[0] * gate.size[1] == 1 &&
                        gate.channels == layer->channels,
@@ -42,7 +41,7 @@ static cr_status check_side_inputs(const cr_call *call, const cr_placed_layer *p
     }
     if (layer->residual.source != CR_RESIDUAL_INPUT)
         return CORACLE_OK;
-    cr_image added = as_map(call->in[layer->residual.index]);
+    cr_image added = cr_as_map(call->in[layer->residual.index]);
     bool fits = (added.batch == 1 || added.batch == placed->in.batch) && added.channels == layer->channels;
     for (int i = 0; i < 2; i++) {
         added.size[i] <<= layer->residual.shift[i];
@@ -84,7 +83,7 @@ static cr_status place_chain(const cr_call *call, chain_run *run)
     int rank = call->in[0]->shape.rank;
     CR_REQUIRE(call, cr_layer_is_pointwise(first) && !first->transposed ? rank >= 1 : rank == 4,
                "the input cannot have rank %d", rank);
-    cr_image map = first->planar ? cr_image_of(call->in[0], false) : as_map(call->in[0]);
+    cr_image map = first->planar ? cr_image_of(call->in[0], false) : cr_as_map(call->in[0]);
     for (int i = 0; i < run->chain->count; i++) {
         cr_placed_layer *placed = &run->placed[i];
         CR_TRY(place_layer(call, &run->chain->layers[i], map, placed));
@@ -93,6 +92,14 @@ static cr_status place_chain(const cr_call *call, chain_run *run)
         map = (cr_image){NULL, map.batch, placed->layer->channels, .size = {placed->size[0], placed->size[1]}};
     }
     run->out = map;
+    return CORACLE_OK;
+}
+
+cr_status cr_place_first_layer(const cr_call *call, cr_placed_layer *placed)
+{
+    chain_run run;
+    CR_TRY(place_chain(call, &run));
+    *placed = run.placed[0];
     return CORACLE_OK;
 }
 
@@ -134,7 +141,7 @@ static bool is_spread_input(const chain_run *run, const cr_placed_layer *placed)
     const cr_residual *residual = &placed->layer->residual;
     if (residual->source != CR_RESIDUAL_INPUT)
         return false;
-    cr_image added = as_map(run->call->in[residual->index]);
+    cr_image added = cr_as_map(run->call->in[residual->index]);
     return added.batch != placed->in.batch || added.size[0] != placed->size[0] || added.size[1] != placed->size[1];
 }
 
@@ -254,7 +261,7 @@ static cr_pixels band_in(const cr_image *map, const cr_band *band)
 static cr_pixels residual_band(const chain_run *run, const cr_placed_layer *placed, const cr_band *band, float *scratch)
 {
     const cr_residual *residual = &placed->layer->residual;
-    cr_image added = as_map(run->call->in[residual->index]);
+    cr_image added = cr_as_map(run->call->in[residual->index]);
     if (!is_spread_input(run, placed))
         return band_in(&added, band);
     ptrdiff_t *columns = (ptrdiff_t *)(scratch + run->columns_at);
@@ -323,7 +330,7 @@ static void wish_for_band(const chain_run *run, const cr_band *band, cr_wish_lis
     for (int i = 0; i < run->chain->count; i++) {
         const cr_residual *residual = &run->placed[i].layer->residual;
         if (residual->source == CR_RESIDUAL_INPUT && !is_spread_input(run, &run->placed[i])) {
-            cr_image added = as_map(run->call->in[residual->index]);
+            cr_image added = cr_as_map(run->call->in[residual->index]);
             wish_for(wishes, band_in(&added, band).data, added.data == run->out.data ? 0 : pixels * added.step[1]);
         }
     }
@@ -375,7 +382,7 @@ static void run_band(void *context, int64_t task, int thread)
                                                                    : residual_band(run, placed, &band, scratch);
         const float *gate = NULL;
         if (layer->gate) {
-            cr_image gates = as_map(run->call->in[layer->gate]);
+            cr_image gates = cr_as_map(run->call->in[layer->gate]);
             gate = cr_image_at(&gates, CR_MIN(band.image, gates.batch - 1), 0, 0, 0);
         }
         results[i] = !last               ? (cr_pixels){scratch + run->result_at[i], cr_padded_pitch(layer->channels)}
@@ -406,7 +413,7 @@ static cr_status layers_fast(cr_call *call)
     chain_run run;
     CR_TRY(place_chain(call, &run));
     CR_REQUIRE(call, call->out[0]->count > 0, "the map is empty");
-    run.out = as_map(call->out[0]);
+    run.out = cr_as_map(call->out[0]);
     flatten_if_possible(&run);
     choose_bands(&run);
     CR_TRY(lay_out_scratch(call, &run));

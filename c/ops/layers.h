@@ -114,6 +114,10 @@ typedef struct {
     int64_t crop[2];  /* what a transposed layer's padding takes from the top and left */
 } cr_placed_layer;
 
+/* Any rank as [images, height, width, channels]. */
+cr_image cr_as_map(const cr_tensor *tensor);
+cr_status cr_place_first_layer(const cr_call *call, cr_placed_layer *placed);
+
 /* The scratch floats that cr_layer_run needs for a band of this size. */
 int64_t cr_layer_scratch(const cr_placed_layer *placed, int64_t rows, int64_t columns);
 /* Computes a band of the grid into `out`, which is at the band's first pixel, as `residual` is. So is `in` for a

@@ -70,6 +70,12 @@ static inline bool cr_is(const cr_node *node, const char *name)
     return node && cr_equal(node->op->name, name);
 }
 
+/* Whether its output is its input's memory. In a compiled program, that is for the back end to say. */
+static inline bool cr_is_view(const cr_node *node)
+{
+    return node->op->flags & CR_OP_VIEW && !node->program;
+}
+
 /* ---- Signatures (signature.c) ---- */
 
 typedef struct {

@@ -1,26 +1,18 @@
 /* Max and average pooling: fixed windows, adaptive ones, and global. */
-#include "ops/window.h"
+#include "ops/geometry.h"
 
 #include <float.h>
 
-typedef struct {
-    cr_image in, out;
-    cr_window window;
-    bool average, adaptive, exclusive;
-    const cr_kernels *kernels;
-    cr_pool_span *columns;
-} pooling;
-
-static cr_status read_pooling(const cr_call *call, pooling *pool)
+cr_status cr_read_pooling(const cr_call *call, cr_pooling *pool)
 {
     int type;
     cr_ints kernel;
     CR_TRY(cr_choice(call, "pooling_type", "max avg", &type));
     CR_TRY(cr_ints_of(call, call->in[1], &kernel));
-    *pool = (pooling){.in = cr_image_of(call->in[0], cr_channels_last(call->attributes)),
-                      .average = type == 1,
-                      .adaptive = cr_flag(call, "adaptive", false),
-                      .exclusive = cr_flag(call, "exclusive", true)};
+    *pool = (cr_pooling){.in = cr_image_of(call->in[0], cr_channels_last(call->attributes)),
+                         .average = type == 1,
+                         .adaptive = cr_flag(call, "adaptive", false),
+                         .exclusive = cr_flag(call, "exclusive", true)};
     if (cr_flag(call, "global_pooling", false)) {
         pool->adaptive = true;
         kernel = (cr_ints){2, {1, 1}};
@@ -38,7 +30,7 @@ static cr_status read_pooling(const cr_call *call, pooling *pool)
     return CORACLE_OK;
 }
 
-static cr_pool_span pool_span(const pooling *pool, int axis, int64_t index)
+static cr_pool_span pool_span(const cr_pooling *pool, int axis, int64_t index)
 {
     int64_t in = pool->in.size[axis], first, end;
     if (pool->adaptive) {
@@ -55,13 +47,13 @@ static cr_pool_span pool_span(const pooling *pool, int axis, int64_t index)
 
 static cr_status pool_infer(cr_call *call)
 {
-    pooling pool;
-    CR_TRY(read_pooling(call, &pool));
+    cr_pooling pool;
+    CR_TRY(cr_read_pooling(call, &pool));
     cr_shape shape = cr_image_shape(pool.in.batch, pool.in.channels, pool.out.size, cr_channels_last(call->attributes));
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
 }
 
-static float pool_one(const pooling *pool, int64_t n, int64_t c, cr_pool_span rows, cr_pool_span columns)
+static float pool_one(const cr_pooling *pool, int64_t n, int64_t c, cr_pool_span rows, cr_pool_span columns)
 {
     double total = 0;
     float largest = -FLT_MAX;
@@ -77,8 +69,8 @@ static float pool_one(const pooling *pool, int64_t n, int64_t c, cr_pool_span ro
 
 static cr_status pool_plain(cr_call *call)
 {
-    pooling pool;
-    CR_TRY(read_pooling(call, &pool));
+    cr_pooling pool;
+    CR_TRY(cr_read_pooling(call, &pool));
     pool.out = cr_image_of(call->out[0], cr_channels_last(call->attributes));
     for (int64_t n = 0; n < pool.out.batch; n++)
         for (int64_t c = 0; c < pool.out.channels; c++)
@@ -92,7 +84,7 @@ static cr_status pool_plain(cr_call *call)
 static void pool_rows(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
-    const pooling *pool = context;
+    const cr_pooling *pool = context;
     for (int64_t row = first; row < end; row++) {
         int64_t n = row / pool->out.size[0], y = row % pool->out.size[0];
         cr_pool_span rows = pool_span(pool, 0, y);
@@ -116,7 +108,7 @@ enum { MEAN_CHANNELS = 128, MEAN_PIXELS = 64 };
 static void global_means(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
-    const pooling *pool = context;
+    const cr_pooling *pool = context;
     int64_t pixels = pool->in.size[0] * pool->in.size[1], groups = cr_ceil_div(pool->in.channels, MEAN_CHANNELS);
     for (int64_t task = first; task < end; task++) {
         int64_t n = task / groups, c = task % groups * MEAN_CHANNELS,
@@ -135,8 +127,8 @@ static cr_status pool_fast(cr_call *call)
 {
     if (!cr_channels_last(call->attributes))
         return pool_plain(call);
-    pooling pool;
-    CR_TRY(read_pooling(call, &pool));
+    cr_pooling pool;
+    CR_TRY(cr_read_pooling(call, &pool));
     pool.out = cr_image_of(call->out[0], true);
     pool.kernels = call->context->kernels;
     bool global_mean = pool.average && pool.adaptive && pool.out.size[0] * pool.out.size[1] == 1;

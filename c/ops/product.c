@@ -1,15 +1,7 @@
 /* Matrix products of tensors known at run time. A constant right-hand matrix becomes a layer instead. */
 #include "ops/factor.h"
 
-typedef struct {
-    const cr_call *call;
-    cr_shape batch;
-    cr_view x, y; /* over the batch axes */
-    int64_t rows, depth, columns;
-    int64_t x_row_step, x_k_step, y_k_step, y_column_step;
-    int64_t parts, floats; /* into which each product's rows are split; of scratch for a thread */
-    float *scratch;
-} product;
+#include "ops/geometry.h"
 
 /* An operand's batch axes, and its last two as a matrix. A vector is a row on the left and a column on the right. */
 static cr_tensor as_matrices(const cr_tensor *operand, bool on_left)
@@ -21,7 +13,7 @@ static cr_tensor as_matrices(const cr_tensor *operand, bool on_left)
     return matrices;
 }
 
-static cr_status read_product(const cr_call *call, product *p)
+cr_status cr_read_product(const cr_call *call, cr_product *p)
 {
     CR_REQUIRE(call, call->in[0]->shape.rank > 0 && call->in[1]->shape.rank > 0, "a scalar is not a matrix");
     CR_REQUIRE(call, call->in[0]->dtype == call->in[1]->dtype, "the types differ");
@@ -29,14 +21,14 @@ static cr_status read_product(const cr_call *call, product *p)
     int flip_x = call->in[0]->shape.rank > 1 && cr_flag(call, "transpose_x", false);
     int flip_y = call->in[1]->shape.rank > 1 && cr_flag(call, "transpose_y", false);
     const int64_t *x_dims = x.shape.dims + x.shape.rank - 2, *y_dims = y.shape.dims + y.shape.rank - 2;
-    *p = (product){.call = call,
-                   .rows = x_dims[flip_x],
-                   .depth = x_dims[!flip_x],
-                   .columns = y_dims[!flip_y],
-                   .x_row_step = flip_x ? 1 : x.pitch,
-                   .x_k_step = flip_x ? x.pitch : 1,
-                   .y_k_step = flip_y ? 1 : y.pitch,
-                   .y_column_step = flip_y ? y.pitch : 1};
+    *p = (cr_product){.call = call,
+                      .rows = x_dims[flip_x],
+                      .depth = x_dims[!flip_x],
+                      .columns = y_dims[!flip_y],
+                      .x_row_step = flip_x ? 1 : x.pitch,
+                      .x_k_step = flip_x ? x.pitch : 1,
+                      .y_k_step = flip_y ? 1 : y.pitch,
+                      .y_column_step = flip_y ? y.pitch : 1};
     CR_REQUIRE(call, p->depth == y_dims[flip_y], "the inner sizes %" PRId64 " and %" PRId64 " differ", p->depth,
                y_dims[flip_y]);
     cr_shape x_batch = x.shape, y_batch = y.shape;
@@ -51,8 +43,8 @@ static cr_status read_product(const cr_call *call, product *p)
 
 static cr_status matmul_infer(cr_call *call)
 {
-    product p;
-    CR_TRY(read_product(call, &p));
+    cr_product p;
+    CR_TRY(cr_read_product(call, &p));
     cr_shape shape = p.batch;
     if (call->in[0]->shape.rank > 1)
         cr_shape_insert(&shape, shape.rank, p.rows);
@@ -64,7 +56,7 @@ static cr_status matmul_infer(cr_call *call)
 }
 
 /* Any type, one element at a time. */
-static void multiply_elements(const product *p, int64_t out, int64_t x_at, int64_t y_at)
+static void multiply_elements(const cr_product *p, int64_t out, int64_t x_at, int64_t y_at)
 {
     const cr_tensor *x = p->call->in[0], *y = p->call->in[1];
     for (int64_t i = 0; i < p->rows * p->columns; i++) {
@@ -84,7 +76,7 @@ static void multiply_elements(const product *p, int64_t out, int64_t x_at, int64
 
 static void multiply_parts(void *context, int64_t first, int64_t end, int thread)
 {
-    const product *p = context;
+    const cr_product *p = context;
     const cr_call *call = p->call;
     for (int64_t task = first; task < end; task++) {
         int64_t index = task / p->parts, part = task % p->parts;
@@ -114,8 +106,8 @@ static void multiply_parts(void *context, int64_t first, int64_t end, int thread
 
 static cr_status matmul_run(cr_call *call)
 {
-    product p;
-    CR_TRY(read_product(call, &p));
+    cr_product p;
+    CR_TRY(cr_read_product(call, &p));
     int64_t products = cr_shape_product(&p.batch, 0, p.batch.rank), threads = cr_team_size(call->context->team);
     p.parts = call->in[0]->dtype == CORACLE_FLOAT32 ? cr_clamp(p.rows / 24, 1, cr_ceil_div(threads, products)) : 1;
     p.floats = cr_size_add(cr_factor_floats(p.depth, p.columns),

@@ -1,8 +1,10 @@
 /* Operators that move whole tensors' elements about: transposing, joining, splitting, repeating, padding. */
 #include "ops/rearrange.h"
 
+#include "ops/geometry.h"
+
 /* The input as seen through `perm`. With `broadcast`, which the layout pass sets, it first gains leading axes. */
-static cr_status read_transpose(const cr_call *call, cr_shape *shape, cr_view *view)
+cr_status cr_read_transpose(const cr_call *call, cr_shape *shape, cr_view *view)
 {
     cr_tensor x = *call->in[0];
     cr_ints perm;
@@ -28,7 +30,7 @@ static cr_status transpose_infer(cr_call *call)
 {
     cr_shape shape;
     cr_view view;
-    CR_TRY(read_transpose(call, &shape, &view));
+    CR_TRY(cr_read_transpose(call, &shape, &view));
     return cr_output(call, 0, call->in[0]->dtype, &shape);
 }
 
@@ -36,7 +38,7 @@ static cr_status transpose_plain(cr_call *call)
 {
     cr_shape shape;
     cr_view view;
-    CR_TRY(read_transpose(call, &shape, &view));
+    CR_TRY(cr_read_transpose(call, &shape, &view));
     cr_gather_view(call->out[0], call->in[0], &view);
     return CORACLE_OK;
 }
@@ -67,7 +69,7 @@ static cr_status transpose_fast(cr_call *call)
 {
     cr_shape shape;
     cr_view views[2] = {cr_view_of(call->out[0])};
-    CR_TRY(read_transpose(call, &shape, &views[1]));
+    CR_TRY(cr_read_transpose(call, &shape, &views[1]));
     cr_walk walk = cr_walk_begin(&shape, views, 2);
     transpose_job job = {
         .call = call, .rows = walk.length, .in_pitch = walk.step[1], .bands = cr_ceil_div(walk.length, TRANSPOSE_BAND)};

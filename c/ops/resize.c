@@ -1,27 +1,15 @@
 /* Nearest, bilinear and bicubic resizing. Positions are computed in float32 as Paddle does, since nearest rounds them.
  */
-#include "ops/window.h"
-
-typedef enum { RESIZE_NEAREST, RESIZE_BILINEAR, RESIZE_BICUBIC } resize_method;
-
-typedef struct {
-    cr_image in, out;
-    resize_method method;
-    bool align_corners, half_pixel;
-    float ratio[2];
-    const cr_kernels *kernels;
-    void *columns;
-    float *rows; /* two for each thread */
-} resizing;
+#include "ops/geometry.h"
 
 /* Inputs: x, the size as one tensor, the size as a list, the scale. The list wins, then the tensor, then the scale. */
-static cr_status read_resizing(const cr_call *call, resizing *r)
+cr_status cr_read_resizing(const cr_call *call, cr_resizing *r)
 {
     const cr_tensor *size = call->in[1], *scale = call->in[call->in_count - 1];
     const int listed = call->in[2] ? call->in_count - 3 : 0;
-    *r = (resizing){.in = cr_image_of(call->in[0], cr_channels_last(call->attributes)),
-                    .method = *(const resize_method *)call->node->op->variant,
-                    .align_corners = cr_flag(call, "align_corners", true)};
+    *r = (cr_resizing){.in = cr_image_of(call->in[0], cr_channels_last(call->attributes)),
+                       .method = *(const resize_method *)call->node->op->variant,
+                       .align_corners = cr_flag(call, "align_corners", true)};
     r->half_pixel = !r->align_corners && (r->method == RESIZE_BICUBIC ||
                                           (r->method == RESIZE_BILINEAR && cr_int(call, "align_mode", 1) == 0));
     if (listed == 1)
@@ -45,12 +33,12 @@ static cr_status read_resizing(const cr_call *call, resizing *r)
     return CORACLE_OK;
 }
 
-static float source_position(const resizing *r, int axis, int64_t index)
+static float source_position(const cr_resizing *r, int axis, int64_t index)
 {
     return r->half_pixel ? (float)(r->ratio[axis] * ((double)index + 0.5) - 0.5) : r->ratio[axis] * (float)index;
 }
 
-static cr_resize_tap source_tap(const resizing *r, int axis, int64_t index)
+static cr_resize_tap source_tap(const cr_resizing *r, int axis, int64_t index)
 {
     float position = fmaxf(source_position(r, axis, index), 0);
     int64_t last = r->in.size[axis] - 1;
@@ -61,14 +49,14 @@ static cr_resize_tap source_tap(const resizing *r, int axis, int64_t index)
 
 static cr_status resize_infer(cr_call *call)
 {
-    resizing r;
-    CR_TRY(read_resizing(call, &r));
+    cr_resizing r;
+    CR_TRY(cr_read_resizing(call, &r));
     cr_shape shape = cr_image_shape(r.in.batch, r.in.channels, r.out.size, cr_channels_last(call->attributes));
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
 }
 
 /* The source pixels along one axis and their weights. Returns how many. */
-static int source_weights(const resizing *r, int axis, int64_t index, int64_t at[4], float weights[4])
+static int source_weights(const cr_resizing *r, int axis, int64_t index, int64_t at[4], float weights[4])
 {
     if (r->method != RESIZE_BICUBIC) {
         cr_resize_tap tap = source_tap(r, axis, index);
@@ -87,8 +75,8 @@ static int source_weights(const resizing *r, int axis, int64_t index, int64_t at
 
 static cr_status resize_plain(cr_call *call)
 {
-    resizing r;
-    CR_TRY(read_resizing(call, &r));
+    cr_resizing r;
+    CR_TRY(cr_read_resizing(call, &r));
     r.out = cr_image_of(call->out[0], cr_channels_last(call->attributes));
     int64_t rows[4], columns[4];
     float row_weights[4], column_weights[4];
@@ -113,7 +101,7 @@ static cr_status resize_plain(cr_call *call)
 static void nearest_rows(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
-    const resizing *r = context;
+    const cr_resizing *r = context;
     for (int64_t row = first; row < end; row++) {
         int64_t n = row / r->out.size[0], y = row % r->out.size[0];
         r->kernels->pick_pixels(cr_image_at(&r->out, n, 0, y, 0), r->out.step[1],
@@ -125,7 +113,7 @@ static void nearest_rows(void *context, int64_t first, int64_t end, int thread)
 /* Each source row is widened once, and kept while the output rows between it and its neighbours are made. */
 static void bilinear_rows(void *context, int64_t first, int64_t end, int thread)
 {
-    const resizing *r = context;
+    const cr_resizing *r = context;
     int64_t width = r->out.size[1], channels = r->out.channels;
     const float *held[2] = {NULL, NULL};
     for (int64_t row = first; row < end; row++) {
@@ -154,8 +142,8 @@ static void split_planes(cr_image *image)
 
 static cr_status resize_fast(cr_call *call)
 {
-    resizing r;
-    CR_TRY(read_resizing(call, &r));
+    cr_resizing r;
+    CR_TRY(cr_read_resizing(call, &r));
     r.out = cr_image_of(call->out[0], cr_channels_last(call->attributes));
     r.kernels = call->context->kernels;
     if (!cr_channels_last(call->attributes)) {

@@ -1,13 +1,8 @@
 /* Reading and writing a strided part of a tensor. */
-#include "ops/op.h"
-
-typedef struct {
-    cr_shape shape;
-    cr_view view;
-} tensor_part;
+#include "ops/geometry.h"
 
 /* Python's rules for start:end:step on one axis. */
-static void slice_axis(tensor_part *part, int axis, int64_t start, int64_t end, int64_t step)
+static void slice_axis(cr_tensor_part *part, int axis, int64_t start, int64_t end, int64_t step)
 {
     int64_t extent = part->shape.dims[axis], low = step > 0 ? 0 : -1;
     start = cr_clamp(start < 0 ? start + extent : start, low, extent + low);
@@ -20,7 +15,7 @@ static void slice_axis(tensor_part *part, int axis, int64_t start, int64_t end, 
 }
 
 /* The bounds are the inputs from `first`: starts, ends, and steps if the operator has them. */
-static cr_status read_part(const cr_call *call, int first, const char *dropped_name, tensor_part *part)
+cr_status cr_read_part(const cr_call *call, int first, const char *dropped_name, cr_tensor_part *part)
 {
     const cr_tensor *x = call->in[0];
     cr_ints axes, starts, ends, steps, dropped;
@@ -38,7 +33,7 @@ static cr_status read_part(const cr_call *call, int first, const char *dropped_n
         CR_TRY(cr_axis(call, dropped.items[i], x->shape.rank, &axis));
         drops[axis] = true;
     }
-    *part = (tensor_part){x->shape, cr_view_of(x)};
+    *part = (cr_tensor_part){x->shape, cr_view_of(x)};
     for (int i = 0, axis; i < axes.count; i++) {
         CR_TRY(cr_axis(call, axes.items[i], x->shape.rank, &axis));
         int64_t step = steps.count ? steps.items[i] : 1, end = ends.items[i];
@@ -66,8 +61,8 @@ static cr_status read_part(const cr_call *call, int first, const char *dropped_n
 
 static cr_status slice_infer(cr_call *call)
 {
-    tensor_part part;
-    CR_TRY(read_part(call, 1, "decrease_axis", &part));
+    cr_tensor_part part;
+    CR_TRY(cr_read_part(call, 1, "decrease_axis", &part));
     if (part.shape.rank == 0 && cr_flag(call, "no_scalars", false)) /* in files from before Paddle had them */
         part.shape = CR_SHAPE(1);
     return cr_output(call, 0, call->in[0]->dtype, &part.shape);
@@ -75,8 +70,8 @@ static cr_status slice_infer(cr_call *call)
 
 static cr_status slice_plain(cr_call *call)
 {
-    tensor_part part;
-    CR_TRY(read_part(call, 1, "decrease_axis", &part));
+    cr_tensor_part part;
+    CR_TRY(cr_read_part(call, 1, "decrease_axis", &part));
     cr_gather_view(call->out[0], call->in[0], &part.view);
     return CORACLE_OK;
 }
@@ -100,10 +95,10 @@ static cr_status set_value_plain(cr_call *call)
 {
     const cr_tensor *out = call->out[0];
     bool has_tensor = cr_is(call->node, "set_value_with_tensor");
-    tensor_part part;
+    cr_tensor_part part;
     cr_tensor values = {0};
     cr_ints added;
-    CR_TRY(read_part(call, has_tensor ? 2 : 1, "decrease_axes", &part));
+    CR_TRY(cr_read_part(call, has_tensor ? 2 : 1, "decrease_axes", &part));
     CR_TRY(cr_ints_named(call, "none_axes", &added));
     if (has_tensor)
         values = *call->in[1];

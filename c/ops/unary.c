@@ -1,10 +1,16 @@
 /* Operators on one tensor, element by element. Each is a formula in x and up to two parameters. */
-#include "ops/unary.h"
+#include "ops/elementwise.h"
 
 #include <float.h>
 
+/* The source is for OpenCL too, where an integer given to a function of reals would be ambiguous. */
 typedef struct {
-    double (*formula)(double x, double a, double b);
+    double (*function)(double x, double a, double b);
+    const char *source;
+} unary_formula;
+
+typedef struct {
+    const unary_formula *formula;
     cr_activation_kind kernel; /* CR_IDENTITY if there is none */
     const char *a_name, *b_name;
     double a, b; /* defaults */
@@ -26,20 +32,21 @@ static double bounded(double x, double low, double high)
 }
 
 #define FORMULA(name, expression)                                                                                      \
-    static double name##_formula(double x, double a, double b)                                                         \
+    static double name##_function(double x, double a, double b)                                                        \
     {                                                                                                                  \
         (void)a, (void)b;                                                                                              \
         return expression;                                                                                             \
-    }
+    }                                                                                                                  \
+    static const unary_formula name##_formula = {name##_function, #expression};
 FORMULA(clip, bounded(x, a, b))
 FORMULA(scale, (a * x) + b)
 FORMULA(leaky_relu, x < 0 ? a * x : x)
 FORMULA(elu, x > 0 ? x : a * expm1(x))
 FORMULA(selu, b *(x > 0 ? x : a * expm1(x)))
 FORMULA(celu, x > 0 ? x : a * expm1(x / a))
-FORMULA(gelu, x / 2 * (1 + (a != 0 ? tanh(sqrt(2 / M_PI) * (x + 0.044715 * x * x * x)) : erf(x / sqrt(2)))))
+FORMULA(gelu, x / 2 * (1 + (a != 0 ? tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)) : erf(x / sqrt(2.0)))))
 FORMULA(sigmoid, logistic(x))
-FORMULA(logsigmoid, fmin(x, 0) - log1p(exp(-fabs(x))))
+FORMULA(logsigmoid, fmin(x, 0.0) - log1p(exp(-fabs(x))))
 FORMULA(hardsigmoid, bounded((a * x) + b, 0, 1))
 FORMULA(hardswish, x *bounded(x + 3, 0, 6) / 6)
 FORMULA(silu, x *logistic(x))
@@ -56,7 +63,7 @@ FORMULA(abs, fabs(x))
 FORMULA(sign, x > 0 ? 1 : x < 0 ? -1 : x)
 FORMULA(floor, floor(x))
 FORMULA(ceil, ceil(x))
-FORMULA(round, a == 0 && b != 0 ? round(x) : nearbyint(x * pow(10, a)) / pow(10, a))
+FORMULA(round, a == 0 && b != 0 ? round(x) : rint(x * pow(10.0, a)) / pow(10.0, a))
 FORMULA(trunc, trunc(x))
 FORMULA(sqrt, sqrt(x))
 FORMULA(rsqrt, 1 / sqrt(x))
@@ -82,6 +89,7 @@ FORMULA(isnan, isnan(x) != 0)
 FORMULA(isinf, isinf(x) != 0)
 FORMULA(isfinite, isfinite(x) != 0)
 FORMULA(logical_not, x == 0)
+FORMULA(truth, x != 0)
 
 /* Parameters come from the inputs after x where the operator has them, else from attributes. */
 static unary_parameters read_parameters(const cr_node *node, const cr_tensor *first, const cr_tensor *second)
@@ -141,7 +149,7 @@ static cr_status unary_plain(cr_call *call)
     if (rule->kernel == CR_LINEAR && adds_bias_first(call->node))
         p.b *= p.a;
     for (int64_t i = 0; i < x->count; i++) {
-        double before = cr_get_real(x, i), after = rule->formula(before, p.a, p.b);
+        double before = cr_get_real(x, i), after = rule->formula->function(before, p.a, p.b);
         if (after == before && !cr_is_real(x->dtype)) /* keeps the low bits of a large int64 */
             cr_convert_element(out, i, x, i);
         else
@@ -173,10 +181,16 @@ static cr_status unary_fast(cr_call *call)
     return CORACLE_OK;
 }
 
-bool cr_node_activation(const cr_node *node, cr_activation *activation)
+bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
 {
+    const cr_dtype made = cr_is(node, "cast") ? cr_attributes_dtype(&node->attributes, "dtype", CORACLE_UNKNOWN_DTYPE)
+                                              : CORACLE_UNKNOWN_DTYPE;
+    if (made == CORACLE_BOOL)
+        *rule = (cr_element_rule){1, truth_formula.source, .unary = truth_formula.function};
+    else if (made == CORACLE_FLOAT32)
+        *rule = (cr_element_rule){1, "x", .activation = {CR_LINEAR, 1, -0.0f}};
     if (!node || node->op->fast != unary_fast)
-        return false;
+        return made == CORACLE_BOOL || made == CORACLE_FLOAT32;
     const cr_tensor *parameters[2] = {NULL, NULL};
     for (int i = 1; i < node->input_count; i++) {
         const cr_value *input = node->inputs[i];
@@ -184,7 +198,27 @@ bool cr_node_activation(const cr_node *node, cr_activation *activation)
             return false;
         parameters[i - 1] = input ? &input->constant->owned.tensor : NULL;
     }
-    *activation = as_activation(node, read_parameters(node, parameters[0], parameters[1]));
+    const unary_rule *own = node->op->variant;
+    const unary_parameters p = read_parameters(node, parameters[0], parameters[1]);
+    const bool squares = own->formula == &square_formula || (own->formula == &pow_formula && p.a == 2);
+    *rule = (cr_element_rule){1,
+                              own->formula->source,
+                              p.a,
+                              own->kernel == CR_LINEAR && adds_bias_first(node) ? p.a * p.b : p.b,
+                              own->formula->function,
+                              NULL,
+                              as_activation(node, p),
+                              squares,
+                              CR_MULTIPLY};
+    return true;
+}
+
+bool cr_node_activation(const cr_node *node, cr_activation *activation)
+{
+    cr_element_rule rule;
+    if (cr_is(node, "cast") || !cr_unary_element_rule(node, &rule))
+        return false;
+    *activation = rule.activation;
     return activation->kind != CR_IDENTITY;
 }
 
@@ -226,7 +260,7 @@ static cr_status dropout_plain(cr_call *call)
     {                                                                                                                  \
         name, operands, 1, ELEMENTWISE, infer, unary_plain, unary_fast, &(const unary_rule)                            \
         {                                                                                                              \
-            .formula = __VA_ARGS__                                                                                     \
+            .formula = &__VA_ARGS__                                                                                    \
         }                                                                                                              \
     }
 #define UNARY(name, ...) RECORD(name, "t", unary_infer, __VA_ARGS__)

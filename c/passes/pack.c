@@ -39,7 +39,7 @@ static void list_layers(packed_list *list, const cr_block *block)
 {
     CR_EACH_NODE(node, block) {
         const cr_chain *chain = cr_is(node, "layers") || cr_is(node, "best_class") ? node->fused : NULL;
-        for (int i = 0; chain && i < chain->count; i++)
+        for (int i = 0; chain && !node->program && i < chain->count; i++)
             list_layer(list, &chain->layers[i]);
         for (int i = 0; i < 2 && node->blocks[i]; i++)
             list_layers(list, node->blocks[i]);

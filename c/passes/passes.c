@@ -61,7 +61,12 @@ cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context)
             sweep(graph);
         }
     }
-    CR_TRY(cr_pack_layers(&pass));
+    return CORACLE_OK;
+}
+
+cr_status cr_settle_weights(cr_graph *graph, cr_context *context)
+{
+    CR_TRY(cr_pack_layers(&(cr_pass){graph, context, CORACLE_OK}));
     for (int i = 0; i < graph->value_count; i++) {
         cr_constant *constant = graph->values[i]->constant;
         if (constant && graph->values[i]->uses > 0)

@@ -1,5 +1,5 @@
 /* Computes what depends on constants alone, and gives operators their simplest spelling. */
-#include "ops/unary.h"
+#include "ops/elementwise.h"
 #include "passes/rewrite.h"
 
 /* A result much larger than its inputs is cheaper to make again than to keep. */

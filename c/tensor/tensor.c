@@ -62,6 +62,14 @@ bool cr_shape_equal(const cr_shape *a, const cr_shape *b)
     return true;
 }
 
+bool cr_shape_fits(const cr_shape *shape, const cr_shape *declared)
+{
+    bool fits = declared->rank < 0 || shape->rank == declared->rank;
+    for (int axis = 0; fits && axis < declared->rank; axis++)
+        fits = declared->dims[axis] < 0 || declared->dims[axis] == shape->dims[axis];
+    return fits;
+}
+
 void cr_shape_insert(cr_shape *shape, int axis, int64_t extent)
 {
     assert(shape->rank < CR_MAX_RANK && axis <= shape->rank);

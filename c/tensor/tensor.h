@@ -54,6 +54,8 @@ static inline bool cr_is_index(cr_dtype dtype)
 /* The product of dims[from] to dims[to - 1], saturating. */
 int64_t cr_shape_product(const cr_shape *shape, int from, int to);
 bool cr_shape_equal(const cr_shape *a, const cr_shape *b);
+/* A declared rank or dimension of -1 fits any. */
+bool cr_shape_fits(const cr_shape *shape, const cr_shape *declared);
 void cr_shape_insert(cr_shape *shape, int axis, int64_t extent);
 void cr_shape_remove(cr_shape *shape, int axis);
 /* NumPy's rule. False if the shapes do not fit. `result` may be one of the others. */

@@ -39,3 +39,23 @@ func BenchmarkCorpus(b *testing.B) {
 		}
 	}
 }
+
+// BenchmarkChain times eight elementwise operators over 16 million floats, as one strip program and one by one.
+func BenchmarkChain(b *testing.B) {
+	x, y := noise(1, 4096, 4096), noise(2, 4096, 4096)
+	var models [2]*paddle.Model
+	for i, level := range []paddle.Optimization{paddle.OptimizeFull, paddle.OptimizeUnfused} {
+		models[i] = fixture.Must(paddle.Open(fixture.Model("chain"), paddle.WithThreads(1), paddle.WithOptimization(level)))(b)
+		defer models[i].Close()
+	}
+	var seconds [2]float64
+	for b.Loop() {
+		for i, model := range models {
+			for _, step := range fixture.Must(model.Profile(b.Context(), 3, x, y))(b).Steps {
+				seconds[i] += step.Time.Seconds()
+			}
+		}
+	}
+	b.ReportMetric(1e3*seconds[0]/float64(b.N), "ms-fused")
+	b.ReportMetric(seconds[1]/seconds[0], "times-faster")
+}

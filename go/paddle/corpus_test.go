@@ -101,6 +101,17 @@ func distance(got, want *paddle.Tensor, onAverage bool) float64 {
 	return worst
 }
 
+func checkCases(t *testing.T, model *paddle.Model, name string) {
+	for _, folder := range fixture.Must(filepath.Glob(fixture.Corpus(t, "cases", name, "*")))(t) {
+		for i, got := range run(t, model, caseInputs(t, model, folder)...) {
+			want := fixture.Must(buffer.ReadTensor(filepath.Join(folder, "out", fmt.Sprintf("%d.npy", i))))(t)
+			if d := distance(got, want, strings.Contains(name, "quant")); !(d <= tolerance) {
+				t.Errorf("%s: output %d is off by %.1e", filepath.Base(folder), i, d)
+			}
+		}
+	}
+}
+
 func TestCorpusMatchesPaddle(t *testing.T) {
 	levels := map[string]paddle.Optimization{"full": paddle.OptimizeFull, "unfused": paddle.OptimizeUnfused, "none": paddle.OptimizeNone}
 	for _, entry := range fixture.Must(os.ReadDir(fixture.Corpus(t, "cases")))(t) {
@@ -109,14 +120,7 @@ func TestCorpusMatchesPaddle(t *testing.T) {
 			t.Run(name+"/"+label, func(t *testing.T) {
 				t.Parallel()
 				model := open(t, fixture.Corpus(t, "models", name), paddle.WithOptimization(level))
-				for _, folder := range fixture.Must(filepath.Glob(fixture.Corpus(t, "cases", name, "*")))(t) {
-					for i, got := range run(t, model, caseInputs(t, model, folder)...) {
-						want := fixture.Must(buffer.ReadTensor(filepath.Join(folder, "out", fmt.Sprintf("%d.npy", i))))(t)
-						if d := distance(got, want, strings.Contains(name, "quant")); !(d <= tolerance) {
-							t.Errorf("%s: output %d is off by %.1e", filepath.Base(folder), i, d)
-						}
-					}
-				}
+				checkCases(t, model, name)
 			})
 		}
 	}

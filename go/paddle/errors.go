@@ -18,6 +18,7 @@ var (
 	ErrUnsupported     = status.Kind(C.CORACLE_UNSUPPORTED)
 	ErrBadInput        = status.Kind(C.CORACLE_BAD_INPUT)
 	ErrOutOfMemory     = status.Kind(C.CORACLE_OUT_OF_MEMORY)
+	ErrDevice          = status.Kind(C.CORACLE_DEVICE_ERROR)
 	ErrClosed          = status.ErrClosed
 )
 

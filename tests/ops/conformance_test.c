@@ -12,36 +12,15 @@ typedef struct {
 static void compare_with_paddle(const recording *r, void *context)
 {
     trial *t = context;
-    coracle_model *model = open_with(&(cr_model_location){.path = r->folder}, t->passes, t->instruction_set, 2);
-    coracle_error error;
-    coracle_session *session = coracle_session_create(model, &error);
-    assert_int_equal(coracle_model_output_count(model), r->output_count);
-    for (int run = 0; run < 2; run++) { /* the second reuses the plan, and memory that the first has dirtied */
-        if (coracle_session_run(session, r->inputs, (size_t)r->input_count, &error) != CORACLE_OK) {
-            print_error("%s: %s\n", r->folder, error.message);
-            t->faults++;
-            break;
-        }
-        for (int i = 0; i < r->output_count; i++) {
-            const char *difference =
-                tensor_difference(coracle_session_output(session, (size_t)i), &r->outputs[i], 2e-5);
-            if (difference) {
-                print_error("%s, passes %#x: %s: %s\n", strrchr(r->folder, '/') + 1, (unsigned)t->passes,
-                            r->outputs[i].name, difference);
-                t->faults++;
-                run = 2;
-            }
-        }
-    }
-    coracle_session_destroy(session);
-    coracle_model_close(model);
+    t->faults +=
+        faults_against(r, open_with(&(cr_model_location){.path = r->folder}, t->passes, t->instruction_set, 2));
 }
 
 static void assert_matches_paddle(int passes, const char *instruction_set)
 {
     trial t = {passes, instruction_set, 0};
     each_recording(compare_with_paddle, &t);
-    REQUIRE(t.faults == 0, "%d outputs differ from Paddle's on %s", t.faults,
+    REQUIRE(t.faults == 0, "%d outputs differ from Paddle's with passes %#x on %s", t.faults, (unsigned)passes,
             instruction_set ? instruction_set : "the default kernels");
 }
 

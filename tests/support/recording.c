@@ -65,3 +65,30 @@ coracle_model *open_with(const cr_model_location *location, int passes, const ch
     REQUIRE(cr_model_open(location, &options, passes, &model, &error) == CORACLE_OK, "%s", error.message);
     return model;
 }
+
+int faults_against(const recording *r, coracle_model *model)
+{
+    int faults = 0;
+    coracle_error error;
+    coracle_session *session = coracle_session_create(model, &error);
+    assert_int_equal(coracle_model_output_count(model), r->output_count);
+    for (int run = 0; run < 2; run++) { /* the second reuses the plan, and memory that the first has dirtied */
+        if (coracle_session_run(session, r->inputs, (size_t)r->input_count, &error) != CORACLE_OK) {
+            print_error("%s: %s\n", r->folder, error.message);
+            faults++;
+            break;
+        }
+        for (int i = 0; i < r->output_count; i++) {
+            const char *difference =
+                tensor_difference(coracle_session_output(session, (size_t)i), &r->outputs[i], 2e-5);
+            if (difference) {
+                print_error("%s: %s: %s\n", strrchr(r->folder, '/') + 1, r->outputs[i].name, difference);
+                faults++;
+                run = 2;
+            }
+        }
+    }
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+    return faults;
+}

@@ -14,6 +14,8 @@ typedef struct {
 
 /* Calls `check` for each fixture in CORACLE_FIXTURES if that is set, else for each committed one. */
 void each_recording(void (*check)(const recording *r, void *context), void *context);
+/* Runs the model on the recording and closes it. Prints and counts the outputs that differ from Paddle's. */
+int faults_against(const recording *r, coracle_model *model);
 /* Stops the test if it does not open. */
 coracle_model *open_with(const cr_model_location *location, int passes, const char *instruction_set, int threads);
 

@@ -48,7 +48,8 @@ static void toy_release(void *context)
     toy.released = true;
 }
 
-static const coracle_device toy_device = {sizeof toy_device, CORACLE_DEVICE_OTHER, NULL,     toy_allocate, toy_free,
-                                          toy_copy,          toy_upload,           toy_copy, NULL,         toy_release};
+static const coracle_device toy_device
+    __attribute__((unused)) = {sizeof toy_device, CORACLE_DEVICE_OTHER, NULL,     toy_allocate, toy_free,
+                               toy_copy,          toy_upload,           toy_copy, NULL,         toy_release};
 
 #endif

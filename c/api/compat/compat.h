@@ -1,5 +1,5 @@
 /* What Paddle's two C APIs have in common: settings that name a model, and a predictor that keeps its inputs between
- * runs. It is compiled into each of their libraries, and uses only coracle.h. */
+ * runs. It is compiled into each of their libraries, and uses only public functions. */
 #ifndef CR_API_COMPAT_COMPAT_H
 #define CR_API_COMPAT_COMPAT_H
 
@@ -15,7 +15,9 @@ typedef struct {
     coracle_file buffers[2];
     int threads;
     bool from_memory, unfused, profile, quiet;
-    bool lost_text;       /* a copy could not be made */
+    bool lost_text; /* a copy could not be made */
+    char gpu[64];   /* the back end, if a GPU was asked for and found */
+    int gpu_id;
     const char *declined; /* the last device or back end that was asked for in vain */
 } cr_settings;
 
@@ -24,6 +26,8 @@ char *cr_duplicate(const void *bytes, size_t size);
 void cr_settings_set_text(cr_settings *settings, char **field, const char *text);
 void cr_settings_set_buffers(cr_settings *settings, const char *program, size_t program_size, const char *weights,
                              size_t weights_size);
+/* Chooses among the real GPUs, counted from 0. Without that one, the CPU stays. */
+void cr_settings_use_gpu(cr_settings *settings, int id);
 void cr_settings_drop_buffers(cr_settings *settings);
 /* Checks that it all arrived: see `lost_text`. */
 void cr_settings_copy(cr_settings *to, const cr_settings *from);

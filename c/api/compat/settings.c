@@ -1,5 +1,7 @@
 #include "api/compat/compat.h"
 
+#include "coracle_backend.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,6 +22,18 @@ void cr_settings_set_text(cr_settings *settings, char **field, const char *text)
     settings->lost_text |= text && !copy;
     free(*field);
     *field = copy;
+}
+
+void cr_settings_use_gpu(cr_settings *settings, int id)
+{
+    coracle_device_info device;
+    *settings->gpu = '\0';
+    for (int index = 0, gpus = 0; coracle_list_device((size_t)index, &device); index++)
+        if (device.is_gpu && gpus++ == id)
+            memcpy(settings->gpu, device.backend, sizeof settings->gpu);
+    settings->gpu_id = *settings->gpu ? id : 0;
+    if (!*settings->gpu)
+        settings->declined = "the GPU";
 }
 
 void cr_settings_drop_buffers(cr_settings *settings)

@@ -104,17 +104,17 @@ FLAG(MkldnnQuantizerEnabled, config->quantizer)
 FLAG(MkldnnBfloat16Enabled, config->bfloat16)
 FLAG(IsValid, !config->invalid)
 
-SETTER_OF(EnableUseGpu, ((void)pool_mb, (void)device_id, config->settings.declined = "the GPU"),
+SETTER_OF(EnableUseGpu, ((void)pool_mb, cr_settings_use_gpu(&config->settings, device_id)),
           int pool_mb, int device_id)
 SETTER_OF(EnableXpu, ((void)l3_workspace_size, config->settings.declined = "XPU"), int l3_workspace_size)
 ACTION(EnableCUDNN, config->settings.declined = "cuDNN")
 ACTION(EnableNgraph, config->settings.declined = "nGraph")
-ACTION(DisableGpu, config->settings.declined = NULL)
+ACTION(DisableGpu, (config->settings.declined = NULL, *config->settings.gpu = 0))
+FLAG(UseGpu, *config->settings.gpu)
+GETTER(int, GpuDeviceId, config->settings.gpu_id, 0)
 GETTER(int, MemoryPoolInitSizeMb, 100, 0)
 
 #define ALWAYS_ZERO(type, name) type PD_##name(const PD_AnalysisConfig *config) { (void)config; return 0; }
-ALWAYS_ZERO(bool, UseGpu)
-ALWAYS_ZERO(int, GpuDeviceId)
 ALWAYS_ZERO(float, FractionOfGpuMemoryForPool)
 ALWAYS_ZERO(bool, CudnnEnabled)
 ALWAYS_ZERO(bool, TensorrtEngineEnabled)

@@ -12,12 +12,14 @@ import (
 // engineFlags are those of every command that opens a model.
 type engineFlags struct {
 	threads         int
+	backend         string
 	plugins, orders []string
 }
 
 func (f *engineFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.IntVar(&f.threads, "threads", 0, "threads of one run (default: every core)")
+	flags.StringVar(&f.backend, "backend", "", "cpu, opencl, or a `NAME` that \"coracle devices\" lists (default: cpu)")
 	flags.StringArrayVar(&f.plugins, "plugin", nil, "a shared library of kernels, as `FILE.so`")
 	flags.StringArrayVar(&f.orders, "kernel-order", nil, "the order of a kernel's arguments, as `OPERATOR:INPUTS:ATTRIBUTES:OUTPUTS`, each a list or empty")
 	command.PreRunE = func(*cobra.Command, []string) error { return f.loadKernels() }
@@ -48,5 +50,5 @@ func (f *engineFlags) loadKernels() error {
 }
 
 func (f *engineFlags) options() []paddle.Option {
-	return []paddle.Option{paddle.WithThreads(f.threads)}
+	return []paddle.Option{paddle.WithThreads(f.threads), paddle.WithBackend(f.backend)}
 }

@@ -10,21 +10,47 @@ import (
 	"github.com/spf13/cobra"
 )
 
+type inspectFlags struct {
+	engineFlags
+	dot bool
+}
+
 func inspectCommand() *cobra.Command {
-	var flags engineFlags
+	var flags inspectFlags
 	command := &cobra.Command{
 		Use:   "inspect MODEL",
 		Short: "Show a model's format, inputs, outputs and operators",
-		Long:  "Show a model's format, inputs, outputs and operators.\nThe exit status is 1 if an operator is not supported.",
-		Args:  oneModel,
-		RunE:  inspect,
+		Long: "Show a model's format, inputs, outputs and operators.\nThe exit status is 1 if an operator is not supported.\n" +
+			"With --backend it also shows the compiled regions, and why each other operator stayed behind.",
+		Args: oneModel,
+		RunE: flags.inspect,
 	}
 	flags.register(command)
+	command.Flags().BoolVar(&flags.dot, "dot", false, "print the optimised graph and its regions for Graphviz instead")
 	return command
 }
 
-func inspect(command *cobra.Command, arguments []string) error {
-	d, err := paddle.Inspect(arguments[0])
+func (f *inspectFlags) inspect(command *cobra.Command, arguments []string) error {
+	if !f.dot {
+		if err := describe(command, arguments[0]); err != nil || f.backend == "" {
+			return err
+		}
+	}
+	placements, err := placementsOf(arguments[0], f.options())
+	if err != nil {
+		return err
+	}
+	out := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
+	if f.dot {
+		printDot(out, placements)
+	} else {
+		printRegions(out, placements)
+	}
+	return out.Flush()
+}
+
+func describe(command *cobra.Command, path string) error {
+	d, err := paddle.Inspect(path)
 	if err != nil {
 		return err
 	}

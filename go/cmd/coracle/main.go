@@ -20,7 +20,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(ocrCommand(), classifyCommand(), detectCommand(), segmentCommand(), pullCommand(), inspectCommand(), runCommand(), benchCommand())
+	root.AddCommand(ocrCommand(), classifyCommand(), detectCommand(), segmentCommand(), pullCommand(), inspectCommand(), runCommand(), benchCommand(), devicesCommand())
 	return root
 }
 

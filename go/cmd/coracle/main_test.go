@@ -69,3 +69,13 @@ func TestBench(t *testing.T) {
 	expect(t, true, []string{"bench", fixture.Model("types")}, "int8  [1, 64]")
 	expect(t, false, []string{"bench", fixture.Model("linear"), "--shape", "x=99999999999,2"}, "limit")
 }
+
+func TestRegions(t *testing.T) {
+	expect(t, true, []string{"devices"}, "cpu ")
+	expect(t, true, []string{"inspect", fixture.Model("detector"), "--backend", "cpu"}, "Regions: 0", "1 x multiclass_nms3")
+	expect(t, false, []string{"bench", fixture.Model("linear"), "--backend", "cuda"}, `no back end "cuda"`)
+	if len(paddle.Devices()) > 1 {
+		t.Setenv("CORACLE_CACHE", t.TempDir())
+		expect(t, true, []string{"inspect", fixture.Model("ink_finder"), "--backend", "opencl", "--dot"}, "n0 -> n1;", "subgraph cluster_opencl_")
+	}
+}

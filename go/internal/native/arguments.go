@@ -24,6 +24,7 @@ type Settings struct {
 	MemoryLimit    int64
 	Optimization   int
 	InstructionSet string
+	Backend        string
 	DescribeOnly   bool
 	FS             fs.FS // in which paths lie, or nil for the operating system's
 }
@@ -88,6 +89,7 @@ func (a *Arguments) Options(s Settings) unsafe.Pointer {
 		struct_size: C.sizeof_coracle_options, threads: C.int32_t(min(s.Threads, 1<<20)),
 		optimization: C.coracle_optimization(s.Optimization), memory_limit: C.size_t(s.MemoryLimit),
 		instruction_set: (*C.char)(a.Text(s.InstructionSet)), describe_only: C.bool(s.DescribeOnly),
+		backend: (*C.char)(a.Text(s.Backend)),
 	}})
 }
 

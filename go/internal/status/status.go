@@ -1,7 +1,10 @@
 // Package status holds the kinds of failure that the public packages share.
 package status
 
-import "errors"
+import (
+	"context"
+	"errors"
+)
 
 // In the order of coracle_status, from 1.
 var kinds = []error{
@@ -11,10 +14,12 @@ var kinds = []error{
 	errors.New("the model needs something that is not implemented"),
 	errors.New("an input does not suit the model"),
 	errors.New("out of memory"),
+	context.Canceled,
+	errors.New("an accelerator failed"),
 }
 
 // ErrClosed is the one kind that the engine does not know.
 var ErrClosed = errors.New("the model is closed")
 
-// Kind returns the error that stands for a coracle_status other than success and cancellation.
+// Kind returns the error that stands for a coracle_status other than success .
 func Kind(status int) error { return kinds[status-1] }

@@ -1,0 +1,150 @@
+/* coracle_backend.h as a user links it: a whole back end, and what the partitioning does with it. */
+#include "coracle_backend.h"
+#include "support/program.h"
+#include "support/toy_device.h"
+
+/* ---- The back end: it adds and scales ---- */
+
+static bool told_deterministic, broken;
+
+static coracle_status toy_open(coracle_device *device, coracle_error *error)
+{
+    (void)error;
+    *device = toy_device;
+    return CORACLE_OK;
+}
+
+static const char *toy_refuse(void *context, const coracle_operation *operation)
+{
+    (void)context;
+    return cr_equal(operation->name, "add") || cr_equal(operation->name, "scale") ? NULL : "the toy cannot";
+}
+
+static coracle_status toy_compile(void *context, const coracle_program *program, void **compiled, coracle_error *error)
+{
+    (void)context;
+    *compiled = (void *)program;
+    if (broken)
+        *error = (coracle_error){CORACLE_DEVICE_ERROR, "the toy is broken"};
+    return broken ? error->status : CORACLE_OK;
+}
+
+static coracle_status toy_run(void *context, void *compiled, coracle_launch *launch, const coracle_value *arguments,
+                              bool deterministic, coracle_error *error)
+{
+    (void)context;
+    const coracle_program *program = compiled;
+    told_deterministic = deterministic;
+    for (size_t step = 0; step < program->operation_count; step++) {
+        const coracle_operation *operation = &program->operations[step];
+        if (coracle_launch_prepare(launch, step, step + 1, error) != CORACLE_OK)
+            return error->status;
+        const int32_t numbers[] = {operation->outputs[0], operation->inputs[0], operation->inputs[1]};
+        coracle_buffer *b[3] = {NULL};
+        double factor = 1;
+        for (int i = 0; i < 3 && numbers[i] >= 0; i++)
+            coracle_value_get(arguments[numbers[i]], CORACLE_TAG_BUFFER, &b[i], NULL);
+        coracle_value_get(coracle_operation_attribute(operation, "scale", 0), CORACLE_TAG_FLOAT64, &factor, NULL);
+        for (size_t i = 0; b[0] && b[1] && i < coracle_buffer_size(b[0]) / sizeof(float); i++)
+            ((float *)b[0]->handle)[i] =
+                ((float *)b[1]->handle)[i] * (float)factor + (b[2] ? ((float *)b[2]->handle)[i] : 0);
+    }
+    return CORACLE_OK;
+}
+
+static const coracle_backend toy_backend = {sizeof toy_backend, "toy",         2, toy_open, toy_refuse,
+                                            toy_compile,        .run = toy_run};
+
+/* ---- Its tests ---- */
+
+static coracle_error error;
+
+static int twice(program *p, int x)
+{
+    return program_op(p, "scale", OPERANDS(x), "-1", "scale=2.0");
+}
+
+/* b is read inside its region and by abs, which the add after it needs: that add cannot join, but d can. */
+static coracle_model *open_diamond(void)
+{
+    program p;
+    program_begin(&p);
+    const int b = twice(&p, twice(&p, twice(&p, twice(&p, program_input(&p, "x", "f32", "-1")))));
+    const int c = program_op(&p, "abs", OPERANDS(b), "-1", ""), d = twice(&p, b);
+    const int e = twice(&p, program_op(&p, "add", OPERANDS(c, d), "-1", ""));
+    program_fetch(&p, twice(&p, program_op(&p, "floor", OPERANDS(e), "-1", "")));
+    program_fetch(&p, e);
+    program_end(&p);
+    coracle_model *model =
+        coracle_model_open_memory(p.files, 2, &(coracle_options){sizeof(coracle_options), .backend = "toy"}, &error);
+    program_free(&p);
+    return model;
+}
+
+static coracle_status run_on(coracle_session *session, int64_t count)
+{
+    const float x[] = {1, -1, 2};
+    return coracle_session_run(
+        session, &(coracle_tensor){NULL, CORACLE_FLOAT32, 1, {count}, x, .size = (size_t)count * sizeof *x}, 1, &error);
+}
+
+TEST(a_back_end_is_found_by_name)
+{
+    assert_null(open_diamond());
+    assert_contains(error.message, "there is no back end \"toy\"");
+    assert_int_not_equal(
+        coracle_backend_register(
+            &(coracle_backend){sizeof toy_backend, "a b", 0, NULL, toy_refuse, toy_compile, .run = toy_run}, NULL),
+        CORACLE_OK);
+    assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
+    coracle_device_info info;
+    assert_true(coracle_list_device(0, &info) && cr_equal(info.backend, "cpu") && !coracle_list_device(0, NULL));
+}
+
+TEST(regions_are_the_largest_without_a_cycle)
+{
+    coracle_model *model = open_diamond();
+    REQUIRE(model, "%s", error.message);
+    char map[16] = "";
+    const char *first = NULL;
+    coracle_placement placement;
+    for (size_t i = 0; coracle_model_placement(model, i, &placement); i++) {
+        first = first ? first : placement.program;
+        if (placement.program)
+            map[i] = cr_equal(placement.program, first) ? '1' : placement.program[0];
+        else
+            map[i] = cr_equal(placement.reason, "the toy cannot") ? '-' : '?';
+    }
+    assert_string_equal(map, "11111-ttss"); /* a lone scale is not worth the toy, and joins a strip on the CPU */
+
+    coracle_session *session = coracle_session_create(model, &error);
+    coracle_model_close(model);
+    coracle_set_deterministic(true);
+    for (int count = 1; count <= 3; count++) {
+        toy.copies = 0;
+        REQUIRE(run_on(session, count) == CORACLE_OK, "%s", error.message);
+        assert_memory_equal(coracle_session_output(session, 0)->data, ((float[]){192, -64, 384}),
+                            (size_t)count * sizeof(float));
+        assert_int_equal(toy.copies, 6); /* x, b and d; c, d and e */
+    }
+    assert_true(told_deterministic && toy.most_blocks == 3);
+    coracle_session_trim(session);
+    toy.full = true;
+    assert_int_equal(run_on(session, 3), CORACLE_OUT_OF_MEMORY);
+    assert_contains(error.message, "the toy is full");
+    toy.full = false;
+    assert_int_equal(run_on(session, 3), CORACLE_OK);
+    coracle_session_destroy(session);
+    assert_true(toy.blocks == 0 && toy.released);
+}
+
+TEST(a_failed_compilation_releases_the_device)
+{
+    broken = true;
+    toy.released = false;
+    assert_true(!open_diamond() && error.status == CORACLE_DEVICE_ERROR && toy.released);
+    assert_contains(error.message, "the toy is broken");
+}
+
+RUN_TESTS(T(a_back_end_is_found_by_name), T(regions_are_the_largest_without_a_cycle),
+          T(a_failed_compilation_releases_the_device))

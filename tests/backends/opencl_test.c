@@ -1,0 +1,177 @@
+/* OpenCL against Paddle's recordings, its cache across processes, and a driver that fails. It needs a device. */
+#include "api/compat/compat.h"
+#include "backends/opencl/driver.h"
+#include "support/program.h"
+#include "support/recording.h"
+
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const coracle_options on_opencl = {sizeof on_opencl, .backend = "opencl"};
+static coracle_error error;
+static const char *own_path;
+static char cache[] = "/tmp/coracle-test-XXXXXX";
+static cr_cl_functions real;
+static int builds;
+
+static void need_device(void)
+{
+    if (!cr_cl_device_at(0)) {
+        assert_null(coracle_model_open(FIXTURES "/models/linear", &on_opencl, &error));
+        assert_contains(error.message, "Install ");
+        skip();
+    }
+    if (!real.Finish)
+        real = cr_cl;
+    cr_cl = real;
+}
+
+static void compare_on_device(const recording *r, void *faults)
+{
+    if (!getenv("CORACLE_TEST_ALL_OPENCL") &&
+        !strstr(" maps-json networks-json movement-json", strrchr(r->folder, '/') + 1))
+        return; /* some drivers take a second for each kernel, and the others have hundreds */
+    coracle_model *model = coracle_model_open(r->folder, &on_opencl, &error);
+    REQUIRE(model, "%s: %s", r->folder, error.message);
+    *(int *)faults += faults_against(r, model);
+}
+
+TEST(the_device_gives_paddles_answers)
+{
+    need_device();
+    int faults = 0;
+    each_recording(compare_on_device, &faults);
+    assert_int_equal(faults, 0);
+}
+
+static cr_cl_handle count_build(cr_cl_handle context, uint32_t count, const char **sources, const size_t *sizes,
+                                int32_t *code)
+{
+    builds++;
+    REQUIRE(!strstr(*sources, "evil"), "a name from the model is in the source");
+    return real.CreateProgramWithSource(context, count, sources, sizes, code);
+}
+
+/* A product and an activation, on two sizes of input. Each activation makes another source. */
+static coracle_status run_layer(const char *activation)
+{
+    program p;
+    program_begin(&p);
+    const int x = program_input(&p, "evil*/", "f32", "-1,2"),
+              w = program_stored(&p, "f32", 5, "2,1", (float[]){2, 3}, 8);
+    program_fetch(
+        &p, program_op(&p, activation, OPERANDS(program_op(&p, "matmul", OPERANDS(x, w), "-1,1", "")), "-1,1", ""));
+    program_end(&p);
+    coracle_model *model = coracle_model_open_memory(p.files, 2, &on_opencl, &error);
+    coracle_session *session = model ? coracle_session_create(model, &error) : NULL;
+    coracle_status status = session ? CORACLE_OK : error.status;
+    for (int rows = 1; status == CORACLE_OK && rows <= 2; rows++) {
+        const coracle_tensor input = {NULL,      CORACLE_FLOAT32,       2,
+                                      {rows, 2}, (float[]){1, 1, 2, 2}, .size = 8 * (size_t)rows};
+        if ((status = coracle_session_run(session, &input, 1, &error)) == CORACLE_OK)
+            assert_true(((const float *)coracle_session_output(session, 0)->data)[rows - 1] == 5.0f * (float)rows);
+    }
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+    program_free(&p);
+    return status;
+}
+
+static int builds_in_another_process(const char *first)
+{
+    char command[1024];
+    snprintf(command, sizeof command,
+             "export CORACLE_CACHE=%s/own; for entry in $CORACLE_CACHE/*/*; do %s; done; '%s' count", cache, first,
+             own_path);
+    const int status = system(command);
+    return WIFEXITED(status) ? WEXITSTATUS(status) - 100 : -1;
+}
+
+TEST(a_second_process_builds_nothing_and_a_bad_entry_is_rebuilt)
+{
+    need_device();
+    assert_int_equal(builds_in_another_process(":"), 1);
+    assert_int_equal(builds_in_another_process(":"), 0);
+    assert_int_equal(builds_in_another_process("truncate -s -9 $entry"), 1);
+    assert_int_equal(builds_in_another_process("printf 0 | dd of=$entry bs=1 seek=16 conv=notrunc status=none"),
+                     1); /* stale */
+    assert_int_equal(builds_in_another_process(":"), 0);
+}
+
+static cr_cl_handle spoil_source(cr_cl_handle context, uint32_t count, const char **sources, const size_t *sizes,
+                                 int32_t *code)
+{
+    (void)sources;
+    return real.CreateProgramWithSource(context, count, &(const char *){"kernel void k() { spoilt; }"}, sizes, code);
+}
+
+static cr_cl_handle refuse_memory(cr_cl_handle context, uint64_t flags, size_t size, void *host, int32_t *code)
+{
+    *code = -4;
+    return builds-- > 0 ? real.CreateBuffer(context, flags, size, host, code) : NULL;
+}
+
+static int32_t refuse_argument(cr_cl_handle kernel, uint32_t index, size_t size, const void *value)
+{
+    (void)kernel, (void)index, (void)size, (void)value;
+    return -5;
+}
+
+TEST(a_failing_driver_gives_its_reason)
+{
+    need_device();
+    cr_cl.CreateProgramWithSource = spoil_source;
+    assert_int_equal(run_layer("abs"), CORACLE_DEVICE_ERROR);
+    assert_contains(error.message, "spoilt");
+    cr_cl = real;
+    cr_cl.CreateBuffer = refuse_memory;
+    for (int allowed = 0; allowed < 3; allowed++) {
+        builds = allowed;
+        assert_int_equal(run_layer("abs"), CORACLE_OUT_OF_MEMORY);
+        assert_contains(error.message, "CL_MEM_OBJECT_ALLOCATION_FAILURE");
+    }
+    cr_cl = real;
+    cr_cl.SetKernelArg = refuse_argument;
+    assert_int_equal(run_layer("abs"), CORACLE_DEVICE_ERROR);
+    assert_contains(error.message, "CL_OUT_OF_RESOURCES");
+}
+
+TEST(paddles_gpu_switch_takes_only_a_real_gpu)
+{
+    need_device();
+    for (int is_gpu = 0; is_gpu < 2; is_gpu++) {
+        for (int i = 0; cr_cl_device_at(i); i++)
+            ((cr_cl_device *)cr_cl_device_at(i))->is_gpu = is_gpu;
+        cr_settings settings = {.folder = FIXTURES "/models/linear", .quiet = true};
+        cr_settings_use_gpu(&settings, 0);
+        cr_predictor predictor = {0};
+        coracle_placement placement;
+        assert_true(cr_predictor_open(&predictor, &settings, "") &&
+                    coracle_model_placement(predictor.model, 0, &placement));
+        assert_true(is_gpu ? placement.program && !settings.declined : !placement.program && settings.declined);
+        cr_predictor_close(&predictor);
+    }
+}
+
+/* Drivers keep memory to the end. */
+const char *__lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+    return "leak:libpocl\nleak:LLVM\nleak:clang\nleak:libOpenCL\nleak:libstdc++\nleak:<unknown module>\n";
+}
+
+int main(int count, char **arguments)
+{
+    own_path = arguments[0];
+    if (count > 1) { /* the other process, which exits with 100 and the number of builds */
+        need_device();
+        cr_cl.CreateProgramWithSource = count_build;
+        return run_layer("relu") || run_layer("relu") ? 1 : 100 + builds;
+    }
+    if (!mkdtemp(cache) || setenv("CORACLE_CACHE", cache, true) != 0)
+        return 1;
+    const struct CMUnitTest tests[] = {
+        T(the_device_gives_paddles_answers), T(a_second_process_builds_nothing_and_a_bad_entry_is_rebuilt),
+        T(a_failing_driver_gives_its_reason), T(paddles_gpu_switch_takes_only_a_real_gpu)};
+    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    return system("rm -r $CORACLE_CACHE") != 0 || failures;
+}
