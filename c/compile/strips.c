@@ -1,22 +1,24 @@
-/* The CPU's back end for formulas. Its registers are strips of floats that stay in L1, and each step is one of the
- * kernels' loops, so memory is crossed once and nothing is generated at run time. */
+/* The CPU's back end for formulas. It takes one strip of the result at a time, so memory is crossed once, and nothing
+ * is generated at run time. Steps that have vector code pass a tile from one to the next in the CPU's registers; any
+ * other value waits in a strip of its own, which stays in L1. */
 #include "compile/formula.h"
 #include "compile/launch.h"
 
 #include <stdlib.h>
 
-enum { STRIP = 512, STRIP_OPERANDS = CR_FORMULA_INPUTS + CR_FORMULA_STEPS };
+enum { STRIP = 1024, STRIP_OPERANDS = CR_FORMULA_INPUTS + CR_FORMULA_STEPS };
 
 typedef struct {
     cr_formula formula;
     int registers[STRIP_OPERANDS], register_count;
+    int last_read[STRIP_OPERANDS]; /* by a step */
 } strip_program;
 
 /* A step may write over an operand that it is the last to read, since every loop reads a place before it writes it. */
 static void assign_registers(strip_program *p)
 {
     const cr_formula *f = &p->formula;
-    int last_read[STRIP_OPERANDS] = {0}, busy_until[STRIP_OPERANDS] = {0};
+    int *last_read = p->last_read, busy_until[STRIP_OPERANDS] = {0};
     for (int i = 0; i < 3 * f->step_count; i++)
         last_read[f->steps[i / 3].operands[i % 3]] = i / 3;
     for (p->register_count = 0; p->register_count < f->input_count; p->register_count++)
@@ -34,7 +36,7 @@ static coracle_status compile_strips(void *context, const coracle_program *progr
                                      coracle_error *error)
 {
     (void)context;
-    strip_program *p = *compiled = malloc(sizeof *p);
+    strip_program *p = *compiled = calloc(1, sizeof *p);
     if (!p)
         return CR_FAIL(error, CORACLE_OUT_OF_MEMORY, "the system refused memory for a program");
     cr_formula_of((const cr_program *)program, (int)program->operation_count - 1, &p->formula);
@@ -46,12 +48,15 @@ static coracle_status compile_strips(void *context, const coracle_program *progr
 typedef struct {
     const float *data;
     ptrdiff_t step;
-    float one;
+    float one[CR_MAX_LANES];
 } strip;
 
 static void make_uniform(strip *s, float number)
 {
-    *s = (strip){&s->one, 0, number};
+    s->data = s->one;
+    s->step = 0;
+    for (int i = 0; i < CR_MAX_LANES; i++)
+        s->one[i] = number;
 }
 
 typedef struct {
@@ -63,7 +68,8 @@ typedef struct {
 static void next_strip(strip *s, const cr_tensor *tensor, strip_cursor *c, int64_t count, float *gathered)
 {
     const int64_t step = c->walk.step[0];
-    *s = (strip){.data = gathered, .step = 1};
+    s->data = gathered;
+    s->step = 1;
     for (int64_t filled = 0, run; filled < count; filled += run) {
         const int64_t at = c->walk.at[0] + c->done * step;
         run = CR_MIN(count - filled, c->walk.length - c->done);
@@ -113,40 +119,70 @@ typedef struct {
     float *registers;
 } strip_job;
 
-/* Only the first and last steps touch memory, so each step fetches its share of what the next strip will. */
-static void fetch_ahead(const float *const *streams, int stream_count, int step, int step_count)
+/* Instructions that wait to be run together. */
+typedef struct {
+    cr_tile_instruction list[3 * CR_FORMULA_STEPS];
+    int count;
+    const strip *held; /* what the tile has after them */
+} tile_queue;
+
+static void queue_step(tile_queue *q, const cr_element_rule *rule, const strip *x, const strip *y, const strip *result,
+                       bool read_later)
 {
-    enum { LINE = 16 };
-    for (int s = 0; s < stream_count; s++)
-        for (int line = STRIP / LINE * step / step_count; line < STRIP / LINE * (step + 1) / step_count; line++)
-            __builtin_prefetch((const void *)((uintptr_t)streams[s] + (STRIP + line * LINE) * sizeof(float)));
+    const bool on_right = q->held == y && q->held != x && rule->has_arithmetic;
+    if (q->held != x && !on_right)
+        q->list[q->count++] = (cr_tile_instruction){CR_TILE_LOAD, .operand = (float *)x->data, .step = x->step};
+    else if (!read_later && (x != y || !rule->has_arithmetic)) /* the step before need not have stored it */
+        q->count--;
+    const strip *other = on_right ? x : y;
+    q->list[q->count++] = (cr_tile_instruction){!rule->has_arithmetic ? CR_TILE_ACTIVATE
+                                                : on_right            ? CR_TILE_RIGHT
+                                                                      : CR_TILE_LEFT,
+                                                rule->arithmetic, rule->activation, (float *)other->data, other->step};
+    q->list[q->count++] = (cr_tile_instruction){CR_TILE_STORE, .operand = (float *)result->data, .step = 1};
+    q->held = result;
+}
+
+static void run_queue(const cr_kernels *kernels, tile_queue *q, int64_t length)
+{
+    if (q->count > 0)
+        kernels->run_tiles(q->list, q->count, length);
+    q->count = 0;
+    q->held = NULL;
 }
 
 static void run_one_strip(const strip_job *job, strip_cursor *cursors, float *registers, int64_t first, int64_t count)
 {
-    const cr_formula *f = &job->program->formula;
+    const strip_program *p = job->program;
+    const cr_formula *f = &p->formula;
     float *out = job->out->dtype == CORACLE_FLOAT32 ? (float *)job->out->data + first : NULL;
     strip strips[STRIP_OPERANDS], *result = NULL;
-    const float *streams[CR_FORMULA_INPUTS + 1] = {out};
-    int stream_count = out != NULL;
-    for (int i = 0; i < f->input_count; i++) {
+    tile_queue queue;
+    queue.count = 0;
+    queue.held = NULL;
+    for (int i = 0; i < f->input_count; i++)
         next_strip(&strips[i], job->inputs[i], &cursors[i], count, registers + i * STRIP);
-        if (job->inputs[i]->count == job->out->count)
-            streams[stream_count++] = strips[i].data;
-    }
     for (int i = 0; i < f->step_count; i++) {
+        const cr_element_rule *rule = &f->steps[i].rule;
         const strip *x = &strips[f->steps[i].operands[0]], *y = &strips[f->steps[i].operands[1]],
                     *z = &strips[f->steps[i].operands[2]];
-        const bool varies = x->step || y->step || z->step;
         result = &strips[CR_FORMULA_INPUTS + i];
-        float *to = !varies ? &result->one
-                    : out && i + 1 == f->step_count
-                        ? out
-                        : registers + job->program->registers[CR_FORMULA_INPUTS + i] * STRIP;
-        *result = (strip){.data = to, .step = varies};
-        fetch_ahead(streams, stream_count, i, f->step_count);
-        apply_rule(job->kernels, &f->steps[i].rule, to, x, y, z, varies ? count : 1);
+        if (!x->step && !y->step && !z->step) {
+            float number;
+            apply_rule(job->kernels, rule, &number, x, y, z, 1);
+            make_uniform(result, number);
+            continue;
+        }
+        result->data = out && i + 1 == f->step_count ? out : registers + p->registers[CR_FORMULA_INPUTS + i] * STRIP;
+        result->step = 1;
+        if (count % CR_TILE_FLOATS == 0 && (rule->has_arithmetic || rule->activation.kind != CR_IDENTITY)) {
+            queue_step(&queue, rule, x, y, result, queue.held && p->last_read[queue.held - strips] > i);
+        } else {
+            run_queue(job->kernels, &queue, count);
+            apply_rule(job->kernels, rule, (float *)result->data, x, y, z, count);
+        }
     }
+    run_queue(job->kernels, &queue, count);
     for (int64_t i = 0; result && result->data != out && i < count; i++)
         cr_set_real(job->out, first + i, result->data[i * result->step]);
 }

@@ -1,5 +1,12 @@
 /* Loops in which each output depends on the inputs at its own place. */
 
+/* clang-format off */
+#define EACH_ACTIVATION(F) \
+    F(CR_IDENTITY) F(CR_CLAMP) F(CR_HARDSWISH) F(CR_HARDSIGMOID) F(CR_LEAKY) F(CR_LINEAR) F(CR_SIGMOID) \
+    F(CR_SILU) F(CR_GELU) F(CR_GELU_TANH) F(CR_TANH) F(CR_MISH) F(CR_EXP) F(CR_SQRT) F(CR_ABS)
+#define EACH_ARITHMETIC(F) F(CR_ADD) F(CR_SUBTRACT) F(CR_MULTIPLY) F(CR_DIVIDE) F(CR_MAXIMUM) F(CR_MINIMUM)
+/* clang-format on */
+
 INLINE void activate_as(float *out, const float *in, ptrdiff_t count, cr_activation_kind kind, cr_activation activation)
 {
     EACH_VECTOR(i, n, count, v_store_n(out + i, v_activate(v_load_n(in + i, n), kind, activation.a, activation.b), n));
@@ -10,23 +17,9 @@ static void activate(float *out, const float *in, ptrdiff_t count, cr_activation
 #define ACTIVATE_CASE(kind)                                                                                            \
     case kind:                                                                                                         \
         activate_as(out, in, count, kind, activation);                                                                 \
-        break
+        break;
     switch (activation.kind) {
-        ACTIVATE_CASE(CR_IDENTITY);
-        ACTIVATE_CASE(CR_CLAMP);
-        ACTIVATE_CASE(CR_HARDSWISH);
-        ACTIVATE_CASE(CR_HARDSIGMOID);
-        ACTIVATE_CASE(CR_LEAKY);
-        ACTIVATE_CASE(CR_LINEAR);
-        ACTIVATE_CASE(CR_SIGMOID);
-        ACTIVATE_CASE(CR_SILU);
-        ACTIVATE_CASE(CR_GELU);
-        ACTIVATE_CASE(CR_GELU_TANH);
-        ACTIVATE_CASE(CR_TANH);
-        ACTIVATE_CASE(CR_MISH);
-        ACTIVATE_CASE(CR_EXP);
-        ACTIVATE_CASE(CR_SQRT);
-        ACTIVATE_CASE(CR_ABS);
+        EACH_ACTIVATION(ACTIVATE_CASE)
     }
 }
 
@@ -121,13 +114,52 @@ static void arithmetic(cr_arithmetic operation, float *out, const float *a, ptrd
 #define ARITHMETIC_CASE(operation)                                                                                     \
     case operation:                                                                                                    \
         arithmetic_as(operation, out, a, a_step, b, b_step, count);                                                    \
-        break
+        break;
     switch (operation) {
-        ARITHMETIC_CASE(CR_ADD);
-        ARITHMETIC_CASE(CR_SUBTRACT);
-        ARITHMETIC_CASE(CR_MULTIPLY);
-        ARITHMETIC_CASE(CR_DIVIDE);
-        ARITHMETIC_CASE(CR_MAXIMUM);
-        ARITHMETIC_CASE(CR_MINIMUM);
+        EACH_ARITHMETIC(ARITHMETIC_CASE)
+    }
+}
+
+static void run_tiles(const cr_tile_instruction *instructions, int count, ptrdiff_t length)
+{
+#define EACH_IN_TILE(statement)                                                                                        \
+    UNROLL                                                                                                             \
+    for (int v = 0; v < 8; v++)                                                                                        \
+    statement
+#define TILE_ACTIVATION(kind)                                                                                          \
+    case kind:                                                                                                         \
+        activate_vectors(tile, 8, kind, &i->activation);                                                               \
+        break;
+#define TILE_ARITHMETIC(operation)                                                                                     \
+    case operation:                                                                                                    \
+        if (i->what == CR_TILE_LEFT) {                                                                                 \
+            EACH_IN_TILE(tile[v] = v_arithmetic(operation, tile[v], v_load(operand + v * apart)));                     \
+        } else {                                                                                                       \
+            EACH_IN_TILE(tile[v] = v_arithmetic(operation, v_load(operand + v * apart), tile[v]));                     \
+        }                                                                                                              \
+        break;
+    vec tile[8] = {0};
+    for (ptrdiff_t at = 0; at < length; at += 8 * LANES) {
+        for (const cr_tile_instruction *i = instructions; i < instructions + count; i++) {
+            float *operand = i->step ? i->operand + at : i->operand;
+            const ptrdiff_t apart = i->step * LANES;
+            /* The processor's own prefetching waits for loads, which a long activation holds up. */
+            UNROLL
+            for (int line = 0; line < 8 * LANES; line += 16)
+                __builtin_prefetch((const void *)((uintptr_t)operand + (size_t)(384 + line) * sizeof(float)));
+            if (i->what == CR_TILE_ACTIVATE) {
+                switch (i->activation.kind) {
+                    EACH_ACTIVATION(TILE_ACTIVATION)
+                }
+            } else if (i->what == CR_TILE_LOAD) {
+                EACH_IN_TILE(tile[v] = v_load(operand + v * apart));
+            } else if (i->what == CR_TILE_STORE) {
+                EACH_IN_TILE(v_store(operand + v * LANES, tile[v]));
+            } else {
+                switch (i->arithmetic) {
+                    EACH_ARITHMETIC(TILE_ARITHMETIC)
+                }
+            }
+        }
     }
 }

@@ -137,7 +137,22 @@ typedef struct {
 
 typedef enum { CR_ADD, CR_SUBTRACT, CR_MULTIPLY, CR_DIVIDE, CR_MAXIMUM, CR_MINIMUM } cr_arithmetic;
 
-enum { CR_MAX_LANES = 16 };
+enum { CR_MAX_LANES = 16, CR_TILE_FLOATS = 8 * CR_MAX_LANES };
+
+/* One instruction to a tile of floats that is held in registers. */
+typedef struct {
+    enum {
+        CR_TILE_LOAD,
+        CR_TILE_STORE,
+        CR_TILE_ACTIVATE,
+        CR_TILE_LEFT,
+        CR_TILE_RIGHT
+    } what; /* the last two: its side */
+    cr_arithmetic arithmetic;
+    cr_activation activation;
+    float *operand;
+    ptrdiff_t step; /* 1, or 0 to repeat the CR_MAX_LANES floats there */
+} cr_tile_instruction;
 
 typedef struct {
     const char *name;
@@ -169,6 +184,9 @@ typedef struct {
     /* Each step is 1, or 0 to repeat one value. */
     void (*arithmetic)(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_step, const float *b,
                        ptrdiff_t b_step, ptrdiff_t count);
+
+    /* Takes each tile of `length` floats, a multiple of CR_TILE_FLOATS, through all the instructions. */
+    void (*run_tiles)(const cr_tile_instruction *instructions, int count, ptrdiff_t length);
 
     void (*pool_row)(const cr_pool_row *task);
     /* sums[channel] = the total over the pixels, times `scale`. */

@@ -28,6 +28,7 @@ const cr_kernels TABLE = {
     .pixelwise = pixelwise,
     .activate = activate,
     .arithmetic = arithmetic,
+    .run_tiles = run_tiles,
     .pool_row = pool_row,
     .sum_pixels = sum_pixels,
     .sum = sum,
