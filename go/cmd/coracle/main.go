@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 )
@@ -20,7 +21,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.CompletionOptions.HiddenDefaultCmd = true
-	root.AddCommand(ocrCommand(), classifyCommand(), detectCommand(), segmentCommand(), pullCommand(), inspectCommand(), runCommand(), benchCommand(), devicesCommand())
+	root.AddCommand(ocrCommand(), classifyCommand(), detectCommand(), segmentCommand(), pullCommand(), serveCommand(), inspectCommand(), runCommand(), benchCommand(), devicesCommand())
 	return root
 }
 
@@ -45,7 +46,8 @@ func atLeastOne(command *cobra.Command, arguments []string) error {
 func message(err error) string { return strings.TrimPrefix(err.Error(), "paddle: ") }
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // a second signal ends the process at once
 	err := rootCommand().ExecuteContext(ctx)
 	stop()
 	if err != nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"image"
 
+	"github.com/coracle-engine/coracle/go/internal/canvas"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/coracle-engine/coracle/go/vision"
 	"github.com/spf13/cobra"
@@ -71,14 +72,7 @@ func pageAnswer(page *vision.Page) *answer {
 		Box   [4][2]int `json:"box"`
 	}
 	lines := make([]line, len(page.Lines))
-	a := &answer{fields: map[string]any{"lines": lines}, networkTime: page.NetworkTime, draw: func(c *canvas) {
-		for i, l := range page.Lines {
-			c.outline(l.Box, i)
-		}
-		for i, l := range page.Lines {
-			c.tag(l.Box, i, l.Text)
-		}
-	}}
+	a := &answer{fields: map[string]any{"lines": lines}, networkTime: page.NetworkTime, draw: func(c *canvas.Canvas) { c.Page(page) }}
 	for i, l := range page.Lines {
 		lines[i] = line{Text: l.Text, Score: l.Score}
 		for j, corner := range l.Box {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/coracle-engine/coracle/go/internal/canvas"
 	"github.com/coracle-engine/coracle/go/vision"
 	"github.com/spf13/cobra"
 )
@@ -37,7 +38,7 @@ func (f *pictureFlags) register(command *cobra.Command) {
 type answer struct {
 	fields      map[string]any
 	text        []string
-	draw        func(*canvas)
+	draw        func(*canvas.Canvas)
 	networkTime time.Duration
 }
 
@@ -175,9 +176,9 @@ func (b *batch) do(file string, process func(image.Image) (*answer, error)) (str
 		}
 	}
 	if err == nil && b.drawInto != "" {
-		c := newCanvas(picture)
+		c := canvas.New(picture)
 		a.draw(c)
-		err = c.save(b.drawingPath(file))
+		err = c.Save(b.drawingPath(file))
 	}
 	return output.String(), err
 }

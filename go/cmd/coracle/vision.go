@@ -6,6 +6,7 @@ import (
 	"image"
 	"io"
 
+	"github.com/coracle-engine/coracle/go/internal/canvas"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/coracle-engine/coracle/go/vision"
 	"github.com/spf13/cobra"
@@ -54,7 +55,7 @@ func classifyCommand() *cobra.Command {
 			for _, class := range classes {
 				a.text, list = append(a.text, classText(class)), append(list, classFields(class))
 			}
-			a.fields, a.draw = map[string]any{"classes": list}, func(c *canvas) { c.caption(a.text) }
+			a.fields, a.draw = map[string]any{"classes": list}, func(c *canvas.Canvas) { c.Caption(a.text) }
 			return a, err
 		})
 	command.Flags().IntVar(&top, "top", 0, "how many classes to give (default: as the model's YAML says)")
@@ -72,10 +73,9 @@ func detectCommand() *cobra.Command {
 				fields["box"] = box
 				a.text, list = append(a.text, fmt.Sprint(classText(object.Class), " ", box)), append(list, fields)
 			}
-			a.fields, a.draw = map[string]any{"objects": list}, func(c *canvas) {
+			a.fields, a.draw = map[string]any{"objects": list}, func(c *canvas.Canvas) {
 				for _, object := range objects {
-					c.outline(cornersOf(object.Box), object.Index)
-					c.tag(cornersOf(object.Box), object.Index, classText(object.Class))
+					c.Box(object.Box, object.Index, classText(object.Class))
 				}
 			}
 			return a, err
@@ -105,7 +105,7 @@ func maskAnswer(mask *image.Gray) *answer {
 		}
 		*box = [4]int{min(box[0], x), box[1], max(box[2], x+1), y + 1}
 	}
-	a, list := &answer{draw: func(c *canvas) { c.mask(mask) }}, []any{}
+	a, list := &answer{draw: func(c *canvas.Canvas) { c.Mask(mask) }}, []any{}
 	for class, count := range pixels {
 		if share := float64(count) / float64(len(mask.Pix)); count > 0 {
 			a.text = append(a.text, fmt.Sprintf("%.1f%% class %d %v", 100*share, class, boxes[class]))

@@ -53,7 +53,7 @@ func declarations(file *ast.File) (lines []string) {
 }
 
 func TestPublicNamesAreListedAndTested(t *testing.T) {
-	for _, name := range []string{"paddle", "goapi", "vision", "hub", "kernel", "buffer"} {
+	for _, name := range []string{"paddle", "goapi", "vision", "hub", "kernel", "buffer", "server"} {
 		var lines []string
 		var tests []byte
 		for _, path := range fixture.Must(filepath.Glob(fixture.Path("go", name, "*.go")))(t) {

@@ -120,3 +120,6 @@ func (a *Arguments) Files(fsys fs.FS, dir string) (array unsafe.Pointer, count i
 
 // Cores returns how many cores the process may use.
 func Cores() int { return int(C.coracle_cpu_count()) }
+
+// Version returns the engine's.
+func Version() string { return C.GoString(C.coracle_version()) }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parents[2]
 library, python = ctypes.CDLL(sys.argv[1]), ctypes.pythonapi
 library.coracle_buffer_to_dlpack.restype = python.PyCapsule_GetPointer.restype = ctypes.c_void_p
 python.PyCapsule_New.restype = ctypes.py_object

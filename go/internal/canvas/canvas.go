@@ -1,4 +1,5 @@
-package main
+// Package canvas draws results on pictures.
+package canvas
 
 import (
 	"bytes"
@@ -11,21 +12,23 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/coracle-engine/coracle/go/vision"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 )
 
-// canvas draws results on a copy of a picture.
-type canvas struct {
+// Canvas is a copy of a picture whose bounds start at the origin.
+type Canvas struct {
 	*image.RGBA
 	font *opentype.Font
 	pen  int // the width of lines
 }
 
-func newCanvas(picture image.Image) *canvas {
-	c := &canvas{RGBA: image.NewRGBA(picture.Bounds())}
+// New lays the picture over white.
+func New(picture image.Image) *Canvas {
+	c := &Canvas{RGBA: image.NewRGBA(picture.Bounds())}
 	draw.Draw(c.RGBA, c.Rect, image.White, image.Point{}, draw.Src)
 	draw.Draw(c.RGBA, c.Rect, picture, c.Rect.Min, draw.Over)
 	c.font, _ = opentype.Parse(goregular.TTF)
@@ -38,17 +41,13 @@ func colour(index int) color.RGBA {
 	return palette[index%len(palette)]
 }
 
-func cornersOf(r image.Rectangle) [4]image.Point {
-	return [4]image.Point{r.Min, {r.Max.X, r.Min.Y}, r.Max, {r.Min.X, r.Max.Y}}
-}
-
 func length(p image.Point) int { return int(math.Hypot(float64(p.X), float64(p.Y))) }
 
-func (c *canvas) fill(r image.Rectangle, index int) {
+func (c *Canvas) fill(r image.Rectangle, index int) {
 	draw.Draw(c.RGBA, r, image.NewUniform(colour(index)), image.Point{}, draw.Src)
 }
 
-func (c *canvas) outline(corners [4]image.Point, index int) {
+func (c *Canvas) outline(corners [4]image.Point, index int) {
 	nib := image.Rect(0, 0, c.pen, c.pen).Sub(image.Pt(c.pen/2, c.pen/2))
 	for i, from := range corners {
 		side := corners[(i+1)%4].Sub(from)
@@ -60,7 +59,7 @@ func (c *canvas) outline(corners [4]image.Point, index int) {
 
 // write puts text on a patch whose bottom left is at a point, or as near as the picture allows. The font has only
 // European letters; text with others is replaced by its number in the results.
-func (c *canvas) write(at image.Point, size, index int, text string) {
+func (c *Canvas) write(at image.Point, size, index int, text string) {
 	face, err := opentype.NewFace(c.font, &opentype.FaceOptions{Size: float64(size), DPI: 72})
 	if err != nil || text == "" {
 		return
@@ -74,19 +73,37 @@ func (c *canvas) write(at image.Point, size, index int, text string) {
 	(&font.Drawer{Dst: c.RGBA, Src: image.White, Face: face, Dot: fixed.P(at.X+2, at.Y-size/4-1)}).DrawString(text)
 }
 
-func (c *canvas) tag(corners [4]image.Point, index int, text string) {
+func (c *Canvas) tag(corners [4]image.Point, index int, text string) {
 	thickness := min(length(corners[1].Sub(corners[0])), length(corners[3].Sub(corners[0])))
 	c.write(corners[0].Sub(image.Pt(c.pen/2, 0)), min(max(thickness*2/5, 9), 8*c.pen), index, text)
 }
 
-func (c *canvas) caption(lines []string) {
+// Box outlines and labels an object, in the colour of its class.
+func (c *Canvas) Box(r image.Rectangle, class int, label string) {
+	corners := [4]image.Point{r.Min, {r.Max.X, r.Min.Y}, r.Max, {r.Min.X, r.Max.Y}}
+	c.outline(corners, class)
+	c.tag(corners, class, label)
+}
+
+// Page outlines and labels lines of text.
+func (c *Canvas) Page(page *vision.Page) {
+	for i, line := range page.Lines {
+		c.outline(line.Box, i)
+	}
+	for i, line := range page.Lines {
+		c.tag(line.Box, i, line.Text)
+	}
+}
+
+// Caption writes lines in the top left corner.
+func (c *Canvas) Caption(lines []string) {
 	for i, line := range lines {
 		c.write(image.Pt(0, (i+1)*10*c.pen), 8*c.pen, i, line)
 	}
 }
 
-// mask tints and outlines every class but 0, the background.
-func (c *canvas) mask(mask *image.Gray) {
+// Mask tints and outlines every class but 0, the background.
+func (c *Canvas) Mask(mask *image.Gray) {
 	for i, class := range mask.Pix {
 		x, y := i%mask.Stride, i/mask.Stride
 		if class == 0 {
@@ -101,7 +118,8 @@ func (c *canvas) mask(mask *image.Gray) {
 	}
 }
 
-func (c *canvas) save(path string) error {
+// Save writes a PNG file.
+func (c *Canvas) Save(path string) error {
 	var encoded bytes.Buffer
 	if err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, c.RGBA); err != nil {
 		return err

@@ -1,0 +1,92 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+
+	"github.com/coracle-engine/coracle/go/internal/fixture"
+)
+
+// With this variable set, the test program is the command.
+func TestMain(m *testing.M) {
+	if os.Getenv("CORACLE_TEST_AS_COMMAND") != "" {
+		main()
+		return
+	}
+	os.Exit(m.Run())
+}
+
+func TestSIGTERMUnderLoadLosesNoRequest(t *testing.T) {
+	command := exec.CommandContext(t.Context(), os.Args[0], "serve", "--model_dir", fixture.Model(""), "--http_port=0", "--drain-delay=200ms",
+		"--token-file", fixture.Write(t, "\ufeffsecret\r\n", t.TempDir(), "token"))
+	command.Env = append(os.Environ(), "CORACLE_TEST_AS_COMMAND=1")
+	log := bufio.NewScanner(fixture.Must(command.StderrPipe())(t))
+	if err := command.Start(); err != nil {
+		t.Fatal(err)
+	}
+	var record struct{ Msg, Address string }
+	for record.Msg != "ready" {
+		if !log.Scan() || json.Unmarshal(log.Bytes(), &record) != nil {
+			t.Fatalf("the log has %q", log.Text())
+		}
+	}
+	if !strings.HasPrefix(record.Address, "127.0.0.1:") {
+		t.Errorf("it listens on %s", record.Address)
+	}
+	var group sync.WaitGroup
+	var answers atomic.Int64
+	for range 16 {
+		group.Add(1)
+		go func() {
+			defer group.Done()
+			for client := (&http.Client{Transport: new(http.Transport)}); ; answers.Add(1) {
+				request, _ := http.NewRequestWithContext(context.Background(), http.MethodPost, "http://"+record.Address+"/v1/models/counter:predict", strings.NewReader(`{"instances":[20000]}`))
+				request.Header.Set("Authorization", "Bearer secret")
+				response, err := client.Do(request)
+				var text []byte
+				if err == nil {
+					text, err = io.ReadAll(response.Body)
+				}
+				// A connection that is made as the socket closes is reset by the system, before the server can accept it.
+				if errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, syscall.ECONNRESET) {
+					return
+				} else if string(text) != `{"predictions":[20000]}` {
+					t.Errorf("got %q and %v", text, err)
+					return
+				}
+			}
+		}()
+	}
+	logged := int64(0)
+	for log.Scan() {
+		if strings.Contains(log.Text(), `"msg":"request"`) {
+			if logged++; logged == 30 {
+				_ = command.Process.Signal(syscall.SIGTERM)
+			}
+		}
+	}
+	group.Wait()
+	if err := command.Wait(); err != nil || logged != answers.Load() || logged < 30+15 {
+		t.Errorf("it took %d requests, answered %d, and ended with %v", logged, answers.Load(), err)
+	}
+}
+
+func TestServeRefusesToStartWrong(t *testing.T) {
+	expect(t, false, []string{"serve"}, "--model_dir")
+	expect(t, false, []string{"serve", t.TempDir(), "--http_port=0"}, "no model")
+	expect(t, false, []string{"serve", "--det", fixture.Model("ink_finder"), "--http_port=0"}, "both needed")
+	expect(t, false, []string{"serve", fixture.Model("linear"), "--token-file", fixture.Write(t, "\n", t.TempDir(), "token")}, "one token")
+}
