@@ -9,6 +9,7 @@ need "command -v clang-tidy-14" clang-tidy-14
 need "command -v shellcheck" shellcheck
 need "python3 -c 'import ensurepip'" python3-venv
 need "pkg-config --exists cmocka" "pkg-config libcmocka-dev"
+need "test -f /usr/include/dlpack/dlpack.h" libdlpack-dev
 install_needed
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/coracle-lint
 [ -x "$tools/bin/mypy" ] || { python3 -m venv "$tools" && "$tools/bin/pip" install -q mypy==2.5.0 numpy==2.4.6 ruff==0.17.8; }
@@ -30,5 +31,5 @@ units=$(cat go/internal/engine/*.c)
 
 "$tools/bin/ruff" check --quiet
 "$tools/bin/ruff" format --check --quiet
-"$tools/bin/mypy" scripts bench
+"$tools/bin/mypy" scripts bench examples
 files '*.sh' .ci/run | xargs -0 shellcheck -x
