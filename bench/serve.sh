@@ -39,5 +39,5 @@ load "Coracle at ten times that rate" -clients 8 -for "$((seconds / 4))s" -rate 
 load "Coracle afterwards, one client" -clients 1 -for "$((seconds / 12))s"
 stop
 start "$peer/bin/python" -B bench/paddle_server.py
-load "Python and Paddle" -for "${seconds}s"
+load "Python and Paddle" -for "$((seconds / 2))s" -slack 0.1 # far less than two clients' answers differ by
 stop

@@ -28,7 +28,8 @@ var (
 	side     = flag.Int("side", 640, "of the picture")
 	clients  = flag.Int("clients", 64, "each of which sends its next request when it has an answer")
 	rate     = flag.Float64("rate", 0, "send this many requests a second instead, whatever comes back")
-	duration = flag.Duration("for", time.Minute, "how long")
+	slack = flag.Float64("slack", 0, "how far an element may be off; Coracle's own server must give the same bits")
+duration = flag.Duration("for", time.Minute, "how long")
 )
 
 func must[T any](value T, err error) T {
@@ -82,7 +83,7 @@ func (c *client) ask(sender *http.Client, head []byte) string {
 	got := make([]float32, len(c.want))
 	_, _ = io.CopyN(io.Discard, response.Body, skipped)
 	_, err = io.ReadFull(response.Body, must(buffer.FromSlice(got, len(got))).Bytes())
-	if err != nil || !slices.EqualFunc(got, c.want, func(a, b float32) bool { return math.Abs(float64(a-b)) <= 2e-3 }) {
+	if err != nil || !slices.EqualFunc(got, c.want, func(a, b float32) bool { return math.Abs(float64(a-b)) <= *slack }) {
 		return "wrong"
 	}
 	return "right"
@@ -103,7 +104,7 @@ func makeClients(model *paddle.Model) []client {
 	for i := range all {
 		all[i].input = picture(i)
 		all[i].want = must(paddle.Data[float32](must(model.Run(context.Background(), all[i].input))[0]))
-		if i > 0 && slices.EqualFunc(all[i].want, all[i-1].want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 0.01 }) {
+		if i > 0 && slices.EqualFunc(all[i].want, all[i-1].want, func(a, b float32) bool { return math.Abs(float64(a-b)) < 0.5 }) {
 			log.Fatal("two clients' answers cannot be told apart")
 		}
 	}

@@ -101,9 +101,9 @@ static void survey_block(partitioner *p, cr_block *block)
             cr_value *output = node->outputs[i];
             p->from_shapes[output->id] = only_shapes;
             if (!output->dtype) /* the loader or a pass made it */
-                output->dtype = keeps_type              ? node->inputs[0]->dtype
-                                : cr_is(node, "layers") ? CORACLE_FLOAT32
-                                                        : CORACLE_UNKNOWN_DTYPE;
+                output->dtype = keeps_type && node->inputs[0] ? node->inputs[0]->dtype
+                                : cr_is(node, "layers")       ? CORACLE_FLOAT32
+                                                              : CORACLE_UNKNOWN_DTYPE;
         }
         if (only_shapes)
             node->stays_because = "it computes with shapes alone";

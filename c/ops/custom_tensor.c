@@ -115,7 +115,7 @@ cr_status cr_pd_tensor_allocate(PD_Tensor *tensor, int64_t size, cr_error *err)
     }
     cr_holder *holder;
     CR_TRY(new_holder(&holder, size, err));
-    if (fits) /* it means to write over an input, and gets a copy */
+    if (fits && holder->data) /* it means to write over an input, and gets a copy */
         memcpy(holder->data, old->data + tensor->view.offset, (size_t)size);
     cr_pd_tensor_hold(tensor, holder);
     tensor->view.offset = 0;

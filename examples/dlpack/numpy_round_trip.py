@@ -38,7 +38,11 @@ model = pointer(library.coracle_model_open, sys.argv[2].encode(), None)
 session = pointer(library.coracle_session_create, model)
 
 capsule = ctypes.py_object(np.array([[1, 0], [1, 1]], "float32").__dlpack__())
-check(library.coracle_buffer_from_dlpack(buffer, ctypes.c_void_p(python.PyCapsule_GetPointer(capsule, b"dltensor")), error))
+check(
+    library.coracle_buffer_from_dlpack(
+        buffer, ctypes.c_void_p(python.PyCapsule_GetPointer(capsule, b"dltensor")), error
+    )
+)
 python.PyCapsule_SetName(capsule, b"used_dltensor")  # the buffer owns it now
 check(library.coracle_buffer_view(buffer, tensor, error))
 check(library.coracle_session_run(session, tensor, ctypes.c_size_t(1), error))

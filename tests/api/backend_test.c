@@ -111,7 +111,7 @@ TEST(regions_are_the_largest_without_a_cycle)
     for (size_t i = 0; coracle_model_placement(model, i, &placement); i++) {
         first = first ? first : placement.program;
         if (placement.program)
-            map[i] = cr_equal(placement.program, first) ? '1' : placement.program[0];
+            map[i] = (char)(cr_equal(placement.program, first) ? '1' : placement.program[0]);
         else
             map[i] = cr_equal(placement.reason, "the toy cannot") ? '-' : '?';
     }

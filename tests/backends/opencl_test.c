@@ -145,7 +145,7 @@ TEST(paddles_gpu_switch_takes_only_a_real_gpu)
         cr_settings settings = {.folder = FIXTURES "/models/linear", .quiet = true};
         cr_settings_use_gpu(&settings, 0);
         cr_predictor predictor = {0};
-        coracle_placement placement;
+        coracle_placement placement = {0};
         assert_true(cr_predictor_open(&predictor, &settings, "") &&
                     coracle_model_placement(predictor.model, 0, &placement));
         assert_true(is_gpu ? placement.program && !settings.declined : !placement.program && settings.declined);
@@ -165,7 +165,10 @@ int main(int count, char **arguments)
     if (count > 1) { /* the other process, which exits with 100 and the number of builds */
         need_device();
         cr_cl.CreateProgramWithSource = count_build;
-        return run_layer("relu") || run_layer("relu") ? 1 : 100 + builds;
+        for (int load = 0; load < 2; load++)
+            if (run_layer("relu"))
+                return 1;
+        return 100 + builds;
     }
     if (!mkdtemp(cache) || setenv("CORACLE_CACHE", cache, true) != 0)
         return 1;

@@ -29,7 +29,9 @@ class Exported:
 
 def imported(array):
     buffer, capsule = ctypes.create_string_buffer(1024), ctypes.py_object(array.__dlpack__())
-    if library.coracle_buffer_from_dlpack(buffer, ctypes.c_void_p(python.PyCapsule_GetPointer(capsule, b"dltensor")), error):
+    if library.coracle_buffer_from_dlpack(
+        buffer, ctypes.c_void_p(python.PyCapsule_GetPointer(capsule, b"dltensor")), error
+    ):
         return None
     python.PyCapsule_SetName(capsule, b"used_dltensor")
     return buffer
@@ -38,14 +40,20 @@ def imported(array):
 def read(array, version=None):
     file, buffer = io.BytesIO(), ctypes.create_string_buffer(1024)
     np.lib.format.write_array(file, array, version)
-    return None if library.coracle_buffer_from_npy(buffer, file.getvalue(), ctypes.c_size_t(file.tell()), error) else buffer
+    return (
+        None
+        if library.coracle_buffer_from_npy(buffer, file.getvalue(), ctypes.c_size_t(file.tell()), error)
+        else buffer
+    )
 
 
 def assert_same(got, want):
     assert got.dtype == want.dtype and got.shape == want.shape and np.array_equal(got, want), (got, want)
 
 
-for code, shape in itertools.product("b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split(), [(), (0, 2), (5,), (2, 3, 4)]):
+for code, shape in itertools.product(
+    "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 c8 c16".split(), [(), (0, 2), (5,), (2, 3, 4)]
+):
     array = np.array(np.arange(np.prod(shape)).reshape(shape) * (7 + 2j if "c" in code else 5), code)
     for byte_order, order, version in itertools.product("<>", "CF", [(1, 0), (3, 0)]):
         assert_same(np.from_dlpack(Exported(read(array.astype(byte_order + code, order), version))), array)

@@ -120,7 +120,7 @@ PD_List PD_KernelArgsDefGetInputArgDefs(PD_KernelArgsDef *definitions, PD_Status
 {
     const bool longer = definitions && definitions->counts[CR_OUTPUTS] > definitions->counts[CR_INPUTS];
     PD_List list = list_definitions(definitions, longer ? CR_OUTPUTS : CR_INPUTS, status);
-    list.size = list.data ? (size_t)definitions->counts[CR_INPUTS] : 0;
+    list.size = definitions && list.data ? (size_t)definitions->counts[CR_INPUTS] : 0;
     return list;
 }
 

@@ -127,8 +127,11 @@ cr_status cr_cl_binary_get(const cr_cl_device *device, const char *source, cr_cl
     pthread_mutex_lock(&built.lock);
     for (*binary = built.newest; *binary && ((*binary)->device != device || !cr_equal((*binary)->key, wanted->key));)
         *binary = (*binary)->earlier;
-    if (!*binary && !(wanted->saved = (wanted->program = load_entry(device, wanted->key))))
-        status = build_source(wanted, source, err);
+    if (!*binary) {
+        wanted->program = load_entry(device, wanted->key);
+        atomic_init(&wanted->saved, wanted->program != NULL);
+        status = wanted->program ? CORACLE_OK : build_source(wanted, source, err);
+    }
     if (!*binary && status == CORACLE_OK) {
         wanted->earlier = built.newest;
         built.newest = *binary = wanted;
