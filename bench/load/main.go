@@ -28,8 +28,8 @@ var (
 	side     = flag.Int("side", 640, "of the picture")
 	clients  = flag.Int("clients", 64, "each of which sends its next request when it has an answer")
 	rate     = flag.Float64("rate", 0, "send this many requests a second instead, whatever comes back")
-	slack = flag.Float64("slack", 0, "how far an element may be off; Coracle's own server must give the same bits")
-duration = flag.Duration("for", time.Minute, "how long")
+	slack    = flag.Float64("slack", 0, "how far an element may be off; Coracle's own server must give the same bits")
+	duration = flag.Duration("for", time.Minute, "how long")
 )
 
 func must[T any](value T, err error) T {
