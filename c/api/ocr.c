@@ -1,5 +1,6 @@
 /* coracle_ocr.h: checks the caller's arguments and hands over to the pipeline. */
 #include "vision/ocr.h"
+#include "base/cpu.h"
 
 coracle_ocr *coracle_ocr_open(const coracle_ocr_options *options, coracle_error *error)
 {
@@ -10,7 +11,9 @@ coracle_ocr *coracle_ocr_open(const coracle_ocr_options *options, coracle_error 
         return NULL;
     }
     memcpy(&known, options, CR_MIN(options->struct_size, sizeof known));
+    const uint64_t mode = cr_float_mode_enter();
     cr_ocr_open(&known, &ocr, error);
+    cr_float_mode_restore(mode);
     return ocr;
 }
 

@@ -24,7 +24,10 @@ static void read_numbers(const char *folder, const char *name, long long numbers
     fclose(file);
 }
 
-static int group_cores(const char *folder, bool unified)
+/* One group's own limit, or INT64_MAX. */
+typedef int64_t limit_reader(const char *folder, bool unified);
+
+static int64_t group_cores(const char *folder, bool unified)
 {
     long long quota[2], period[2];
     read_numbers(folder, unified ? "cpu.max" : "cpu.cfs_quota_us", quota);
@@ -32,52 +35,70 @@ static int group_cores(const char *folder, bool unified)
         read_numbers(folder, "cpu.cfs_period_us", period);
         quota[1] = period[0];
     }
-    return quota[0] > 0 && quota[1] > 0 ? (int)cr_clamp(quota[0] / quota[1], 1, INT_MAX) : INT_MAX;
+    return quota[0] > 0 && quota[1] > 0 ? CR_MAX(quota[0] / quota[1], 1) : INT64_MAX;
 }
 
-static int hierarchy_cores(const char *mount, const char *group, bool unified)
+static int64_t group_memory(const char *folder, bool unified)
 {
-    char folder[CGROUP_PATH_SIZE];
-    const char *controller = unified ? "" : "/cpu";
-    if (snprintf(folder, sizeof folder, "%s%s%s", mount, controller, group) >= (int)sizeof folder)
-        return INT_MAX;
-    int least = INT_MAX;
-    for (char *root_end = folder + strlen(mount) + strlen(controller);;) {
-        int cores = group_cores(folder, unified);
-        least = CR_MIN(least, cores);
-        char *slash = strrchr(root_end, '/');
+    long long limit[2];
+    read_numbers(folder, unified ? "memory.max" : "memory.limit_in_bytes", limit);
+    return limit[0] > 0 ? limit[0] : INT64_MAX;
+}
+
+/* The least limit from the group in `folder` up to the root, whose path is its first `root_length` bytes. */
+static int64_t least_of_ancestors(char *folder, size_t root_length, bool unified, limit_reader *read_limit)
+{
+    for (int64_t least = INT64_MAX;;) {
+        const int64_t limit = read_limit(folder, unified);
+        least = CR_MIN(least, limit);
+        char *slash = strrchr(folder + root_length, '/');
         if (!slash)
             return least;
         *slash = '\0';
     }
 }
 
-static bool lists_cpu_controller(const char *list)
+static bool lists_controller(const char *list, const char *controller)
 {
-    for (const char *name = list; (name = strstr(name, "cpu")); name += 3)
-        if ((name == list || name[-1] == ',') && (name[3] == ',' || name[3] == '\0'))
+    const size_t length = strlen(controller);
+    for (const char *name = list; (name = strstr(name, controller)); name += length)
+        if ((name == list || name[-1] == ',') && (name[length] == ',' || name[length] == '\0'))
             return true;
     return false;
 }
 
-int cr_cgroup_cores(const char *membership, const char *mount)
+static int64_t tightest_limit(const char *membership, const char *mount, const char *controller,
+                              limit_reader *read_limit)
 {
     FILE *file = fopen(membership, "r");
     if (!file)
-        return INT_MAX;
-    int least = INT_MAX;
+        return INT64_MAX;
+    int64_t least = INT64_MAX;
     for (char line[CGROUP_PATH_SIZE]; fgets(line, sizeof line, file);) { /* number:controllers:group */
         line[strcspn(line, "\n")] = '\0';
         char *controllers = strchr(line, ':'), *group = controllers ? strchr(++controllers, ':') : NULL;
         if (!group)
             continue;
         *group++ = '\0';
-        bool unified = *controllers == '\0';
-        if (unified || lists_cpu_controller(controllers)) {
-            int cores = hierarchy_cores(mount, group, unified);
-            least = CR_MIN(least, cores);
+        const bool unified = *controllers == '\0';
+        char folder[CGROUP_PATH_SIZE];
+        if ((unified || lists_controller(controllers, controller)) &&
+            snprintf(folder, sizeof folder, "%s%s%s%s", mount, unified ? "" : "/", unified ? "" : controller, group) <
+                (int)sizeof folder) {
+            const int64_t limit = least_of_ancestors(folder, strlen(folder) - strlen(group), unified, read_limit);
+            least = CR_MIN(least, limit);
         }
     }
     fclose(file);
     return least;
+}
+
+int cr_cgroup_cores(const char *membership, const char *mount)
+{
+    return (int)cr_clamp(tightest_limit(membership, mount, "cpu", group_cores), 1, INT_MAX);
+}
+
+int64_t cr_cgroup_memory(const char *membership, const char *mount)
+{
+    return tightest_limit(membership, mount, "memory", group_memory);
 }

@@ -1,7 +1,5 @@
 #include "base/region.h"
 
-#include "base/storage.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -12,10 +10,17 @@ struct cr_region_chunk {
 
 enum { CHUNK_SIZE = 128 << 10, ITEM_ALIGNMENT = 8 };
 
+/* Under a sanitizer every item is guarded, and a test can make any of them fail. */
+#ifdef CR_SANITIZED
+enum { OWN_CHUNK_FROM = 0 };
+#else
+enum { OWN_CHUNK_FROM = CHUNK_SIZE / 4 };
+#endif
+
 static char *add_chunk(cr_region *region, int64_t size)
 {
     cr_storage storage = {0};
-    if (cr_storage_reserve(&storage, cr_size_add(size, CR_ALIGNMENT), NULL, NULL) != CORACLE_OK)
+    if (cr_storage_reserve(&storage, cr_size_add(size, CR_ALIGNMENT), region->budget, NULL) != CORACLE_OK)
         longjmp(*region->exhausted, 1);
     struct cr_region_chunk *chunk = storage.data;
     *chunk = (struct cr_region_chunk){storage, region->chunks};
@@ -26,7 +31,7 @@ static char *add_chunk(cr_region *region, int64_t size)
 void *cr_region_alloc(cr_region *region, int64_t count, size_t item_size)
 {
     int64_t size = cr_round_up(cr_size_mul(count, (int64_t)item_size), ITEM_ALIGNMENT);
-    if (size > CHUNK_SIZE / 4)
+    if (size >= OWN_CHUNK_FROM)
         return memset(add_chunk(region, size), 0, (size_t)size);
     if (!region->next || size > region->end - region->next) {
         region->next = add_chunk(region, CHUNK_SIZE);
@@ -68,7 +73,7 @@ void cr_region_free(cr_region *region)
 {
     while (region->chunks) {
         struct cr_region_chunk chunk = *region->chunks;
-        cr_storage_release(&chunk.storage, NULL);
+        cr_storage_release(&chunk.storage, region->budget);
         region->chunks = chunk.previous;
     }
     region->next = region->end = NULL;

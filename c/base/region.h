@@ -5,7 +5,7 @@
 #ifndef CR_BASE_REGION_H
 #define CR_BASE_REGION_H
 
-#include "base/common.h"
+#include "base/storage.h"
 
 #include <setjmp.h>
 
@@ -13,6 +13,7 @@ typedef struct {
     struct cr_region_chunk *chunks;
     char *next, *end;
     jmp_buf *exhausted;
+    cr_budget *budget; /* may be NULL */
 } cr_region;
 
 /* Zeroed memory for `count` items. */

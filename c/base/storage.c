@@ -5,12 +5,21 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* Large blocks bypass malloc, which would keep them after they are freed. AddressSanitizer guards only malloc's. */
-#ifdef CR_SANITIZED
-#define MAP_FROM_SIZE INT64_MAX
+/* Large blocks bypass malloc, which would keep them after they are freed. */
+enum { MAP_FROM_SIZE = 128 << 10 };
+
+static void allocate_block(cr_storage *storage, size_t size)
+{
+#ifdef CR_SANITIZED /* which guards only the exact ends of blocks from the heap */
+    if (posix_memalign(&storage->allocation, CR_ALIGNMENT, CR_MAX(size, 1)) == 0)
+        storage->data = storage->allocation;
 #else
-#define MAP_FROM_SIZE (128 << 10)
+    if (size >= MAP_FROM_SIZE)
+        storage->data = cr_pages_map(size);
+    else if ((storage->allocation = malloc(size + CR_ALIGNMENT)))
+        storage->data = (char *)storage->allocation + CR_ALIGNMENT - (uintptr_t)storage->allocation % CR_ALIGNMENT;
 #endif
+}
 
 void cr_storage_release(cr_storage *storage, cr_budget *budget)
 {
@@ -29,19 +38,19 @@ cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budge
         return CORACLE_OK;
     if (size < 0 || size >= CR_TOO_LARGE || (uint64_t)size > SIZE_MAX / 2)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "more memory is needed than can be addressed");
-    bool limited = budget && budget->limit > 0;
-    if (limited && budget->used - storage->size + size > budget->limit)
+    const int64_t limit = budget && budget->limit > 0 ? budget->limit : INT64_MAX;
+    const int64_t needed = size + (budget ? budget->used - storage->size : 0);
+    if (budget && needed > limit) {
+        budget->reached = true;
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY,
                        "the run needs at least %" PRId64 " bytes of working memory, and the memory limit is %" PRId64,
-                       budget->used - storage->size + size, budget->limit);
-    if (!limited) /* slowly rising sizes then cost few reallocations, and pages never touched are not resident */
+                       needed, limit);
+    }
+    if (needed <
+        limit / 4) /* slowly rising sizes then cost few reallocations, and pages never touched are not resident */
         size = CR_MAX(size, storage->size + storage->size / 4);
     cr_storage_release(storage, budget);
-    if (size >= MAP_FROM_SIZE) {
-        storage->data = cr_pages_map((size_t)size);
-    } else if ((storage->allocation = malloc((size_t)size + CR_ALIGNMENT))) {
-        storage->data = (char *)storage->allocation + CR_ALIGNMENT - (uintptr_t)storage->allocation % CR_ALIGNMENT;
-    }
+    allocate_block(storage, (size_t)size);
     if (!storage->data)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused %" PRId64 " bytes of memory", size);
     storage->size = size;

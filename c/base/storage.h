@@ -9,6 +9,7 @@ enum { CR_ALIGNMENT = 64 };
 typedef struct {
     int64_t used;
     int64_t limit; /* 0 for none */
+    bool reached;  /* the limit has refused something */
 } cr_budget;
 
 /* All zero is empty. */

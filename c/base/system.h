@@ -44,6 +44,8 @@ double cr_seconds(void);
 
 /* The least of physical cores, affinity mask and cgroup quota; at least 1. */
 int cr_usable_cores(void);
+/* The lesser of physical memory and the cgroup's limit, in bytes. */
+int64_t cr_usable_memory(void);
 
 /* Starts a thread with a stack of known size that receives none of the host's asynchronous signals. */
 bool cr_thread_start(pthread_t *thread, void *(*main)(void *), void *argument);

@@ -158,6 +158,12 @@ int cr_usable_cores(void)
     return CR_MAX(cores, 1);
 }
 
+int64_t cr_usable_memory(void)
+{
+    const int64_t physical = cr_size_mul(sysconf(_SC_PHYS_PAGES), sysconf(_SC_PAGESIZE));
+    return cr_clamp(cr_cgroup_memory("/proc/self/cgroup", "/sys/fs/cgroup"), 0, physical);
+}
+
 bool cr_thread_start(pthread_t *thread, void *(*main)(void *), void *argument)
 {
     pthread_attr_t attributes;

@@ -123,6 +123,12 @@ int cr_usable_cores(void)
     return CR_MAX(cores, 1);
 }
 
+int64_t cr_usable_memory(void)
+{
+    MEMORYSTATUSEX memory = {.dwLength = sizeof memory};
+    return GlobalMemoryStatusEx(&memory) ? (int64_t)memory.ullTotalPhys : CR_TOO_LARGE;
+}
+
 bool cr_thread_start(pthread_t *thread, void *(*main)(void *), void *argument)
 {
     return pthread_create(thread, NULL, main, argument) == 0;

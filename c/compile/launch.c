@@ -192,7 +192,7 @@ coracle_status coracle_launch_prepare(coracle_launch *launch, size_t first, size
 {
     if (!launch || first >= end || end > launch->program->shown.operation_count)
         return MISBOUND(error, "the program has no operations from %zu to before %zu", first, end);
-    if (atomic_load_explicit(launch->cancelled, memory_order_relaxed))
+    if (cr_is_cancelled(launch->context))
         return CR_FAIL(error, CORACLE_CANCELLED, "the run was cancelled");
     for (size_t index = CR_MIN(launch->released, first); index < end; index++) {
         const coracle_operation *operation = &launch->program->shown.operations[index];

@@ -43,7 +43,6 @@ struct coracle_launch {
     cr_context *context;
     const cr_call **calls; /* by operation, with their shapes for this run */
     cr_block_pool *pool;
-    const atomic_bool *cancelled;
 };
 
 /* Maps variables to arguments, one to one. A pair whose argument the program lacks is dropped, and an argument that no

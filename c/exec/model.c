@@ -64,13 +64,17 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
     coracle_model *model = malloc(sizeof *model);
     if (!model)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a model");
-    opening o = {.loader = {&model->graph, err, .temporary.exhausted = &o.exhausted}, .context = {kernels, .err = err}};
+    opening o = {
+        .loader = {&model->graph, err, .temporary = {.exhausted = &o.exhausted, .budget = &model->graph.budget}},
+        .context = {kernels, .err = err}};
     *model = (coracle_model){.references = 1,
-                             .graph.region.exhausted = &o.exhausted,
+                             .graph = {.region = o.loader.temporary, .budget.limit = CR_LOAD_ALLOWANCE},
                              .kernels = kernels,
                              .plain = passes == 0,
                              .runnable = !options->describe_only,
                              .memory_limit = (int64_t)CR_MIN(options->memory_limit, (uint64_t)CR_TOO_LARGE)};
+    if (model->memory_limit == 0) /* past what there is, the system would grant the memory and then end the process */
+        model->memory_limit = cr_usable_memory() / 4 * 3;
     model->threads = options->threads > 0 ? options->threads : cr_usable_cores();
     model->threads = CR_MIN(model->threads, CR_MAX_THREADS);
     cr_pool_retain();
@@ -79,6 +83,10 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
     if (status == CORACLE_OK)
         status = build_or_run_out(model, &o, location, passes);
     cr_float_mode_restore(mode);
+    if (status == CORACLE_OUT_OF_MEMORY && model->graph.budget.reached)
+        status = CR_FAIL(err, CORACLE_UNSUPPORTED,
+                         "%s: loading it would pass the limit of %d MiB and %d times the size of its files",
+                         o.loader.program.name, CR_LOAD_ALLOWANCE >> 20, CR_LOAD_GROWTH);
     model->graph.region.exhausted = NULL;
     cr_storage_release(&o.context.scratch, NULL);
     cr_loader_close(&o.loader);

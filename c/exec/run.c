@@ -8,9 +8,7 @@ static cr_owned *tensor_of(coracle_session *session, const cr_value *value)
 
 static cr_status check_cancelled(coracle_session *session)
 {
-    if (atomic_load_explicit(session->watched, memory_order_relaxed))
-        return CR_FAIL(session->context.err, CORACLE_CANCELLED, "the run was cancelled");
-    return CORACLE_OK;
+    return cr_is_cancelled(&session->context) ? CR_CANCELLED(&session->context) : CORACLE_OK;
 }
 
 static cr_status read_condition(const cr_call *call, const cr_tensor *condition, bool *holds)
@@ -77,7 +75,7 @@ static cr_status run_step(coracle_session *session, int index)
     double start = session->profiling ? cr_seconds() : 0;
     cr_status status = step->node->op->infer ? CORACLE_OK : cr_call_infer(call);
     if (launch) {
-        launch->cancelled = session->watched;
+
         status = cr_launch_run(launch);
     } else if (status != CORACLE_OK || (status = cr_call_run(call)) != CORACLE_OK) {
         cr_call_explain(call);

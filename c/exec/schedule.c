@@ -89,6 +89,7 @@ static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
         output->step = output->last_read = index;
         output->from_shapes = from_shapes;
         output->kept = !node->op->infer;
+        output->borrowed = cr_is_view(node) && facts_of(s, node->inputs[0])->borrowed;
         output->pitched = i == 0 && accepts_pitch(s, node);
     }
     if (node->program && node->program->last == node)
@@ -100,7 +101,7 @@ static void schedule_block(scheduler *s, const cr_block *block, cr_routine *rout
     cr_schedule *schedule = s->schedule;
     *routine = (cr_routine){block, schedule->stretch_count, 0};
     for (int i = 0; i < block->argument_count; i++)
-        facts_of(s, block->arguments[i]);
+        facts_of(s, block->arguments[i])->borrowed = true;
     const int first = schedule->step_count;
     CR_EACH_NODE(node, block)
         add_step(s, node, routine);

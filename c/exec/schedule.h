@@ -35,6 +35,7 @@ typedef struct {
     int joined_by;    /* the concat in whose output it may lie, or -1 */
     bool from_shapes; /* it can be computed from shapes and constants */
     bool kept;        /* it outlives its stretch or is made early, so it has memory of its own and not the arena's */
+    bool borrowed;    /* it is an argument of its block, or a view of one */
     bool pitched;     /* its writer and readers all accept any pitch */
 } cr_value_facts;
 

@@ -63,9 +63,10 @@ cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_
     coracle_session *session = malloc(sizeof *session);
     if (!session)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a session");
-    *session =
-        (coracle_session){model, .context = {model->plain ? NULL : model->kernels, .budget.limit = model->memory_limit},
-                          .watched = &session->cancelled, .threads = model->threads};
+    *session = (coracle_session){model,
+                                 .context = {model->plain ? NULL : model->kernels, .budget.limit = model->memory_limit,
+                                             .cancelled = &session->cancelled},
+                                 .threads = model->threads};
     const cr_status status = furnish_session(session, err);
     if (status == CORACLE_OK) {
         cr_model_retain(model);
@@ -195,13 +196,6 @@ static void blame_input(const coracle_session *session, cr_error *err)
     }
 }
 
-static bool is_callers_memory(const cr_value *value)
-{
-    while (value->producer && cr_is_view(value->producer))
-        value = value->producer->inputs[0];
-    return !value->producer && !value->constant;
-}
-
 static cr_status publish_outputs(coracle_session *session, cr_error *err)
 {
     const coracle_model *model = session->model;
@@ -211,7 +205,7 @@ static cr_status publish_outputs(coracle_session *session, cr_error *err)
         const char *name = model->description.outputs[i].name;
         if (tensor->dtype == CR_ARRAY)
             return CR_FAIL(err, CORACLE_UNSUPPORTED, "output \"%s\" is a tensor array, which cannot be returned", name);
-        if (is_callers_memory(result)) {
+        if (model->schedule.values[result->id].borrowed) {
             CR_TRY(cr_owned_assign(&session->output_copies[i], tensor, &session->context.budget, err));
             tensor = &session->output_copies[i].tensor;
         }

@@ -32,7 +32,7 @@ struct coracle_session {
     cr_storage arena;
     cr_block_pool device_memory;
     atomic_bool cancelled;
-    const atomic_bool *watched; /* `cancelled`, or the flag of a pipeline that the session is part of */
+
     int threads;
 
     cr_owned *tensors; /* by value id */

@@ -26,7 +26,7 @@ cr_value *cr_value_new_constant(cr_graph *graph, cr_dtype dtype, const cr_shape 
     value->constant = CR_NEW(&graph->region, cr_constant, 1);
     cr_owned *owned = &value->constant->owned;
     if (cr_tensor_describe(&owned->tensor, dtype, shape, NULL) != CORACLE_OK ||
-        cr_owned_reserve(owned, NULL, NULL) != CORACLE_OK)
+        cr_owned_reserve(owned, &graph->budget, NULL) != CORACLE_OK)
         longjmp(*graph->region.exhausted, 1);
     return value;
 }

@@ -58,6 +58,9 @@ typedef struct {
     cr_value **values;
     int value_count;
     cr_storage packed_weights;
+    /* What loading may allocate in all, beyond the weights as they are stored. It is in proportion to the files, so
+     * that a small one cannot ask for much. Constants are not given back to it, and so it bounds the time too. */
+    cr_budget budget;
 } cr_graph;
 
 /* Visits the nodes that a block has on entry; the body may remove the current one or insert around it. */

@@ -99,7 +99,8 @@ typedef struct coracle_options {
     /* Threads of one run, the caller's included. The default is coracle_cpu_count(). Results do not depend on it. */
     int32_t threads;
     coracle_optimization optimization;
-    /* The most working memory that one session may hold, in bytes. Weights are not counted. Default: no limit. */
+    /* The most working memory that one session may hold, in bytes. Weights are not counted. The default is three
+     * quarters of the machine's memory, or of the cgroup's limit if that is less. */
     size_t memory_limit;
     /* "avx512", "avx2", "sse2", "neon" or "portable". The default is the environment variable CORACLE_ISA if it is
      * set, else the best that the CPU has. */

@@ -9,6 +9,7 @@
 
 typedef enum {
     CR_IDENTITY,
+    CR_RELU,        /* which as in Paddle makes 0 of NaN */
     CR_CLAMP,       /* to [a, b] */
     CR_HARDSWISH,   /* x * clamp(x / 6 + 1/2, 0, 1) */
     CR_HARDSIGMOID, /* clamp(a * x + b, 0, 1) */

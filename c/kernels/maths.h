@@ -75,6 +75,8 @@ INLINE vec v_mish(vec x)
 INLINE vec v_activate(vec x, cr_activation_kind kind, float a, float b)
 {
     switch (kind) {
+    case CR_RELU:
+        return v_greater(x, v_splat(0));
     case CR_CLAMP:
         return v_clamp(x, a, b);
     case CR_HARDSWISH:
@@ -120,7 +122,9 @@ INLINE void activate_vectors(vec *x, int count, cr_activation_kind kind, const c
 INLINE void finish_tile(vec *tile, int pixels, int vectors, const cr_epilogue *epilogue, ptrdiff_t first)
 {
     const cr_activation *activation = &epilogue->activation;
-    if (activation->kind == CR_CLAMP)
+    if (activation->kind == CR_RELU)
+        activate_vectors(tile, pixels * vectors, CR_RELU, activation);
+    else if (activation->kind == CR_CLAMP)
         activate_vectors(tile, pixels * vectors, CR_CLAMP, activation);
     else if (activation->kind == CR_HARDSWISH)
         activate_vectors(tile, pixels * vectors, CR_HARDSWISH, activation);

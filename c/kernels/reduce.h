@@ -12,7 +12,7 @@ INLINE void pool_row_as(const cr_pool_row *task, bool largest)
             for (ptrdiff_t y = 0; y < t.rows; y++) {
                 for (ptrdiff_t x = 0; x < span.count; x++) {
                     vec value = v_load_n(window + y * t.in_row_step + x * t.in_pitch + c, n);
-                    result = largest ? v_max(result, value) : result + value;
+                    result = largest ? v_greater(result, value) : result + value;
                 }
             }
             v_store_n(out + c, largest ? result : result / v_splat(span.divisor * t.row_divisor), n);

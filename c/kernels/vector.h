@@ -85,6 +85,16 @@ INLINE vec v_first(vec x, ptrdiff_t n, float rest)
     return n >= LANES ? x : v_select(v_load(lane_numbers) < v_splat((float)n), x, v_splat(rest));
 }
 
+/* a > b ? a : b, so that a NaN in `a` is lost. */
+INLINE vec v_greater(vec a, vec b)
+{
+#ifdef __x86_64__
+    return v_max(a, b);
+#else
+    return v_select(a > b, a, b);
+#endif
+}
+
 INLINE vec v_clamp(vec x, float low, float high)
 {
     return v_min(v_splat(high), v_max(v_splat(low), x));

@@ -111,6 +111,21 @@ cr_status cr_finish_ports(cr_loader *loader)
     return CORACLE_OK;
 }
 
+void cr_allow_for_bytes(cr_loader *loader, int64_t file_bytes)
+{
+    cr_budget *budget = &loader->graph->budget;
+    budget->limit = cr_size_add(budget->limit, cr_size_mul(file_bytes, CR_LOAD_GROWTH));
+}
+
+cr_status cr_expect_operators(cr_loader *loader, int count)
+{
+    enum { MOST_OPERATORS = 200000 };
+    if ((loader->expected_operators += count) > MOST_OPERATORS)
+        return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "the program is over the limit of %d operators",
+                       MOST_OPERATORS);
+    return CORACLE_OK;
+}
+
 void cr_meet_operator(cr_loader *loader, const char *written_name, bool supported)
 {
     cr_description *d = &loader->description;

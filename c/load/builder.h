@@ -30,6 +30,11 @@ cr_status cr_add_output(cr_loader *loader, const cr_variable *variable, const ch
 /* Orders the inputs and outputs, and describes them. */
 cr_status cr_finish_ports(cr_loader *loader);
 
+/* Raises what the load may allocate, for this many bytes of a file. */
+void cr_allow_for_bytes(cr_loader *loader, int64_t file_bytes);
+/* Holds the program to its limit before a block is read. Inputs, outputs and lists count as operators. */
+cr_status cr_expect_operators(cr_loader *loader, int count);
+
 /* Counts an operator of the file, and makes it the one that new nodes are named after. */
 void cr_meet_operator(cr_loader *loader, const char *written_name, bool supported);
 cr_node *cr_begin_node(cr_loader *loader, const cr_op *op);

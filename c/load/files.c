@@ -36,11 +36,19 @@ static cr_status reject_impostors(cr_loader *loader, const cr_source *source)
     return CORACLE_OK;
 }
 
+static cr_status system_failure(const cr_loader *loader, const char *verb, const char *path)
+{
+    const int reason = errno;
+    if (reason == ENOMEM)
+        return CR_FAIL(loader->err, CORACLE_OUT_OF_MEMORY, "the system refused memory to %s %s", verb, path);
+    return CR_FAIL(loader->err, CORACLE_IO_ERROR, "cannot %s %s: %s", verb, path, strerror(reason));
+}
+
 static cr_status open_path(cr_loader *loader, const char *path, cr_source *source)
 {
     *source = (cr_source){.name = cr_region_text(&loader->graph->region, path, strlen(path))};
     if (!(source->file = cr_file_open(path, &source->size)))
-        return CR_FAIL(loader->err, CORACLE_IO_ERROR, "cannot open %s: %s", path, strerror(errno));
+        return system_failure(loader, "open", path);
     return reject_impostors(loader, source);
 }
 
@@ -77,7 +85,7 @@ static cr_status list_names(cr_loader *loader)
     if (!loader->folder)
         return CORACLE_OK;
     if (!cr_list_folder(*loader->folder ? loader->folder : ".", &loader->listing))
-        return CR_FAIL(loader->err, CORACLE_IO_ERROR, "cannot list %s: %s", loader->folder, strerror(errno));
+        return system_failure(loader, "list", loader->folder);
     for (size_t at = 0; at < loader->listing.size; at += strlen(loader->listing.names + at) + 1)
         note_name(loader, loader->listing.names + at);
     return CORACLE_OK;

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { DEEPEST_JSON = 256 };
+enum { DEEPEST_JSON = 256, MOST_JSON_ENTRIES = 1 << 25 };
 
 typedef struct {
     char *at;
@@ -124,6 +124,8 @@ cr_status cr_json_parse(char *text, size_t size, cr_region *region, const cr_jso
     int64_t most = 1; /* every other entry follows one of these */
     for (size_t i = 0; i < size; i++)
         most += (text[i] == ',') | (text[i] == ':') | (text[i] == '[') | (text[i] == '{');
+    if (most > MOST_JSON_ENTRIES)
+        return CR_FAIL(err, CORACLE_UNSUPPORTED, "the JSON is over the limit of 2^25 keys and values");
     json_parser p = {text, CR_NEW(region, cr_json, most)};
     *root = p.next;
     bool complete = parse_value(&p, 0);

@@ -39,8 +39,7 @@ static cr_status declare_type(cr_loader *loader, cr_variable *variable, const cr
     } else if (cr_equal(kind, "t_dtensor")) {
         variable->dtype = json_dtype(cr_json_item(data, 0));
         variable->shape.rank = 0;
-        EACH_ITEM(extent, cr_json_item(data, 1))
-        {
+        EACH_ITEM(extent, cr_json_item(data, 1)) {
             if (variable->shape.rank == CR_MAX_RANK)
                 return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "a tensor's rank is over the limit of %d",
                                CR_MAX_RANK);
@@ -48,8 +47,7 @@ static cr_status declare_type(cr_loader *loader, cr_variable *variable, const cr
         }
     } else if (cr_equal(kind, "t_vec") && !in_list) {
         variable->is_list = true;
-        EACH_ITEM(item_type, data)
-        {
+        EACH_ITEM(item_type, data) {
             cr_variable *item = CR_NEW(&loader->temporary, cr_variable, 1);
             *item = (cr_variable){variable->name, loader->depth, .shape.rank = -1};
             CR_PUSH(&loader->temporary, variable->items, variable->item_count, item);
@@ -92,8 +90,7 @@ static void push_json_number(cr_region *region, cr_attribute *attribute, const c
 static void read_json_attributes(cr_loader *loader, const cr_json *op, cr_attributes *attributes)
 {
     cr_region *region = &loader->graph->region;
-    EACH_ITEM(entry, cr_json_member(op, "A"))
-    {
+    EACH_ITEM(entry, cr_json_member(op, "A")) {
         const char *name = text_of(entry, "N");
         const cr_json *typed = cr_json_member(entry, "AT"), *data = cr_json_member(typed, "D");
         if (!typed || cr_equal(name, "struct_name") || cr_equal(name, "place"))
@@ -107,7 +104,7 @@ static void read_json_attributes(cr_loader *loader, const cr_json *op, cr_attrib
         } else if (data && data->kind == CR_JSON_ARRAY) {
             attribute->is_list = true;
             EACH_ITEM(item, data)
-            push_json_number(region, attribute, item);
+                push_json_number(region, attribute, item);
         } else {
             push_json_number(region, attribute, typed);
         }
@@ -117,8 +114,7 @@ static void read_json_attributes(cr_loader *loader, const cr_json *op, cr_attrib
 static cr_status read_json_inputs(cr_loader *loader, const cr_json *op, cr_node *node)
 {
     int position = 0;
-    EACH_ITEM(operand, cr_json_member(op, "I"))
-    {
+    EACH_ITEM(operand, cr_json_member(op, "I")) {
         cr_variable *variable = operand_variable(loader, operand);
         cr_operand wanted;
         cr_op_operand(node->op, position++, &wanted);
@@ -144,8 +140,7 @@ static cr_status read_json_inputs(cr_loader *loader, const cr_json *op, cr_node 
 static cr_status read_json_outputs(cr_loader *loader, const cr_json *op, cr_node *node, cr_variable *target)
 {
     int wanted = node->op ? node->op->outputs : CR_ANY_OUTPUTS;
-    EACH_ITEM(result, cr_json_member(op, "O"))
-    {
+    EACH_ITEM(result, cr_json_member(op, "O")) {
         cr_variable *variable;
         if (cr_equal(text_of(result, "%"), "0")) {
             cr_node_add_output(loader->graph, node, NULL);
@@ -188,8 +183,7 @@ static cr_port_groups json_port_groups(cr_loader *loader, const cr_json *ports)
 {
     cr_port_groups all = {0};
     int first = 0;
-    EACH_ITEM(port, ports)
-    {
+    EACH_ITEM(port, ports) {
         const cr_variable *variable = operand_variable(loader, port);
         const bool list = variable && variable->is_list;
         CR_PUSH(&loader->temporary, all.groups, all.count,
@@ -203,8 +197,7 @@ static cr_status read_json_custom(cr_loader *loader, const cr_json *op, cr_node 
 {
     read_json_attributes(loader, op, &node->attributes);
     const cr_port_groups inputs = json_port_groups(loader, cr_json_member(op, "I"));
-    EACH_ITEM(operand, cr_json_member(op, "I"))
-    {
+    EACH_ITEM(operand, cr_json_member(op, "I")) {
         const cr_variable *variable = operand_variable(loader, operand);
         for (int i = 0; i < (variable && variable->is_list ? variable->item_count : 1); i++) {
             cr_value *value = NULL;
@@ -264,13 +257,13 @@ static cr_status read_json_list(cr_loader *loader, const cr_json *op, const char
         cr_variable *list = cr_variable_named(loader, text_of(cr_json_item(results, 0), "%"));
         list->is_list = true;
         EACH_ITEM(operand, operands)
-        CR_PUSH(&loader->temporary, list->items, list->item_count, cr_variable_named(loader, text_of(operand, "%")));
+            CR_PUSH(&loader->temporary, list->items, list->item_count,
+                    cr_variable_named(loader, text_of(operand, "%")));
         return CORACLE_OK;
     }
     const cr_variable *list = operand_variable(loader, cr_json_item(operands, 0));
     int64_t index = cr_attributes_int(attributes, "index", 0);
-    EACH_ITEM(result, results)
-    {
+    EACH_ITEM(result, results) {
         if (!list || index < 0 || index >= list->item_count)
             return CR_BAD_PROGRAM(loader, "a list of tensors has no item %" PRId64, index);
         cr_names_put(&loader->variables, &loader->temporary, text_of(result, "%"), list->items[index++]);
@@ -283,6 +276,7 @@ static cr_status read_json_op(cr_loader *loader, const cr_json *op)
     const char *name = text_of(op, "#");
     const cr_json *operands = cr_json_member(op, "I"), *results = cr_json_member(op, "O");
     cr_variable *variable;
+
     if (cr_equal(name, "p")) {
         CR_TRY(declare_result(loader, results, "%", &variable));
         if (cr_equal(cr_json_text(cr_json_item(cr_json_member(op, "OA"), 0)), "0")) /* not persistable, so not stored */
@@ -292,8 +286,7 @@ static cr_status read_json_op(cr_loader *loader, const cr_json *op)
         return CORACLE_OK;
     }
     if (cr_equal(name, "2.yield") && loader->depth > 0) {
-        EACH_ITEM(operand, operands)
-        {
+        EACH_ITEM(operand, operands) {
             cr_value *value = NULL;
             if ((variable = operand_variable(loader, operand)))
                 CR_TRY(cr_variable_read(loader, variable, &value));
@@ -320,14 +313,17 @@ static cr_status read_json_op(cr_loader *loader, const cr_json *op)
 
 static cr_status read_json_block(cr_loader *loader, const cr_json *block)
 {
-    EACH_ITEM(argument, loader->depth > 0 ? cr_json_member(block, "args") : NULL)
-    {
+    EACH_ITEM(argument, loader->depth > 0 ? cr_json_member(block, "args") : NULL) {
         cr_variable *variable;
         CR_TRY(declare_result(loader, argument, "#", &variable));
         cr_variable_write(loader, variable, cr_block_add_argument(loader, loader->block));
     }
+    int count = 0;
     EACH_ITEM(op, cr_json_member(block, "ops"))
-    CR_TRY(read_json_op(loader, op));
+        count++;
+    CR_TRY(cr_expect_operators(loader, count));
+    EACH_ITEM(op, cr_json_member(block, "ops"))
+        CR_TRY(read_json_op(loader, op));
     return CORACLE_OK;
 }
 

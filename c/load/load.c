@@ -3,7 +3,7 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_PROGRAM = 1 << 30 };
+enum { LARGEST_PROGRAM = 128 << 20 };
 
 static cr_status report_unsupported(const cr_loader *loader)
 {
@@ -39,7 +39,8 @@ cr_status cr_load(cr_loader *loader, const cr_model_location *location, bool des
     const cr_source *program = &loader->program;
     if (program->size == 0 || program->size > LARGEST_PROGRAM)
         return CR_BAD_PROGRAM(loader, "%s is %s", program->name,
-                              program->size ? "over the limit of 1 GiB for a program" : "empty");
+                              program->size ? "over the limit of 128 MiB for a program" : "empty");
+    cr_allow_for_bytes(loader, program->size);
     char *bytes = CR_NEW(&loader->temporary, char, program->size + 1);
     CR_TRY(cr_source_read(program, 0, bytes, program->size, loader->err));
     cr_status status = parse_program(loader, bytes, (size_t)program->size, describe_only);

@@ -6,6 +6,9 @@
 #include "base/system.h"
 #include "ops/op.h"
 
+/* A load may allocate this many bytes, and this many times the size of its files. */
+enum { CR_LOAD_ALLOWANCE = 256 << 20, CR_LOAD_GROWTH = 32 };
+
 /* Where a model is: at `path`, perhaps with `weights_path`, or else in `files`. */
 typedef struct {
     const char *path, *weights_path;
@@ -45,7 +48,7 @@ typedef struct {
     cr_value **parameters;
     int rebinding_count, input_count, output_count, parameter_count;
     cr_block *block;
-    int depth, position;
+    int depth, position, expected_operators;
     const char *written_name;
     bool met_unsupported;
 } cr_loader;

@@ -217,6 +217,7 @@ static cr_status require_intact(proto_reader *reader)
 static cr_status read_proto_op(proto_reader *reader, cr_pb message)
 {
     cr_loader *loader = reader->loader;
+
     cr_old_operator old = {.type = find_text(&loader->temporary, message, OP_TYPE)};
     for (cr_pb_field field; cr_pb_next(&message, &field);) {
         if (field.number == OP_INPUTS || field.number == OP_OUTPUTS)
@@ -246,8 +247,12 @@ static cr_status read_proto_block(proto_reader *reader, int64_t index)
 {
     if (index < 0 || index >= reader->block_count || !reader->blocks[index].at)
         return CR_BAD_PROGRAM(reader->loader, "block %" PRId64 " does not exist, or is used twice", index);
-    cr_pb variables = reader->blocks[index], ops = variables;
+    cr_pb variables = reader->blocks[index], ops = variables, counted = variables;
     reader->blocks[index].at = NULL;
+    int count = 0;
+    for (cr_pb_field field; cr_pb_next(&counted, &field);)
+        count += field.number == BLOCK_OPS;
+    CR_TRY(cr_expect_operators(reader->loader, count));
     for (cr_pb_field field; cr_pb_next(&variables, &field);)
         if (field.number == BLOCK_VARS)
             CR_TRY(declare_variable(reader->loader, field.bytes));

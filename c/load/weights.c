@@ -83,6 +83,7 @@ static cr_status read_parameter(cr_loader *loader, cr_value *value, const cr_sou
                                              : CR_STORED_AS_IS;
     *offset += constant->form == CR_STORED_AS_IS ? cr_tensor_bytes(tensor) : 2 * tensor->count;
     CR_TRY(cr_source_read(source, *offset, NULL, 0, loader->err));
+    cr_allow_for_bytes(loader, cr_tensor_bytes(tensor));
     return source != &loader->weights || tensor->count <= LARGEST_READ_AT_ONCE ? cr_constant_load(constant, loader->err)
                                                                                : CORACLE_OK;
 }

@@ -1,8 +1,8 @@
-/* Tensor arrays, and the records of the operators that hold blocks, which exec/control.c runs.
+/* Tensor arrays, and the records of the operators that hold blocks, which exec/run.c runs.
  * An array is a handle: writing to it changes what every holder sees, as in Paddle. */
 #include "ops/rearrange.h"
 
-enum { LONGEST_ARRAY = 1 << 24 };
+enum { LONGEST_ARRAY = 1 << 20 };
 
 static cr_array *array_input(const cr_call *call)
 {
@@ -17,7 +17,7 @@ static cr_status create_array_plain(cr_call *call)
 static cr_status array_write_plain(cr_call *call)
 {
     int64_t index = cr_scalar_int(call->in[2], -1);
-    CR_REQUIRE(call, index >= 0 && index < LONGEST_ARRAY, "index %" PRId64 " is outside the limit of 2^24 items",
+    CR_REQUIRE(call, index >= 0 && index < LONGEST_ARRAY, "index %" PRId64 " is outside the limit of 2^20 items",
                index);
     CR_TRY(cr_array_write(array_input(call), index, call->in[1], &call->context->budget, call->context->err));
     return cr_copy_to_output(call, 0, call->in[0]);

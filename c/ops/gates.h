@@ -10,7 +10,7 @@ typedef enum { CR_GATE_SIGMOID, CR_GATE_TANH, CR_GATE_RELU, CR_GATE_IDENTITY } c
 static inline void cr_apply_gate(const cr_call *call, cr_gate gate, float *out, const float *in, int64_t count)
 {
     static const cr_activation activations[] = {
-        {CR_SIGMOID, 0, 0}, {CR_TANH, 0, 0}, {CR_CLAMP, 0, INFINITY}, {CR_IDENTITY, 0, 0}};
+        {CR_SIGMOID, 0, 0}, {CR_TANH, 0, 0}, {CR_RELU, 0, 0}, {CR_IDENTITY, 0, 0}};
     if (call->context->kernels) {
         call->context->kernels->activate(out, in, count, activations[gate]);
         return;

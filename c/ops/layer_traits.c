@@ -41,9 +41,9 @@ int cr_chain_overwritable_input(const cr_chain *chain)
 void cr_chain_describe(const cr_chain *chain, char *text, size_t capacity)
 {
     static const char *const kinds[] = {"", "depthwise ", "scale ", "winograd ", "dots "};
-    static const char *const activations[] = {"",        " clamp",   " hardswish", " hardsigmoid", " leaky",
-                                              " linear", " sigmoid", " silu",      " gelu",        " gelu",
-                                              " tanh",   " mish",    " exp",       " sqrt",        " abs"};
+    static const char *const activations[] = {"",        " relu",    " clamp", " hardswish", " hardsigmoid", " leaky",
+                                              " linear", " sigmoid", " silu",  " gelu",      " gelu",        " tanh",
+                                              " mish",   " exp",     " sqrt",  " abs"};
     for (int i = 0; i < chain->count; i++) {
         const cr_layer *layer = &chain->layers[i];
         const cr_window *w = &layer->window;

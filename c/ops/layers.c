@@ -14,6 +14,7 @@ typedef struct {
     float *scratch;
     int64_t thread_floats, result_at[CR_MAX_LAYERS], phases_at, residual_at, columns_at, work_at;
     float *band_means;
+    atomic_bool abandoned; /* a band was left out, since the run is cancelled */
 } chain_run;
 
 cr_image cr_as_map(const cr_tensor *tensor)
@@ -353,7 +354,11 @@ static void wish_for_band(const chain_run *run, const cr_band *band, cr_wish_lis
 
 static void run_band(void *context, int64_t task, int thread)
 {
-    const chain_run *run = context;
+    chain_run *run = context;
+    if (cr_is_cancelled(run->call->context)) {
+        atomic_store(&run->abandoned, true);
+        return;
+    }
     const int64_t bands = run->out.batch * run->bands_down * run->bands_across, part = task / bands;
     float *scratch = run->scratch + thread * run->thread_floats;
     cr_band band = band_at(run, task % bands);
@@ -418,7 +423,10 @@ static cr_status layers_fast(cr_call *call)
     choose_bands(&run);
     CR_TRY(lay_out_scratch(call, &run));
     const int64_t bands = run.bands_down * run.bands_across;
+    atomic_init(&run.abandoned, false);
     cr_team_run(call->context->team, run.out.batch * bands * run.channel_parts, run_band, &run);
+    if (atomic_load(&run.abandoned))
+        return CR_CANCELLED(call->context);
     for (int64_t n = 0, channels = run.out.channels; call->out_count > 1 && n < run.out.batch; n++)
         call->context->kernels->sum_pixels((float *)call->out[1]->data + n * channels,
                                            run.band_means + n * bands * channels, channels, bands, channels,

@@ -9,6 +9,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdatomic.h>
 
 /* What the steps of one run share. */
 typedef struct {
@@ -17,7 +18,15 @@ typedef struct {
     cr_storage scratch;
     cr_budget budget;
     cr_error *err;
+    const atomic_bool *cancelled; /* the session's flag, or that of a pipeline which it is part of */
 } cr_context;
+
+static inline bool cr_is_cancelled(const cr_context *context)
+{
+    return context->cancelled && atomic_load_explicit(context->cancelled, memory_order_relaxed);
+}
+
+#define CR_CANCELLED(context) CR_FAIL((context)->err, CORACLE_CANCELLED, "the run was cancelled")
 
 /* One node, bound to its tensors. Each output is the `tensor` of a cr_owned. */
 typedef struct {

@@ -46,7 +46,7 @@ static cr_status extreme_plain(cr_call *call)
         cr_ranked best = {INT64_MIN, 0};
         for (int64_t i = 0, at = cr_lane_start(lanes, lane); i < lanes.extent; i++, at += lanes.inner) {
             int64_t key = order_key(call->in[0], at, largest);
-            if (key > best.key)
+            if (key > best.key && !isnan(cr_get_real(call->in[0], at)))
                 best = (cr_ranked){key, i};
         }
         cr_set_int(call->out[0], lane, best.index);

@@ -39,6 +39,7 @@ static double bounded(double x, double low, double high)
     }                                                                                                                  \
     static const unary_formula name##_formula = {name##_function, #expression};
 FORMULA(clip, bounded(x, a, b))
+FORMULA(relu, x > 0 ? x : 0)
 FORMULA(scale, (a * x) + b)
 FORMULA(leaky_relu, x < 0 ? a * x : x)
 FORMULA(elu, x > 0 ? x : a * expm1(x))
@@ -267,7 +268,7 @@ static cr_status dropout_plain(cr_call *call)
 #define REAL(name, ...) RECORD(name, "t", real_infer, __VA_ARGS__)
 
 const cr_op cr_unary_ops[] = {
-    UNARY("relu", clip_formula, CR_CLAMP, .b = INFINITY),
+    UNARY("relu", relu_formula, .kernel = CR_RELU),
     UNARY("relu6", clip_formula, CR_CLAMP, .b_name = "threshold", .b = 6),
     UNARY("hardtanh", clip_formula, CR_CLAMP, "t_min", "t_max", 0, 24),
     UNARY("leaky_relu", leaky_relu_formula, CR_LEAKY, "negative_slope", .a = 0.02),

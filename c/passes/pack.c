@@ -52,7 +52,8 @@ cr_status cr_pack_layers(cr_pass *pass)
     cr_context *context = pass->context;
     packed_list list = {pass, .unscaled_user = CR_NEW(&graph->region, const cr_layer *, graph->value_count)};
     list_layers(&list, &graph->main);
-    CR_TRY(cr_storage_reserve(&graph->packed_weights, cr_size_mul(list.floats, sizeof(float)), NULL, context->err));
+    CR_TRY(cr_storage_reserve(&graph->packed_weights, cr_size_mul(list.floats, sizeof(float)), &graph->budget,
+                              context->err));
     float *memory = graph->packed_weights.data;
     for (const packed_layer *entry = list.layers; list.count-- > 0; entry++) {
         cr_layer *layer = entry->layer;

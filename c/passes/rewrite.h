@@ -25,6 +25,9 @@ cr_node *cr_sole_producer(const cr_node *reader, const cr_value *value, const ch
 /* Forgets a reader of the value, and frees a constant that has none left. Accepts NULL. */
 void cr_drop_use(cr_value *value);
 
+/* fold.c: makes constants of the node's outputs and removes it, if it reads only constants and that is cheap. */
+bool cr_fold_constants(cr_pass *pass, cr_node *node);
+
 /* Gives the node another operator with these inputs and no attributes. It keeps its outputs. */
 void cr_node_become(cr_pass *pass, cr_node *node, const char *op, cr_value *first, cr_value *second);
 /* Removes a node whose output is the same as `value`. */

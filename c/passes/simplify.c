@@ -1,84 +1,6 @@
-/* Computes what depends on constants alone, and gives operators their simplest spelling. */
+/* Gives operators their simplest spelling. */
 #include "ops/elementwise.h"
 #include "passes/rewrite.h"
-
-/* A result much larger than its inputs is cheaper to make again than to keep. */
-enum { FOLDED_GROWTH = 4, FOLDED_ALLOWANCE = 1 << 20 };
-
-static void fold_view(cr_pass *pass, const cr_node *node, cr_constant *result)
-{
-    const cr_constant *source = node->inputs[0]->constant;
-    if (!source->owned.tensor.data) { /* it can stay in the file */
-        result->source = source->source;
-        result->offset = source->offset;
-        result->form = source->form;
-    } else if ((pass->status = cr_owned_reserve(&result->owned, NULL, pass->context->err)) == CORACLE_OK) {
-        cr_copy_elements(&result->owned.tensor, 0, &source->owned.tensor, 0, source->owned.tensor.count);
-    }
-}
-
-/* A node that fails is left to fail when it is run, where its message has more to say. */
-static bool evaluate(cr_pass *pass, cr_node *node)
-{
-    cr_region *region = &pass->graph->region;
-    cr_context context = {.scratch = pass->context->scratch};
-    cr_call call = {node,
-                    &node->attributes,
-                    &context,
-                    CR_NEW(region, const cr_tensor *, node->input_count),
-                    CR_NEW(region, cr_tensor *, node->output_count),
-                    node->input_count,
-                    .out_count = node->output_count};
-    int64_t allowed = FOLDED_ALLOWANCE;
-    for (int i = 0; i < node->input_count; i++) {
-        cr_value *input = node->inputs[i];
-        if (!input)
-            continue;
-        call.in[i] = i == 0 && node->op->flags & CR_OP_VIEW ? &input->constant->owned.tensor : cr_elements(pass, input);
-        allowed += FOLDED_GROWTH * cr_tensor_bytes(&input->constant->owned.tensor);
-    }
-    for (int i = 0; i < node->output_count; i++) {
-        node->outputs[i]->constant = CR_NEW(region, cr_constant, 1);
-        call.out[i] = &node->outputs[i]->constant->owned.tensor;
-    }
-    bool done = pass->status == CORACLE_OK && cr_call_infer(&call) == CORACLE_OK;
-    if (done && node->op->flags & CR_OP_VIEW) {
-        fold_view(pass, node, node->outputs[0]->constant);
-        return true;
-    }
-    for (int i = 0; done && i < node->output_count; i++)
-        done = (allowed -= cr_tensor_bytes(call.out[i])) >= 0 &&
-               cr_owned_reserve((cr_owned *)call.out[i], NULL, NULL) == CORACLE_OK;
-    done = done && cr_call_run(&call) == CORACLE_OK;
-    pass->context->scratch = context.scratch;
-    return done;
-}
-
-static bool fold_constants(cr_pass *pass, cr_node *node)
-{
-    if (!node->op->infer || node->op->flags & CR_OP_EFFECT)
-        return false;
-    for (int i = 0; i < node->input_count; i++)
-        if (node->inputs[i] && !node->inputs[i]->constant)
-            return false;
-    bool done = evaluate(pass, node);
-    for (int i = 0; i < node->output_count; i++) {
-        cr_value *output = node->outputs[i];
-        if (done) {
-            output->producer = NULL;
-            output->dtype = output->constant->owned.tensor.dtype;
-            output->shape = output->constant->owned.tensor.shape;
-        } else {
-            cr_constant_unload(output->constant);
-            output->constant = NULL;
-        }
-    }
-    for (int i = 0; done && i < node->input_count; i++)
-        cr_drop_use(node->inputs[i]);
-    if (done)
-        cr_node_remove(node);
-    return done;
-}
 
 static void become_scale(cr_pass *pass, cr_node *node, cr_value *x, double factor, double bias)
 {
@@ -149,7 +71,7 @@ static bool is_linear(const cr_node *node, float factor, float bias)
 
 void cr_simplify(cr_pass *pass, cr_node *node)
 {
-    if (fold_constants(pass, node))
+    if (cr_fold_constants(pass, node))
         return;
     if (cr_is(node, "add") || cr_is(node, "subtract") || cr_is(node, "multiply"))
         simplify_arithmetic(pass, node);

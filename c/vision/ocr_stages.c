@@ -19,7 +19,7 @@ static cr_status run_network(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind 
     if (!reader->sessions[kind])
         CR_TRY(cr_session_create(model, &reader->sessions[kind], err));
     coracle_session *session = reader->sessions[kind];
-    session->watched = &ocr->cancelled;
+    session->context.cancelled = &ocr->cancelled;
     session->threads = reader->threads;
     const coracle_tensor input = {NULL,
                                   CORACLE_FLOAT32,

@@ -69,8 +69,7 @@ TEST(one_binding_serves_other_memory_and_shapes)
     OK(MAP({"a0", "a0"}));
     launch.context = &context;
     launch.pool = &pool;
-    static atomic_bool never;
-    launch.cancelled = &never;
+
     for (int i = 0; i < 3; i++) {
         OK(cr_launch_bind(&launch, arguments[i].name, arguments[i].role, &tensors[i], &error));
         OK(cr_launch_bind(&launch, arguments[i].name, arguments[i].role, &other, &error));

@@ -49,13 +49,14 @@ TEST(errors_are_as_stated)
     }
 }
 
-TEST(nan_passes_through_every_activation)
+TEST(nan_passes_through_every_activation_but_relu)
 {
     for (int i = 0; cr_kernels_available(i); i++) {
         for (cr_activation_kind kind = CR_IDENTITY; kind <= CR_ABS; kind++) {
             float x = NAN, y = 0;
             cr_kernels_available(i)->activate(&y, &x, 1, (cr_activation){kind, 0.1f, 6});
-            REQUIRE(isnan(y), "activation %d on %s gave %g", kind, cr_kernels_available(i)->name, y);
+            REQUIRE(kind == CR_RELU ? y == 0 : isnan(y), "activation %d on %s gave %g", kind,
+                    cr_kernels_available(i)->name, y);
         }
     }
 }
@@ -72,4 +73,4 @@ TEST(extremes_saturate)
     }
 }
 
-RUN_TESTS(T(errors_are_as_stated), T(nan_passes_through_every_activation), T(extremes_saturate))
+RUN_TESTS(T(errors_are_as_stated), T(nan_passes_through_every_activation_but_relu), T(extremes_saturate))

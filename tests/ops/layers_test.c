@@ -1,5 +1,6 @@
 /* Random networks at awkward sizes: optimised against plain on every instruction set, and the same bits whatever the
  * number of threads and whatever ran before. */
+#include "exec/session.h"
 #include "passes/passes.h"
 #include "support/program.h"
 #include "support/recording.h"
@@ -167,14 +168,18 @@ static void check_network(const program *p, const coracle_tensor *input, int see
     const coracle_tensor *want = run_on(plain, input);
     for (int i = 0; cr_kernels_available(i); i++) {
         const char *name = cr_kernels_available(i)->name;
-        coracle_session *alone = session_for(p, CR_PASSES_ALL, name, 1),
-                        *team = session_for(p, CR_PASSES_ALL, name, PICK(2, 3, 4, 8));
+        coracle_session *alone = session_for(p, CR_PASSES_ALL, name, 1);
         const coracle_tensor *got = run_on(alone, input);
         const char *difference = tensor_difference(got, want, 5e-5);
         REQUIRE(!difference, "seed %d on %s: %s", seed, name, difference);
+        coracle_session *team = session_for(p, CR_PASSES_ALL, name, 1);
         run_on(team, &other);
-        REQUIRE(memcmp(run_on(team, input)->data, got->data, got->size) == 0, "seed %d on %s: threads changed the bits",
-                seed, name);
+        const int counts[] = {2, 4, seed % 2 ? 3 : 8}; /* the last on the best instruction set only, to save time */
+        for (int count = 0; count < (i == 0 ? 3 : 2); count++) {
+            team->threads = counts[count];
+            REQUIRE(memcmp(run_on(team, input)->data, got->data, got->size) == 0,
+                    "seed %d on %s: %d threads changed the bits", seed, name, team->threads);
+        }
         coracle_session_destroy(alone);
         coracle_session_destroy(team);
     }

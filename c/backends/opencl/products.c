@@ -114,6 +114,7 @@ static const char cl_depthwise[] = CR_CL_SOURCE(
 /* clang-format on */
 
 static const char *const cl_activations[] = {[CR_IDENTITY] = "x",
+                                             [CR_RELU] = "x > 0 ? x : 0",
                                              [CR_CLAMP] = "bounded(x, a, b)",
                                              [CR_HARDSWISH] = "x * bounded(x / 6 + 0.5, 0, 1)",
                                              [CR_HARDSIGMOID] = "bounded(a * x + b, 0, 1)",

@@ -2,6 +2,7 @@
 #include "../../../c/passes/attention.c"
 #include "../../../c/passes/best_class.c"
 #include "../../../c/passes/chain.c"
+#include "../../../c/passes/fold.c"
 #include "../../../c/passes/fuse.c"
 #include "../../../c/passes/layout.c"
 #include "../../../c/passes/lower.c"

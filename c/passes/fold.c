@@ -1,0 +1,101 @@
+/* Computes what depends on constants alone. */
+#include "passes/rewrite.h"
+
+/* A result much larger than its inputs is cheaper to make again than to keep. */
+enum { FOLDED_GROWTH = 4, FOLDED_ALLOWANCE = 1 << 20 };
+
+static void fold_view(cr_pass *pass, const cr_node *node, cr_constant *result)
+{
+    const cr_constant *source = node->inputs[0]->constant;
+    if (!source->owned.tensor.data) { /* it can stay in the file */
+        result->source = source->source;
+        result->offset = source->offset;
+        result->form = source->form;
+    } else if ((pass->status = cr_owned_reserve(&result->owned, &pass->graph->budget, pass->context->err)) ==
+               CORACLE_OK) {
+        cr_copy_elements(&result->owned.tensor, 0, &source->owned.tensor, 0, source->owned.tensor.count);
+    }
+}
+
+/* Folding is never needed, so it keeps to half of what the load may allocate. Arithmetic counts as bytes do. */
+static bool afford_folding(cr_pass *pass, const cr_call *call, int64_t input_bytes)
+{
+    int64_t output_bytes = 0;
+    for (int i = 0; i < call->out_count; i++)
+        output_bytes = cr_size_add(output_bytes, cr_tensor_bytes(call->out[i]));
+    cr_budget *budget = &pass->graph->budget;
+    const int64_t cost = cr_size_add(output_bytes, cr_size_add(input_bytes / 4, cr_truncate(call->flops)));
+    if (output_bytes > FOLDED_ALLOWANCE + FOLDED_GROWTH * input_bytes || cost > budget->limit / 2 - budget->used)
+        return false;
+    budget->used += cost;
+    return true;
+}
+
+/* A node that fails is left to fail when it is run, where its message has more to say. */
+static bool evaluate(cr_pass *pass, cr_node *node)
+{
+    cr_region *region = &pass->graph->region;
+    cr_context context = {.scratch = pass->context->scratch};
+    cr_call call = {node,
+                    &node->attributes,
+                    &context,
+                    CR_NEW(region, const cr_tensor *, node->input_count),
+                    CR_NEW(region, cr_tensor *, node->output_count),
+                    node->input_count,
+                    .out_count = node->output_count};
+    int64_t input_bytes = 0;
+    for (int i = 0; i < node->input_count; i++) {
+        cr_value *input = node->inputs[i];
+        if (!input)
+            continue;
+        call.in[i] = i == 0 && node->op->flags & CR_OP_VIEW ? &input->constant->owned.tensor : cr_elements(pass, input);
+        input_bytes += cr_tensor_bytes(&input->constant->owned.tensor);
+    }
+    for (int i = 0; i < node->output_count; i++) {
+        node->outputs[i]->constant = CR_NEW(region, cr_constant, 1);
+        call.out[i] = &node->outputs[i]->constant->owned.tensor;
+    }
+    bool done = pass->status == CORACLE_OK && cr_call_infer(&call) == CORACLE_OK;
+    if (done && node->op->flags & CR_OP_VIEW) {
+        fold_view(pass, node, node->outputs[0]->constant);
+        return true;
+    }
+    if (!done || !afford_folding(pass, &call, input_bytes))
+        return false;
+    context.budget = (cr_budget){context.scratch.size, .limit = pass->graph->budget.limit / 2};
+    cr_status status = CORACLE_OK;
+    for (int i = 0; status == CORACLE_OK && i < node->output_count; i++)
+        status = cr_owned_reserve((cr_owned *)call.out[i], NULL, NULL);
+    if (status == CORACLE_OK)
+        status = cr_call_run(&call);
+    pass->context->scratch = context.scratch;
+    if (status == CORACLE_OUT_OF_MEMORY && !context.budget.reached) /* the graph must not depend on luck */
+        longjmp(*region->exhausted, 1);
+    return status == CORACLE_OK;
+}
+
+bool cr_fold_constants(cr_pass *pass, cr_node *node)
+{
+    if (!node->op->infer || node->op->flags & CR_OP_EFFECT)
+        return false;
+    for (int i = 0; i < node->input_count; i++)
+        if (node->inputs[i] && !node->inputs[i]->constant)
+            return false;
+    bool done = evaluate(pass, node);
+    for (int i = 0; i < node->output_count; i++) {
+        cr_value *output = node->outputs[i];
+        if (done) {
+            output->producer = NULL;
+            output->dtype = output->constant->owned.tensor.dtype;
+            output->shape = output->constant->owned.tensor.shape;
+        } else {
+            cr_constant_unload(output->constant);
+            output->constant = NULL;
+        }
+    }
+    for (int i = 0; done && i < node->input_count; i++)
+        cr_drop_use(node->inputs[i]);
+    if (done)
+        cr_node_remove(node);
+    return done;
+}
