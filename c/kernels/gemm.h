@@ -166,6 +166,43 @@ static void (*const gemm_sweeps[])(gemm_panel *) = {gemm_sweep_1, gemm_sweep_2, 
 static void (*const gemm_sweeps[])(gemm_panel *) = {gemm_sweep_1, gemm_sweep_2, gemm_sweep_3};
 #endif
 
+enum { ROW_VECTORS = 8 };
+
+/* A lone pixel takes several panels at once, or each sum would wait for its own last step. `apart` is from one panel's
+ * weights to the next's. */
+static __attribute__((noinline)) void gemm_row(const gemm_panel *panel, ptrdiff_t apart)
+{
+    const cr_epilogue *epilogue = &panel->epilogue;
+    const float *weights = panel->weights;
+    vec sums[ROW_VECTORS];
+    UNROLL
+    for (int v = 0; v < ROW_VECTORS; v++)
+        sums[v] = v_load(epilogue->bias + v * LANES);
+    for (const ptrdiff_t *run = panel->run_offsets; run != panel->run_offsets_end; run++) {
+        const float *input = panel->inputs[0] + *run + panel->first_k;
+        for (ptrdiff_t k = 0; k < panel->depth; k++, weights += PANEL_VECTORS * LANES) {
+            UNROLL
+            for (int v = 0; v < ROW_VECTORS; v++)
+                sums[v] = v_fma(v_splat(input[k]),
+                                v_load(weights + v / PANEL_VECTORS * apart + v % PANEL_VECTORS * LANES), sums[v]);
+        }
+    }
+    UNROLL
+    for (int v = 0; v < ROW_VECTORS; v++)
+        if (epilogue->residual)
+            sums[v] += v_load(epilogue->residual + v * LANES);
+    finish_tile(sums, 1, ROW_VECTORS, epilogue, 0);
+    UNROLL
+    for (int v = 0; v < ROW_VECTORS; v++)
+        v_store(panel->out + v * LANES, sums[v]);
+}
+
+static bool starts_row_of_full_panels(ptrdiff_t channels)
+{
+    return channels >= ROW_VECTORS * LANES &&
+           cr_panel_width(&TABLE, channels - (ROW_VECTORS - PANEL_VECTORS) * LANES) == PANEL_VECTORS * LANES;
+}
+
 /* Sweeps a panel over its pixels, fetching the next wish meanwhile, or else what follows these weights. */
 static void gemm_sweep_and_fetch(gemm_panel *panel, cr_wish_list *wishes, ptrdiff_t width, ptrdiff_t depth,
                                  uintptr_t weights_step)
@@ -181,7 +218,7 @@ static void gemm_sweep_and_fetch(gemm_panel *panel, cr_wish_list *wishes, ptrdif
 
 static void gemm_block(const cr_gemm *task, ptrdiff_t first, ptrdiff_t pixels)
 {
-    static const float no_bias[LAST_PANEL_VECTORS * LANES] = {0};
+    static const float no_bias[ROW_VECTORS * LANES] = {0};
     const ptrdiff_t length = task->run_length, depth = task->runs * length;
     const bool sliced = task->runs == 1 && length > SLICE_DEPTH;
     const ptrdiff_t slice = sliced ? cr_round_up(cr_ceil_div(length, cr_ceil_div(length, SLICE_DEPTH)), 16) : length;
@@ -216,7 +253,12 @@ static void gemm_block(const cr_gemm *task, ptrdiff_t first, ptrdiff_t pixels)
                 panel.epilogue.activation.kind = CR_IDENTITY;
                 panel.epilogue.scale = NULL;
             }
-            gemm_sweep_and_fetch(&panel, task->wishes, width, depth, (uintptr_t)weights_step);
+            if (pixels == 1 && starts_row_of_full_panels(task->channels - channel)) {
+                gemm_row(&panel, width * depth);
+                width = ROW_VECTORS * LANES;
+            } else {
+                gemm_sweep_and_fetch(&panel, task->wishes, width, depth, (uintptr_t)weights_step);
+            }
         }
         panel.first_k += slice;
     } while (panel.first_k < length);

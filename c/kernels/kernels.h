@@ -98,6 +98,12 @@ typedef struct {
     cr_epilogue epilogue;
 } cr_depthwise;
 
+/* Winograd's F(tile, taps) in two dimensions: a square of `tile` outputs of a filter of `taps`, from a square of `size`
+ * inputs. The forms are F(2, 3), F(4, 3) and F(2, 5). */
+typedef struct {
+    int tile, taps, size;
+} cr_winograd;
+
 /* The columns under one output pixel of a pooling row, and what their sum is divided by. */
 typedef struct {
     ptrdiff_t first, count;
@@ -170,13 +176,15 @@ typedef struct {
                  ptrdiff_t count, ptrdiff_t depth, ptrdiff_t channels, const float *scales);
     void (*depthwise)(const cr_depthwise *task);
 
-    /* Winograd's F(m x m, 3 x 3) for m of 2 or 4, on at least CR_MAX_LANES channels. A tile's pixels are given one by
-     * one, row after row; its (m + 2)^2 transformed positions lie `step` apart. */
-    void (*winograd_input)(int m, float *transformed, ptrdiff_t step, const float *const *pixels, ptrdiff_t channels);
-    void (*winograd_output)(int m, float *const *pixels, const float *transformed, ptrdiff_t step, ptrdiff_t channels,
-                            const cr_epilogue *epilogue);
-    /* The same for `count` floats at each of nine taps, which lie `count` apart. It is a multiple of `lanes`. */
-    void (*winograd_weights)(int m, float *transformed, ptrdiff_t step, const float *taps, ptrdiff_t count);
+    /* Winograd's transforms, on at least CR_MAX_LANES channels. A square's pixels are given one by one, row after row;
+     * its transformed positions lie `step` apart. */
+    void (*winograd_input)(cr_winograd form, float *transformed, ptrdiff_t step, const float *const *pixels,
+                           ptrdiff_t channels);
+    void (*winograd_output)(cr_winograd form, float *const *pixels, const float *transformed, ptrdiff_t step,
+                            ptrdiff_t channels, const cr_epilogue *epilogue);
+    /* The same for `count` floats at each tap, a multiple of `lanes`. Taps past `rows` or `columns` are zero. */
+    void (*winograd_weights)(cr_winograd form, float *transformed, ptrdiff_t step, const float *taps,
+                             ptrdiff_t row_step, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t count);
 
     /* out = epilogue(in * gate), where the per-channel `gate` may be NULL, and `out` may be `in` or the residual. */
     void (*pixelwise)(float *out, ptrdiff_t out_pitch, const float *in, ptrdiff_t in_pitch, ptrdiff_t pixels,

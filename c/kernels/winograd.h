@@ -1,4 +1,4 @@
-/* The three transforms of Winograd's F(2x2, 3x3) and F(4x4, 3x3), on the points 0, 1, -1, (2, -2,) and infinity.
+/* The three transforms of Winograd's convolution, on the points 0, 1, -1, (2, -2,) and infinity.
  * Each is applied down the columns and then along the rows. Channel tails step back to a full vector. */
 
 INLINE vec v_add_times(vec a, float factor, vec b)
@@ -6,10 +6,9 @@ INLINE vec v_add_times(vec a, float factor, vec b)
     return v_fma(v_splat(factor), b, a);
 }
 
-/* m + 2 inputs to as many positions. */
-INLINE void winograd_input_line(int m, vec *t, const vec *d)
+INLINE void winograd_input_line(int size, vec *t, const vec *d)
 {
-    if (m == 2) {
+    if (size == 4) {
         t[0] = d[0] - d[2], t[1] = d[1] + d[2], t[2] = d[2] - d[1], t[3] = d[3] - d[1];
         return;
     }
@@ -23,39 +22,44 @@ INLINE void winograd_input_line(int m, vec *t, const vec *d)
     t[5] = v_add_times(d[5] - d[3], -4, odd1);
 }
 
-/* m + 2 positions to m outputs. */
-INLINE void winograd_output_line(int m, vec *y, const vec *t)
+INLINE void winograd_output_line(int m, int size, vec *y, const vec *t)
 {
     vec sum1 = t[1] + t[2], difference1 = t[1] - t[2];
-    if (m == 2) {
+    if (size == 4) {
         y[0] = t[0] + sum1, y[1] = difference1 + t[3];
         return;
     }
     vec sum2 = t[3] + t[4], difference2 = t[3] - t[4];
     y[0] = t[0] + sum1 + sum2;
     y[1] = v_add_times(difference1, 2, difference2);
-    y[2] = v_add_times(sum1, 4, sum2);
-    y[3] = v_add_times(difference1, 8, difference2) + t[5];
+    if (m == 4) {
+        y[2] = v_add_times(sum1, 4, sum2);
+        y[3] = v_add_times(difference1, 8, difference2);
+    }
+    y[m - 1] += t[5];
 }
 
-/* 3 taps to m + 2 positions. */
-INLINE void winograd_weights_line(int m, vec *t, const vec *g)
+INLINE void winograd_weights_line(int taps, int size, vec *t, const vec *g)
 {
-    vec factor = v_splat(m == 2 ? 0.5f : -1.0f / 6);
-    t[0] = m == 2 ? g[0] : g[0] * v_splat(0.25f);
-    t[1] = (g[0] + g[2] + g[1]) * factor;
-    t[2] = (g[0] + g[2] - g[1]) * factor;
-    t[m + 1] = g[2];
-    if (m == 4) {
-        t[3] = v_add_times(v_add_times(g[0], 4, g[2]), 2, g[1]) / v_splat(24);
-        t[4] = v_add_times(v_add_times(g[0], 4, g[2]), -2, g[1]) / v_splat(24);
+    vec even1 = g[0] + g[2], odd1 = g[1], even2 = v_add_times(g[0], 4, g[2]), odd2 = g[1];
+    if (taps == 5) {
+        even1 += g[4], odd1 += g[3];
+        even2 = v_add_times(even2, 16, g[4]), odd2 = v_add_times(odd2, 4, g[3]);
+    }
+    vec factor = v_splat(size == 4 ? 0.5f : -1.0f / 6);
+    t[0] = size == 4 ? g[0] : g[0] * v_splat(0.25f);
+    t[1] = (even1 + odd1) * factor;
+    t[2] = (even1 - odd1) * factor;
+    t[size - 1] = g[taps - 1];
+    if (size == 6) {
+        t[3] = v_add_times(even2, 2, odd2) / v_splat(24);
+        t[4] = v_add_times(even2, -2, odd2) / v_splat(24);
     }
 }
 
-INLINE void winograd_input_tile(int m, float *transformed, ptrdiff_t step, const float *const *pixels,
+INLINE void winograd_input_tile(int size, float *transformed, ptrdiff_t step, const float *const *pixels,
                                 ptrdiff_t channels)
 {
-    const int size = m + 2;
     for (ptrdiff_t index = 0; index * LANES < channels; index++) {
         const ptrdiff_t c = cr_depthwise_start(index, LANES, channels);
         vec half[6][6], line[6], result[6];
@@ -63,13 +67,13 @@ INLINE void winograd_input_tile(int m, float *transformed, ptrdiff_t step, const
             UNROLL
             for (int y = 0; y < size; y++)
                 line[y] = v_load(pixels[y * size + x] + c);
-            winograd_input_line(m, result, line);
+            winograd_input_line(size, result, line);
             UNROLL
             for (int y = 0; y < size; y++)
                 half[y][x] = result[y];
         }
         for (int y = 0; y < size; y++) {
-            winograd_input_line(m, result, half[y]);
+            winograd_input_line(size, result, half[y]);
             UNROLL
             for (int x = 0; x < size; x++)
                 v_store(transformed + (y * size + x) * step + c, result[x]);
@@ -77,18 +81,18 @@ INLINE void winograd_input_tile(int m, float *transformed, ptrdiff_t step, const
     }
 }
 
-static void winograd_input(int m, float *transformed, ptrdiff_t step, const float *const *pixels, ptrdiff_t channels)
+static void winograd_input(cr_winograd form, float *transformed, ptrdiff_t step, const float *const *pixels,
+                           ptrdiff_t channels)
 {
-    if (m == 2)
-        winograd_input_tile(2, transformed, step, pixels, channels);
-    else
+    if (form.size == 4)
         winograd_input_tile(4, transformed, step, pixels, channels);
+    else
+        winograd_input_tile(6, transformed, step, pixels, channels);
 }
 
-INLINE void winograd_output_tile(int m, float *const *pixels, const float *transformed, ptrdiff_t step,
+INLINE void winograd_output_tile(int m, int size, float *const *pixels, const float *transformed, ptrdiff_t step,
                                  ptrdiff_t channels, const cr_epilogue *epilogue)
 {
-    const int size = m + 2;
     for (ptrdiff_t index = 0; index * LANES < channels; index++) {
         const ptrdiff_t c = cr_depthwise_start(index, LANES, channels);
         vec half[4][6], line[6], result[4], bias = v_load(epilogue->bias + c);
@@ -96,13 +100,13 @@ INLINE void winograd_output_tile(int m, float *const *pixels, const float *trans
             UNROLL
             for (int y = 0; y < size; y++)
                 line[y] = v_load(transformed + (y * size + x) * step + c);
-            winograd_output_line(m, result, line);
+            winograd_output_line(m, size, result, line);
             UNROLL
             for (int y = 0; y < m; y++)
                 half[y][x] = result[y];
         }
         for (int y = 0; y < m; y++) {
-            winograd_output_line(m, result, half[y]);
+            winograd_output_line(m, size, result, half[y]);
             UNROLL
             for (int x = 0; x < m; x++)
                 result[x] += bias;
@@ -114,29 +118,32 @@ INLINE void winograd_output_tile(int m, float *const *pixels, const float *trans
     }
 }
 
-static void winograd_output(int m, float *const *pixels, const float *transformed, ptrdiff_t step, ptrdiff_t channels,
-                            const cr_epilogue *epilogue)
+static void winograd_output(cr_winograd form, float *const *pixels, const float *transformed, ptrdiff_t step,
+                            ptrdiff_t channels, const cr_epilogue *epilogue)
 {
-    if (m == 2)
-        winograd_output_tile(2, pixels, transformed, step, channels, epilogue);
+    if (form.size == 4)
+        winograd_output_tile(2, 4, pixels, transformed, step, channels, epilogue);
+    else if (form.tile == 4)
+        winograd_output_tile(4, 6, pixels, transformed, step, channels, epilogue);
     else
-        winograd_output_tile(4, pixels, transformed, step, channels, epilogue);
+        winograd_output_tile(2, 6, pixels, transformed, step, channels, epilogue);
 }
 
-static void winograd_weights(int m, float *transformed, ptrdiff_t step, const float *taps, ptrdiff_t count)
+static void winograd_weights(cr_winograd form, float *transformed, ptrdiff_t step, const float *taps,
+                             ptrdiff_t row_step, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t count)
 {
-    const int size = m + 2;
+    const int size = form.size;
+    vec half[6][5] = {0}, line[5] = {0}, result[6];
     for (ptrdiff_t i = 0; i < count; i += LANES) {
-        vec half[6][3], line[3], result[6];
-        for (int x = 0; x < 3; x++) {
-            for (int y = 0; y < 3; y++)
-                line[y] = v_load(taps + (y * 3 + x) * count + i);
-            winograd_weights_line(m, result, line);
+        for (int x = 0; x < CR_MIN(form.taps, columns); x++) {
+            for (int y = 0; y < CR_MIN(form.taps, rows); y++)
+                line[y] = v_load(taps + y * row_step + x * count + i);
+            winograd_weights_line(form.taps, size, result, line);
             for (int y = 0; y < size; y++)
                 half[y][x] = result[y];
         }
         for (int y = 0; y < size; y++) {
-            winograd_weights_line(m, result, half[y]);
+            winograd_weights_line(form.taps, size, result, half[y]);
             for (int x = 0; x < size; x++)
                 v_store(transformed + (y * size + x) * step + i, result[x]);
         }

@@ -25,23 +25,11 @@ static int64_t most_runs(const cr_placed_layer *placed)
     return placed->window.kernel[0] * (placed->layer->planar ? placed->layer->in_channels : placed->window.kernel[1]);
 }
 
-/* Transformed at once. From 24 to 60 made no difference on Zen 3; 12 reused the weights too little. */
-enum { MOST_WINOGRAD_TILES = 60 };
-
-/* From one position's tiles to the next's. The extra line keeps the positions in different cache sets. */
-static int64_t winograd_step(int64_t tiles, int64_t channels)
-{
-    return cr_round_up(tiles * channels, 2 * (int64_t)CR_MAX_LANES) + CR_MAX_LANES;
-}
-
 int64_t cr_layer_scratch(const cr_placed_layer *placed, int64_t rows, int64_t columns)
 {
     const cr_layer *layer = placed->layer;
-    if (layer->kind == CR_LAYER_WINOGRAD) {
-        int64_t tiles = CR_MIN(cr_ceil_div(rows, layer->tile) * cr_ceil_div(columns, layer->tile), MOST_WINOGRAD_TILES),
-                positions = (int64_t)(layer->tile + 2) * (layer->tile + 2);
-        return (positions + 1) * (winograd_step(tiles, layer->in_channels) + winograd_step(tiles, layer->channels));
-    }
+    if (layer->kind == CR_LAYER_WINOGRAD)
+        return cr_winograd_scratch(layer, rows, columns);
     if (layer->kind == CR_LAYER_SCALE || layer->kind == CR_LAYER_DEPTHWISE)
         return cr_round_up(layer->channels, CR_MAX_LANES);
     band_patch patch = patch_under(&placed->window, rows, columns);
@@ -201,63 +189,6 @@ static void run_depthwise(const cr_placed_layer *placed, const cr_band *band, cr
     }
 }
 
-/* The pixels of a square from (top, left) of a map. Those outside it are `elsewhere`. */
-static void point_at_square(float **pixels, int size, const cr_image *map, int64_t image, int64_t top, int64_t left,
-                            float *elsewhere)
-{
-    for (int64_t y = top; y < top + size; y++)
-        for (int64_t x = left; x < left + size; x++)
-            *pixels++ =
-                y >= 0 && y < map->size[0] && x >= 0 && x < map->size[1] ? cr_image_at(map, image, 0, y, x) : elsewhere;
-}
-
-static void run_winograd(const cr_placed_layer *placed, const cr_band *band, cr_pixels out, const cr_epilogue *epilogue,
-                         float *scratch)
-{
-    const cr_layer *layer = placed->layer;
-    const cr_kernels *kernels = placed->kernels;
-    const int m = layer->tile, positions = (m + 2) * (m + 2);
-    const int64_t across = cr_ceil_div(band->columns, m), tiles = across * cr_ceil_div(band->rows, m),
-                  most = MOST_WINOGRAD_TILES;
-    const int64_t block = CR_MIN(cr_round_up(cr_ceil_div(tiles, cr_ceil_div(tiles, most)), 6), most);
-    const int64_t in_step = winograd_step(CR_MIN(block, tiles), layer->in_channels),
-                  out_step = winograd_step(CR_MIN(block, tiles), band->channels);
-    float *inputs = scratch, *sums = inputs + positions * in_step, *discard = sums + positions * out_step,
-          *zeros = discard + out_step;
-    memset(zeros, 0, (size_t)layer->in_channels * sizeof *zeros);
-    const cr_image target = {out.data, .size = {band->rows, band->columns},
-                             .step = {band->columns * out.pitch, out.pitch}};
-    const float *rows[MOST_WINOGRAD_TILES];
-    float *pixels[36];
-    for (int64_t first = 0; first < tiles; first += block) {
-        const int64_t count = CR_MIN(tiles - first, block);
-        for (int64_t i = 0, tile = first; i < count; i++, tile++) {
-            point_at_square(pixels, m + 2, &placed->in, band->image,
-                            band->y + tile / across * m - placed->window.before[0],
-                            band->x + tile % across * m - placed->window.before[1], zeros);
-            kernels->winograd_input(m, inputs + i * layer->in_channels, in_step, (const float *const *)pixels,
-                                    layer->in_channels);
-            rows[i] = inputs + i * layer->in_channels;
-        }
-        for (int64_t position = 0, matrix = cr_layer_matrix_floats(layer, kernels); position < positions; position++)
-            kernels->gemm(
-                &(cr_gemm){.inputs = rows,
-                           .pixels = count,
-                           .run_offsets = (const ptrdiff_t[]){position * in_step},
-                           .runs = 1,
-                           .run_length = layer->in_channels,
-                           .channels = band->channels,
-                           .weights = layer->weights + position * matrix + band->first_channel * layer->in_channels,
-                           .out = sums + position * out_step,
-                           .out_pitch = band->channels,
-                           .wishes = band->wishes});
-        for (int64_t i = 0, tile = first; i < count; i++, tile++) {
-            point_at_square(pixels, m, &target, 0, tile / across * m, tile % across * m, discard);
-            kernels->winograd_output(m, pixels, sums + i * band->channels, out_step, band->channels, epilogue);
-        }
-    }
-}
-
 static void run_scale(const cr_placed_layer *placed, const cr_band *band, cr_pixels in, cr_pixels out,
                       const cr_epilogue *epilogue, const float *gate, float *scratch)
 {
@@ -302,7 +233,7 @@ void cr_layer_run(const cr_placed_layer *placed, const cr_band *band, cr_pixels 
     else if (layer->kind == CR_LAYER_DEPTHWISE)
         run_depthwise(placed, band, out, &own);
     else
-        run_winograd(placed, band, out, &own, scratch);
+        cr_winograd_run(placed, band, out, &own, scratch);
     if (!activates || rest.residual)
         placed->kernels->pixelwise(out.data, out.pitch, out.data, out.pitch, band->rows * band->columns, band->channels,
                                    NULL, &rest);

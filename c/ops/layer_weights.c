@@ -26,18 +26,37 @@ static int64_t channel_array_floats(const cr_layer *layer)
     return cr_round_up(cr_layer_filters(layer), CR_MAX_LANES) + CR_MAX_LANES;
 }
 
+static cr_winograd choose_winograd(const cr_layer *layer)
+{
+    enum { WIDEST_DILATION = 8 }; /* past which most of each tile would hang over a small map's edge */
+    const cr_window *w = &layer->window;
+    const int64_t taps = w->kernel[0];
+    if (taps != w->kernel[1] || w->stride[0] * w->stride[1] > 1 ||
+        CR_MAX(w->dilation[0], w->dilation[1]) > WIDEST_DILATION ||
+        CR_MIN(layer->in_channels, layer->channels) < CR_MAX_LANES)
+        return (cr_winograd){0};
+    if (taps == 5)
+        return (cr_winograd){2, 5, 6};
+    /* Wide layers come late, on small maps, where F(4, 3) has too few tiles to pay for its larger weights. */
+    if (layer->in_channels * layer->channels > 256 * (int64_t)256)
+        return taps == 3 ? (cr_winograd){2, 3, 4} : (cr_winograd){0};
+    return taps == 3 || taps >= 7 ? (cr_winograd){4, 3, 6} : (cr_winograd){0};
+}
+
+static int64_t matrix_count(const cr_layer *layer)
+{
+    const int64_t size = layer->winograd.size;
+    return size ? size * size * cr_winograd_parts(layer, 0) * cr_winograd_parts(layer, 1) : layer->groups;
+}
+
 static void choose_dense_kind(cr_layer *layer, const cr_kernels *kernels)
 {
-    const cr_window w = cr_layer_window(layer);
     if (layer->groups > 1 || layer->planar || layer->transposed)
         return;
     if (layer->channels <= kernels->lanes / 4 && layer_depth(layer) >= 64 && (!layer->matrix || layer->channels == 1)) {
         layer->kind = CR_LAYER_DOTS;
-    } else if (w.kernel[0] == 3 && w.kernel[1] == 3 && w.stride[0] * w.stride[1] * w.dilation[0] * w.dilation[1] == 1 &&
-               CR_MIN(layer->in_channels, layer->channels) >= CR_MAX_LANES) {
-        /* Wide layers come late, on small maps, where F(4x4) has too few tiles to pay for its larger weights. */
+    } else if ((layer->winograd = choose_winograd(layer)).tile) {
         layer->kind = CR_LAYER_WINOGRAD;
-        layer->tile = layer->in_channels * layer->channels <= 256 * (int64_t)256 ? 4 : 2;
     }
 }
 
@@ -50,8 +69,7 @@ int64_t cr_layer_plan_packing(cr_layer *layer, const cr_kernels *kernels)
     else if (layer->kind == CR_LAYER_DEPTHWISE)
         layer->weight_count = cr_size_mul(layer_taps(layer), cr_round_up(layer->channels, kernels->lanes));
     else
-        layer->weight_count = cr_size_mul(cr_layer_matrix_floats(layer, kernels),
-                                          layer->tile ? (int64_t)(layer->tile + 2) * (layer->tile + 2) : layer->groups);
+        layer->weight_count = cr_size_mul(cr_layer_matrix_floats(layer, kernels), matrix_count(layer));
     return (layer->scale ? 3 : 1) * channel_array_floats(layer);
 }
 
@@ -83,6 +101,17 @@ static cr_status pack_matrix(const packing *p)
     return CORACLE_OK;
 }
 
+/* One input channel's taps, `width` floats each, go to that channel's row in the matrix of every part and position. */
+static void transform_taps(const packing *p, float *row, int64_t matrix, const float *taps, int64_t width)
+{
+    const cr_winograd form = p->layer->winograd;
+    const int64_t *kernel = p->layer->window.kernel;
+    for (int64_t y = 0; y < kernel[0]; y += form.taps)
+        for (int64_t x = 0; x < kernel[1]; x += form.taps, row += matrix * form.size * form.size)
+            p->kernels->winograd_weights(form, row, matrix, taps + (y * kernel[1] + x) * width, kernel[1] * width,
+                                         kernel[0] - y, kernel[1] - x, width);
+}
+
 /* Filters run over input channels and then taps; the kernels, reading NHWC, want taps and then channels. */
 static cr_status pack_filters(const packing *p)
 {
@@ -99,9 +128,8 @@ static cr_status pack_filters(const packing *p)
             p->kernels->pack(reorders ? as_read : panel, p->piece, 1, depth, 0, depth, depth, count,
                              p->scales + filter);
             for (int64_t c = 0; reorders && c < inputs; c++) {
-                if (layer->tile)
-                    p->kernels->winograd_weights(layer->tile, panel + c * width, matrix, as_read + c * taps * width,
-                                                 width);
+                if (layer->kind == CR_LAYER_WINOGRAD)
+                    transform_taps(p, panel + c * width, matrix, as_read + c * taps * width, width);
                 else
                     p->kernels->copy_pixels(panel + c * width, inputs * width, as_read + c * taps * width, width, taps,
                                             width);

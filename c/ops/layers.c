@@ -183,7 +183,7 @@ static void choose_bands(chain_run *run)
         threads);
     int64_t wanted = cr_clamp(BAND_BYTES / (int64_t)sizeof(float) / pixel_floats, LEAST_BAND_PIXELS, MOST_BAND_PIXELS);
     if (first->kind == CR_LAYER_WINOGRAD)
-        wanted = 48 * (int64_t)first->tile * first->tile;
+        wanted = 48 * (int64_t)first->winograd.tile * first->winograd.tile;
 
     /* Threads share out whichever is larger, the weights or the input, and each reads all of the other. */
     run->channel_parts = 1;
@@ -196,13 +196,14 @@ static void choose_bands(chain_run *run)
     if (call->out_count == 1)
         threads = cr_ceil_div(threads, run->channel_parts);
 
-    int64_t row_unit = CR_MAX(first->tile, 1), row_groups = cr_ceil_div(grid[0], row_unit);
+    int64_t row_unit = cr_layer_row_unit(first), row_groups = cr_ceil_div(grid[0], row_unit);
     run->bands_across = 1;
     run->bands_down = CR_MAX(grid[0] * grid[1] * 2 / 3 / wanted + 1, 1);
     run->bands_down =
         CR_MIN(round_up_tasks(CR_MAX(run->bands_down, grid[0] * grid[1] / wanted), images, threads), row_groups);
-    if (!first->tile && (grid[1] > wanted * 3 / 2 ||
-                         (run->bands_down == grid[0] && grid[0] * images % threads != 0 && grid[0] < 8 * threads))) {
+    if (first->kind != CR_LAYER_WINOGRAD &&
+        (grid[1] > wanted * 3 / 2 ||
+         (run->bands_down == grid[0] && grid[0] * images % threads != 0 && grid[0] < 8 * threads))) {
         run->bands_down = grid[0];
         run->bands_across = round_up_tasks(CR_MAX((grid[1] + wanted / 2) / wanted, 1), images * grid[0], threads);
     }
@@ -303,7 +304,7 @@ static void spread_phases(const cr_placed_layer *placed, const cr_band *band, co
 static cr_band band_at(const chain_run *run, int64_t index)
 {
     const int64_t *grid = run->placed[0].grid, down = index / run->bands_across % run->bands_down;
-    const int64_t unit = CR_MAX(run->placed[0].layer->tile, 1), groups = cr_ceil_div(grid[0], unit);
+    const int64_t unit = cr_layer_row_unit(run->placed[0].layer), groups = cr_ceil_div(grid[0], unit);
     cr_band band = {.image = index / run->bands_across / run->bands_down,
                     .y = groups * down / run->bands_down * unit,
                     .x = index % run->bands_across * run->band_columns};

@@ -54,7 +54,7 @@ typedef struct {
     /* Once packed. */
     const float *weights;
     int64_t weight_count;
-    int tile; /* Winograd's output tile */
+    cr_winograd winograd; /* or all zero. A filter with more taps than the form is the sum of parts that have as many */
     cr_epilogue epilogue;
 } cr_layer;
 
@@ -67,6 +67,17 @@ typedef struct {
 static inline int64_t cr_layer_filters(const cr_layer *layer)
 {
     return layer->channels * (layer->transposed ? layer->window.stride[0] * layer->window.stride[1] : 1);
+}
+
+static inline int64_t cr_winograd_parts(const cr_layer *layer, int axis)
+{
+    return cr_ceil_div(layer->window.kernel[axis], layer->winograd.taps);
+}
+
+/* The rows that a band's height must be a multiple of, but for the last band's. */
+static inline int64_t cr_layer_row_unit(const cr_layer *layer)
+{
+    return layer->kind == CR_LAYER_WINOGRAD ? layer->winograd.tile * layer->window.dilation[0] : 1;
 }
 
 /* The ordinary convolution that the layer performs. */
@@ -124,5 +135,10 @@ int64_t cr_layer_scratch(const cr_placed_layer *placed, int64_t rows, int64_t co
  * pointwise layer; any other reads `placed->in`. */
 void cr_layer_run(const cr_placed_layer *placed, const cr_band *band, cr_pixels in, cr_pixels out, cr_pixels residual,
                   const float *gate, float *scratch);
+
+/* layer_winograd.c: the same for that kind of layer. */
+int64_t cr_winograd_scratch(const cr_layer *layer, int64_t rows, int64_t columns);
+void cr_winograd_run(const cr_placed_layer *placed, const cr_band *band, cr_pixels out, const cr_epilogue *epilogue,
+                     float *scratch);
 
 #endif

@@ -18,8 +18,8 @@ typedef struct {
 
 static bool packs_alike(const cr_layer *a, const cr_layer *b)
 {
-    return a->kind == b->kind && a->tile == b->tile && a->matrix == b->matrix && a->planar == b->planar &&
-           a->groups == b->groups;
+    return a->kind == b->kind && a->winograd.tile == b->winograd.tile && a->matrix == b->matrix &&
+           a->planar == b->planar && a->groups == b->groups;
 }
 
 static void list_layer(packed_list *list, cr_layer *layer)

@@ -222,4 +222,26 @@ TEST(wide_winograd_layers_agree_with_plain)
     program_free(&p);
 }
 
-RUN_TESTS(T(random_networks_agree_with_plain), T(wide_winograd_layers_agree_with_plain))
+TEST(large_and_dilated_winograd_filters_agree_with_plain)
+{
+    for (int seed = 0; seed < 16; seed++) {
+        random_seed((uint64_t)seed);
+        const int kernel = 3 + 2 * (seed % 4), channels = PICK(16, 19), down = PICK(1, 1, 2, 3),
+                  across = PICK(1, 1, 2, 8);
+        program p;
+        program_begin(&p);
+        map x = {program_input(&p, "x", "f32", map_dims(channels)), channels};
+        x = conv(&p, x, PICK(16, 21, 40), kernel, kernel, 1,
+                 text("dilations=[%d,%d] paddings=[%d,%d]", down, across, kernel / 2 * down,
+                      kernel / 2 * across + seed % 3));
+        program_fetch(&p, activate(&p, x).value);
+        program_end(&p);
+        coracle_tensor input = random_image(PICK(1, 2), channels, random_int(1, 26), random_int(1, 37));
+        check_network(&p, &input, seed);
+        free((void *)input.data);
+        program_free(&p);
+    }
+}
+
+RUN_TESTS(T(random_networks_agree_with_plain), T(large_and_dilated_winograd_filters_agree_with_plain),
+          T(wide_winograd_layers_agree_with_plain))

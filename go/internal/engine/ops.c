@@ -16,6 +16,7 @@
 #include "../../../c/ops/layer_bands.c"
 #include "../../../c/ops/layer_traits.c"
 #include "../../../c/ops/layer_weights.c"
+#include "../../../c/ops/layer_winograd.c"
 #include "../../../c/ops/layers.c"
 #include "../../../c/ops/normalization.c"
 #include "../../../c/ops/ordering.c"
