@@ -79,9 +79,11 @@ static void next_strip(strip *s, const cr_tensor *tensor, strip_cursor *c, int64
                 make_uniform(s, number);
             for (int64_t i = 0; i < run && run < count; i++)
                 gathered[filled + i] = number;
-        } else if (tensor->dtype != CORACLE_FLOAT32 || step != 1) {
+        } else if (step != 1) {
             for (int64_t i = 0; i < run; i++)
                 gathered[filled + i] = (float)cr_get_real(tensor, at + i * step);
+        } else if (tensor->dtype != CORACLE_FLOAT32) {
+            cr_convert_elements(&(cr_tensor){CORACLE_FLOAT32, .data = gathered}, filled, tensor, at, run);
         } else if (run < count) {
             memcpy(gathered + filled, (const float *)tensor->data + at, (size_t)run * sizeof(float));
         } else {

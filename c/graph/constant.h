@@ -3,6 +3,7 @@
 #ifndef CR_GRAPH_CONSTANT_H
 #define CR_GRAPH_CONSTANT_H
 
+#include "tensor/elements.h"
 #include "tensor/owned.h"
 
 #include <stdio.h>

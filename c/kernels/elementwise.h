@@ -146,7 +146,7 @@ static void run_tiles(const cr_tile_instruction *instructions, int count, ptrdif
             /* The processor's own prefetching waits for loads, which a long activation holds up. */
             UNROLL
             for (int line = 0; line < 8 * LANES; line += 16)
-                __builtin_prefetch((const void *)((uintptr_t)operand + (size_t)(384 + line) * sizeof(float)));
+                fetch_ahead(operand, 384 + line);
             if (i->what == CR_TILE_ACTIVATE) {
                 switch (i->activation.kind) {
                     EACH_ACTIVATION(TILE_ACTIVATION)

@@ -50,6 +50,12 @@ INLINE void v_store(float *to, vec x)
     *(vec_unaligned *)to = x;
 }
 
+/* The place may lie outside the array. */
+INLINE void fetch_ahead(const float *from, ptrdiff_t floats)
+{
+    __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)floats * sizeof(float)));
+}
+
 INLINE vec v_load_bytes(const uint8_t *from)
 {
     vec_mask wide = {0};

@@ -143,8 +143,14 @@ static void reduce_range(void *context, int64_t first, int64_t end, int thread)
     const cr_kernels *kernels = r->call->context->kernels;
     bool sums_rows = kernels && r->kind <= REDUCE_MEAN && x->dtype == CORACLE_FLOAT32 &&
                      out->dtype == CORACLE_FLOAT32 && r->lane.rows_left == 1 && r->lane.step[0] == 1;
-    for (int64_t i = first; i < end; i++) {
-        int64_t start = cr_view_locate(&r->view, &r->kept, i);
+    cr_walk results = cr_walk_begin(&r->kept, &r->view, 1);
+    cr_walk_restrict(&results, first / results.length, results.rows_left);
+    for (int64_t i = first, along = first % results.length; i < end; i++, along++) {
+        if (along == results.length) {
+            cr_walk_next(&results);
+            along = 0;
+        }
+        int64_t start = results.at[0] + along * results.step[0];
         if (sums_rows)
             ((float *)out->data)[i] =
                 kernels->sum((const float *)x->data + start, r->count) / (r->kind == REDUCE_MEAN ? (float)r->count : 1);

@@ -25,7 +25,7 @@ static sample sample_at(const cr_image *image, float y, float x)
     return s;
 }
 
-static float sample_value(const sample *s, const float *plane)
+static inline float sample_value(const sample *s, const float *plane)
 {
     return (s->weight[0] * plane[s->at[0]] + s->weight[1] * plane[s->at[1]]) +
            (s->weight[2] * plane[s->at[2]] + s->weight[3] * plane[s->at[3]]);
@@ -80,10 +80,12 @@ static void sample_grid(void *context, int64_t first, int64_t end, int thread)
         for (int64_t i = 0; i < count; i++)
             samples[i] = sample_at(&job->in, grid_position(job, job->grid[2 * (first + i) + 1], job->in.size[0]),
                                    grid_position(job, job->grid[2 * (first + i)], job->in.size[1]));
-        for (int64_t c = 0; c < job->in.channels; c++)
+        for (int64_t c = 0; c < job->in.channels; c++) {
+            const float *plane = cr_image_at(&job->in, n, c, 0, 0);
+            float *out = cr_image_at(&job->out, n, c, 0, pixel);
             for (int64_t i = 0; i < count; i++)
-                *cr_image_at(&job->out, n, c, 0, pixel + i) =
-                    sample_value(&samples[i], cr_image_at(&job->in, n, c, 0, 0));
+                out[i] = sample_value(&samples[i], plane);
+        }
     }
 }
 

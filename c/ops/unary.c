@@ -231,8 +231,11 @@ static cr_status cast_infer(cr_call *call)
 
 static cr_status cast_plain(cr_call *call)
 {
-    for (int64_t i = 0; i < call->in[0]->count; i++)
-        cr_convert_element(call->out[0], i, call->in[0], i);
+    const cr_tensor *x = call->in[0], *out = call->out[0];
+    if (x->dtype == out->dtype)
+        cr_copy_elements(out, 0, x, 0, x->count);
+    else
+        cr_convert_elements(out, 0, x, 0, x->count);
     return CORACLE_OK;
 }
 

@@ -83,12 +83,33 @@ static inline void copy_spaced(char *to, int64_t to_step, const char *from, int6
         memcpy(to + i * to_step * size, from + i * from_step * size, (size_t)size);
 }
 
+enum { SHORT_ROW_BYTES = 256 };
+
+/* Stepping the walk would cost more than copying such a row, so the axis above it gets a loop of its own. */
+static void copy_short_rows(char *to, const char *from, cr_walk walk, int64_t size)
+{
+    const int64_t rows = walk.extent[0], bytes = walk.length * size, to_step = walk.stride[0][0] * size,
+                  from_step = walk.stride[0][1] * size;
+    walk.rows_left /= rows;
+    for (walk.extent[0] = 1; walk.rows_left > 0; cr_walk_next(&walk)) {
+        char *target = to + walk.at[0] * size;
+        const char *source = from + walk.at[1] * size;
+        for (int64_t row = 0; row < rows; row++)
+            memcpy(target + row * to_step, source + row * from_step, (size_t)bytes);
+    }
+}
+
 void cr_copy_view(const cr_tensor *to, const cr_view *to_view, const cr_tensor *from, const cr_view *from_view,
                   const cr_shape *shape)
 {
     int64_t size = cr_dtype_size(from->dtype);
     const cr_view views[] = {*to_view, *from_view};
-    for (cr_walk walk = cr_walk_begin(shape, views, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
+    cr_walk walk = cr_walk_begin(shape, views, 2);
+    if (walk.step[0] == 1 && walk.step[1] == 1 && walk.outer_rank > 0 && walk.length * size <= SHORT_ROW_BYTES) {
+        copy_short_rows(to->data, from->data, walk, size);
+        return;
+    }
+    for (; walk.rows_left > 0; cr_walk_next(&walk)) {
         char *target = (char *)to->data + walk.at[0] * size;
         const char *source = (const char *)from->data + walk.at[1] * size;
         if (walk.step[0] == 1 && walk.step[1] == 1)

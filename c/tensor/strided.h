@@ -2,7 +2,7 @@
 #ifndef CR_TENSOR_STRIDED_H
 #define CR_TENSOR_STRIDED_H
 
-#include "tensor/tensor.h"
+#include "tensor/elements.h"
 
 /* Where the elements of some shape lie, counted in elements from a tensor's data. */
 typedef struct {

@@ -1,4 +1,4 @@
-#include "tensor/tensor.h"
+#include "tensor/elements.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -128,84 +128,28 @@ cr_status cr_tensor_describe(cr_tensor *tensor, cr_dtype dtype, const cr_shape *
     return CORACLE_OK;
 }
 
-double cr_get_real(const cr_tensor *tensor, int64_t index)
+void cr_convert_elements(const cr_tensor *to, int64_t to_index, const cr_tensor *from, int64_t from_index,
+                         int64_t count)
 {
-    if (tensor->dtype == CORACLE_FLOAT32)
-        return ((const float *)tensor->data)[index];
-    if (tensor->dtype == CORACLE_FLOAT64)
-        return ((const double *)tensor->data)[index];
-    return (double)cr_get_int(tensor, index);
-}
-
-int64_t cr_get_int(const cr_tensor *tensor, int64_t index)
-{
-    switch (tensor->dtype) {
-    case CORACLE_FLOAT32:
-        return cr_truncate(((const float *)tensor->data)[index]);
-    case CORACLE_FLOAT64:
-        return cr_truncate(((const double *)tensor->data)[index]);
-    case CORACLE_INT64:
-        return ((const int64_t *)tensor->data)[index];
-    case CORACLE_INT32:
-        return ((const int32_t *)tensor->data)[index];
-    case CORACLE_INT8:
-        return ((const int8_t *)tensor->data)[index];
-    case CORACLE_BOOL:
-        return ((const uint8_t *)tensor->data)[index] != 0;
-    default:
-        return ((const uint8_t *)tensor->data)[index];
+#define CONVERT(to_type, from_type, expression)                                                                        \
+    for (int64_t i = 0; i < count; i++) {                                                                              \
+        const from_type x = ((const from_type *)from->data)[from_index + i];                                           \
+        ((to_type *)to->data)[to_index + i] = (to_type)(expression);                                                   \
     }
-}
-
-void cr_set_real(const cr_tensor *tensor, int64_t index, double value)
-{
-    switch (tensor->dtype) {
-    case CORACLE_FLOAT32:
-        ((float *)tensor->data)[index] = (float)value;
-        break;
-    case CORACLE_FLOAT64:
-        ((double *)tensor->data)[index] = value;
-        break;
-    case CORACLE_BOOL:
-        ((uint8_t *)tensor->data)[index] = value != 0;
-        break;
-    case CORACLE_INT32:
-        ((int32_t *)tensor->data)[index] = value > -0x1p31 && value < 0x1p31 ? (int32_t)value : INT32_MIN;
-        break;
-    default:
-        cr_set_int(tensor, index, cr_truncate(value));
+    const bool to_float = to->dtype == CORACLE_FLOAT32, from_float = from->dtype == CORACLE_FLOAT32;
+    if (to_float && from_float) {
+        CONVERT(float, float, x)
+    } else if (to_float && from->dtype == CORACLE_BOOL) {
+        CONVERT(float, uint8_t, x != 0)
+    } else if (to_float && from->dtype == CORACLE_UINT8) {
+        CONVERT(float, uint8_t, x)
+    } else if (from_float && to->dtype == CORACLE_BOOL) {
+        CONVERT(uint8_t, float, x != 0)
+    } else {
+        for (int64_t i = 0; i < count; i++)
+            cr_convert_element(to, to_index + i, from, from_index + i);
     }
-}
-
-void cr_set_int(const cr_tensor *tensor, int64_t index, int64_t value)
-{
-    switch (tensor->dtype) {
-    case CORACLE_FLOAT32:
-        ((float *)tensor->data)[index] = (float)value;
-        break;
-    case CORACLE_FLOAT64:
-        ((double *)tensor->data)[index] = (double)value;
-        break;
-    case CORACLE_INT64:
-        ((int64_t *)tensor->data)[index] = value;
-        break;
-    case CORACLE_INT32:
-        ((uint32_t *)tensor->data)[index] = (uint32_t)value;
-        break;
-    case CORACLE_BOOL:
-        ((uint8_t *)tensor->data)[index] = value != 0;
-        break;
-    default:
-        ((uint8_t *)tensor->data)[index] = (uint8_t)value;
-    }
-}
-
-void cr_convert_element(const cr_tensor *to, int64_t to_index, const cr_tensor *from, int64_t from_index)
-{
-    if (cr_is_real(from->dtype))
-        cr_set_real(to, to_index, cr_get_real(from, from_index));
-    else
-        cr_set_int(to, to_index, cr_get_int(from, from_index));
+#undef CONVERT
 }
 
 float cr_widen_float16(uint16_t bits)

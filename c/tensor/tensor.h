@@ -85,11 +85,4 @@ static inline int64_t cr_tensor_bytes(const cr_tensor *tensor)
 float cr_widen_float16(uint16_t bits);
 float cr_widen_bfloat16(uint16_t bits);
 
-/* Elements of any type, converted as a cast would. */
-double cr_get_real(const cr_tensor *tensor, int64_t index);
-int64_t cr_get_int(const cr_tensor *tensor, int64_t index);
-void cr_set_real(const cr_tensor *tensor, int64_t index, double value);
-void cr_set_int(const cr_tensor *tensor, int64_t index, int64_t value);
-void cr_convert_element(const cr_tensor *to, int64_t to_index, const cr_tensor *from, int64_t from_index);
-
 #endif
