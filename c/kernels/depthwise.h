@@ -3,9 +3,6 @@
 
 #define DEPTHWISE_PIXELS(width) (REGISTERS == 16 && (width) == 9 ? 6 : 8)
 
-/* From here on, fetching ahead made 5x5 layers a fifth faster on Zen 3; at 48 it made them slower. */
-enum { FETCH_FROM_CHANNELS = 256 };
-
 /* One block of pixels across all channels. At an edge, bit i of `present` says whether the block's input column i
  * exists, and only `count` pixels do. */
 INLINE void depthwise_block(const cr_depthwise *task, ptrdiff_t first, ptrdiff_t count, uint32_t present, int width,
@@ -25,13 +22,11 @@ INLINE void depthwise_block(const cr_depthwise *task, ptrdiff_t first, ptrdiff_t
             uintptr_t in = (uintptr_t)(task->in + c) + (uintptr_t)(row * task->in_row_step + start) * sizeof(float);
             /* The next block's inputs, in the order of memory: this loop's own order is too many streams for the
              * processor. */
-            if (channels >= FETCH_FROM_CHANNELS) {
-                const uintptr_t size = sizeof(vec) * (size_t)(pixels * stride),
-                                ahead = in + (uintptr_t)(columns * pitch - c) * sizeof(float) + (uintptr_t)index * size;
-                UNROLL
-                for (uintptr_t line = 0; line < size; line += 64)
-                    __builtin_prefetch((const void *)(ahead + line), 0, 2);
-            }
+            const uintptr_t size = sizeof(vec) * (size_t)(pixels * stride),
+                            ahead = in + (uintptr_t)(columns * pitch - c) * sizeof(float) + (uintptr_t)index * size;
+            UNROLL
+            for (uintptr_t line = 0; line < size; line += 64)
+                __builtin_prefetch((const void *)(ahead + line), 0, 2);
             vec w[9];
             UNROLL
             for (int tap = 0; tap < width; tap++)
