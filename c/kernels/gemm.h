@@ -216,17 +216,17 @@ static void gemm_sweep_and_fetch(gemm_panel *panel, cr_wish_list *wishes, ptrdif
         wishes->count--;
 }
 
-static void gemm_block(const cr_gemm *task, ptrdiff_t first, ptrdiff_t pixels)
+static void gemm(const cr_gemm *task)
 {
     static const float no_bias[ROW_VECTORS * LANES] = {0};
-    const ptrdiff_t length = task->run_length, depth = task->runs * length;
+    const ptrdiff_t pixels = task->pixels, length = task->run_length, depth = task->runs * length;
     const bool sliced = task->runs == 1 && length > SLICE_DEPTH;
     const ptrdiff_t slice = sliced ? cr_round_up(cr_ceil_div(length, cr_ceil_div(length, SLICE_DEPTH)), 16) : length;
     /* Each tile fetches once in four steps, so between them they cover one panel. */
     const ptrdiff_t tiles = CR_MAX(pixels / TILE_PIXELS(PANEL_VECTORS), 1),
                     weights_step = CR_MIN(cr_ceil_div(4 * sizeof(vec) * PANEL_VECTORS, tiles), 64);
     gemm_panel panel;
-    panel.inputs = task->inputs + first;
+    panel.inputs = task->inputs;
     panel.run_offsets = task->run_offsets;
     panel.run_offsets_end = task->run_offsets + task->runs;
     panel.pixels = pixels;
@@ -238,11 +238,9 @@ static void gemm_block(const cr_gemm *task, ptrdiff_t first, ptrdiff_t pixels)
             width = cr_panel_width(&TABLE, task->channels - channel);
             panel.channels = CR_MIN(width, task->channels - channel);
             panel.weights = task->weights + channel * depth + panel.first_k * width;
-            panel.out = task->out + first * task->out_pitch + channel;
+            panel.out = task->out + channel;
             panel.out_lead = CR_MIN(2 * width, task->channels - channel) - 1;
             panel.epilogue = cr_epilogue_from(&task->epilogue, channel);
-            if (panel.epilogue.residual)
-                panel.epilogue.residual += first * panel.epilogue.residual_pitch;
             if (panel.first_k > 0 || !panel.epilogue.bias)
                 panel.epilogue.bias = no_bias;
             if (panel.first_k > 0) { /* a later slice adds to what the earlier ones stored */
@@ -262,17 +260,6 @@ static void gemm_block(const cr_gemm *task, ptrdiff_t first, ptrdiff_t pixels)
         }
         panel.first_k += slice;
     } while (panel.first_k < length);
-}
-
-static void gemm(const cr_gemm *task)
-{
-    /* Few weights stay in L1 whatever we do, and then a short block keeps its inputs there too. */
-    enum { FEW_WEIGHTS = 6 << 10, SHORT_BLOCK = 48 };
-    const ptrdiff_t block = task->runs * task->run_length * task->channels <= FEW_WEIGHTS ? SHORT_BLOCK : task->pixels;
-    for (ptrdiff_t first = 0, count; first < task->pixels; first += count) {
-        count = task->pixels - first < block * 3 / 2 ? task->pixels - first : block;
-        gemm_block(task, first, count);
-    }
 }
 
 static void dots(const cr_gemm *task)
