@@ -108,6 +108,16 @@ static void mutate_text(mutation *m, size_t end)
     }
 }
 
+/* Changes one small number wherever a list has it, so that extents which must agree still do. */
+static void mutate_extent(mutation *m, bool in_program)
+{
+    static const char *const extents[] = {"0", "0", "1", "1", "2", "3", "7", "8", "9", "16", "17", "33", "65"};
+    const char old = (char)('1' + below(m, 9)), *with = extents[below(m, CR_COUNT(extents))];
+    for (size_t at = in_program ? m->size - 1 : m->program - 1; at-- > 1;)
+        if (m->bytes[at] == old && strchr("[, ", m->bytes[at - 1]) && strchr("], ", m->bytes[at + 1]))
+            splice(m, at, 1, with, strlen(with));
+}
+
 static size_t encode_varint(uint8_t *to, uint64_t bits)
 {
     size_t length = 0;
@@ -180,6 +190,8 @@ size_t LLVMFuzzerCustomMutator(uint8_t *bytes, size_t size, size_t room, unsigne
         return LLVMFuzzerMutate(bytes, size, room);
     if (m.program > 0 && below(&m, 4) == 0)
         mutate_text(&m, m.program);
+    else if (m.program > 0 && below(&m, 4) == 0)
+        mutate_extent(&m, bytes[m.program] == '{');
     else if (bytes[m.program] == '{')
         mutate_text(&m, size);
     else
