@@ -21,6 +21,6 @@ python3 scripts/fuzz_seeds.py build-fuzz/inputs
 
 for target in "${targets[@]}"; do
   FUZZ_TARGET=$target build-fuzz/tests/fuzzer "build-fuzz/inputs/$target" -max_total_time="$seconds" -max_len=40000 \
-    -entropic=0 -timeout=20 -malloc_limit_mb=1024 -verbosity=0 -print_final_stats=1 \
+    -entropic=0 -mutate_depth=3 -timeout=20 -malloc_limit_mb=1024 -verbosity=0 -print_final_stats=1 \
     -artifact_prefix="tests/fuzz/found/$target-"
 done

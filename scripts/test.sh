@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs all tests: the C ones under AddressSanitizer and UBSan, then the Go ones with the race detector.
+# Runs all tests: the C ones under ASan and UBSan, those with threads under TSan too, then the Go ones with -race.
 # Real models are run too if CORACLE_CORPUS names a folder of them. Missing tools are installed first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -19,4 +19,12 @@ cmake -B build-test -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON -DCMAKE_BUILD_TYPE=De
   -DCORACLE_SANITIZE=address,undefined
 cmake --build build-test --parallel "$cores"
 ctest --test-dir build-test --parallel "$cores" --output-on-failure
+cmake -B build-threads -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCORACLE_SANITIZE=thread
+threaded=(base_pool reliability_threads api_current)
+cmake --build build-threads --parallel "$cores" --target "${threaded[@]}"
+# Older ThreadSanitizers cannot start under the wider address randomisation of newer kernels.
+launcher=(env)
+! setarch -R true 2>/dev/null || launcher=(setarch -R)
+for name in "${threaded[@]}"; do "${launcher[@]}" "build-threads/tests/$name"; done
+
 go test -race -timeout 20m ./...

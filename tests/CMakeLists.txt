@@ -56,6 +56,8 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   endforeach()
 endif()
 
+add_test(NAME includes_point_one_way COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.sh)
+
 add_executable(operator_docs ../scripts/operator_docs.c)
 target_link_libraries(operator_docs PRIVATE coracle_engine Threads::Threads m ${CMAKE_DL_LIBS})
 add_test(NAME operator_docs_are_current COMMAND sh -c

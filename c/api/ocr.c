@@ -1,16 +1,14 @@
 /* coracle_ocr.h: checks the caller's arguments and hands over to the pipeline. */
 #include "vision/ocr.h"
 #include "base/cpu.h"
+#include "base/options.h"
 
 coracle_ocr *coracle_ocr_open(const coracle_ocr_options *options, coracle_error *error)
 {
     coracle_ocr *ocr = NULL;
-    coracle_ocr_options known = {0};
-    if (!options || options->struct_size < sizeof options->struct_size) {
-        cr_error_set(error, CORACLE_INVALID_ARGUMENT, "the options' struct_size must be set to their size");
+    coracle_ocr_options known;
+    if (cr_read_options(&known, sizeof known, options, error) != CORACLE_OK)
         return NULL;
-    }
-    memcpy(&known, options, CR_MIN(options->struct_size, sizeof known));
     const uint64_t mode = cr_float_mode_enter();
     cr_ocr_open(&known, &ocr, error);
     cr_float_mode_restore(mode);

@@ -65,7 +65,7 @@ cr_status cr_target_open(const char *name, cr_target *target, cr_error *err)
     return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "there is no back end \"%s\"; there are %s", name, known);
 }
 
-bool coracle_list_device(size_t index, coracle_device_info *info)
+bool coracle_device_describe(size_t index, coracle_device_info *info)
 {
     if (!info)
         return false;

@@ -12,9 +12,9 @@ enum { CHUNK_SIZE = 128 << 10, ITEM_ALIGNMENT = 8 };
 
 /* Under a sanitizer every item is guarded, and a test can make any of them fail. */
 #ifdef CR_SANITIZED
-enum { OWN_CHUNK_FROM = 0 };
+enum { LARGEST_SHARER = -1 };
 #else
-enum { OWN_CHUNK_FROM = CHUNK_SIZE / 4 };
+enum { LARGEST_SHARER = CHUNK_SIZE / 4 };
 #endif
 
 static char *add_chunk(cr_region *region, int64_t size)
@@ -31,7 +31,8 @@ static char *add_chunk(cr_region *region, int64_t size)
 void *cr_region_alloc(cr_region *region, int64_t count, size_t item_size)
 {
     int64_t size = cr_round_up(cr_size_mul(count, (int64_t)item_size), ITEM_ALIGNMENT);
-    if (size >= OWN_CHUNK_FROM)
+    assert(size >= 0);
+    if (size > LARGEST_SHARER)
         return memset(add_chunk(region, size), 0, (size_t)size);
     if (!region->next || size > region->end - region->next) {
         region->next = add_chunk(region, CHUNK_SIZE);

@@ -2,6 +2,7 @@
 
 #include "backends/backends.h"
 #include "base/cpu.h"
+#include "base/options.h"
 #include "compile/partition.h"
 #include "passes/passes.h"
 
@@ -104,10 +105,8 @@ cr_status cr_model_open_checked(const cr_model_location *location, const coracle
                                  [CORACLE_OPTIMIZE_UNFUSED] = CR_PASSES_UNFUSED,
                                  [CORACLE_OPTIMIZE_NONE] = 0};
     coracle_options options = {0};
-    if (given && given->struct_size < sizeof given->struct_size)
-        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the options' struct_size must be set to their size");
-    if (given) /* a program built against an older header has fewer fields */
-        memcpy(&options, given, CR_MIN(given->struct_size, sizeof options));
+    if (given)
+        CR_TRY(cr_read_options(&options, sizeof options, given, err));
     if (options.threads < 0)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the number of threads is negative");
     if ((size_t)options.optimization >= CR_COUNT(passes))

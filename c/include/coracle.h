@@ -108,7 +108,7 @@ typedef struct coracle_options {
     /* Read only the program, and accept operators that are not supported. Such a model can be described, not run. */
     bool describe_only;
     /* "cpu", the default; "opencl", for the first GPU or else the first device; or another name that
-     * coracle_list_device gives. What the back end does not support stays on the CPU. */
+     * coracle_device_describe gives. What the back end does not support stays on the CPU. */
     const char *backend;
 } coracle_options;
 
@@ -174,7 +174,7 @@ CORACLE_API coracle_status coracle_session_run(coracle_session *session, const c
 /* An output of the last run, valid until the next run, trim or destroy. NULL if there is none. */
 CORACLE_API const coracle_tensor *coracle_session_output(const coracle_session *session, size_t index);
 
-/* While set, the run in progress and later ones fail with CORACLE_CANCELLED at their next step.
+/* While set, the run in progress and later ones fail with CORACLE_CANCELLED within a step.
  * This is the one function that may be called while the session runs on another thread. */
 CORACLE_API void coracle_session_set_cancelled(coracle_session *session, bool cancelled);
 

@@ -18,7 +18,7 @@ typedef struct coracle_device_info {
 } coracle_device_info;
 
 /* Lists the CPU, then OpenCL's devices, then the back ends that were registered. False past the last. */
-CORACLE_API bool coracle_list_device(size_t index, coracle_device_info *info);
+CORACLE_API bool coracle_device_describe(size_t index, coracle_device_info *info);
 
 /* One operator of the optimised graph. */
 typedef struct coracle_placement {

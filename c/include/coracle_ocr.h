@@ -24,8 +24,10 @@ typedef struct coracle_image {
     coracle_pixel_format format;
 } coracle_image;
 
-/* One network of the pipeline. Zero selects what PaddleOCR 3's models of that kind take. */
+/* One network of the pipeline. Start from `{sizeof stage}`. Zero selects what PaddleOCR 3's models of that kind take.
+ */
 typedef struct coracle_ocr_stage {
+    size_t struct_size;
     const char *path;          /* as for coracle_model_open; or else */
     const coracle_file *files; /* as for coracle_model_open_memory */
     size_t file_count;

@@ -1,6 +1,6 @@
 /* Tensor arrays, and the records of the operators that hold blocks, which exec/run.c runs.
  * An array is a handle: writing to it changes what every holder sees, as in Paddle. */
-#include "ops/rearrange.h"
+#include "ops/joining.h"
 
 enum { LONGEST_ARRAY = 1 << 20 };
 

@@ -1,21 +1,5 @@
-/* The `layers` operator: its shape rule, the choice of bands, and the way of one band through the chain. */
-#include "ops/layers.h"
-
-typedef struct {
-    const cr_call *call;
-    const cr_chain *chain;
-    cr_placed_layer placed[CR_MAX_LAYERS];
-    cr_image out;
-
-    int64_t band_rows, band_columns, bands_down, bands_across; /* in the first layer's grid */
-    int64_t channel_parts, channel_units, channel_unit;        /* a lone layer may also be split by channels */
-
-    /* Each thread's scratch, and where things lie in it. */
-    float *scratch;
-    int64_t thread_floats, result_at[CR_MAX_LAYERS], phases_at, residual_at, columns_at, work_at;
-    float *band_means;
-    atomic_bool abandoned; /* a band was left out, since the run is cancelled */
-} chain_run;
+/* The `layers` operator: its shape rule, and the way of one band through the chain. */
+#include "ops/layer_chain.h"
 
 cr_image cr_as_map(const cr_tensor *tensor)
 {
@@ -76,7 +60,7 @@ static cr_status place_layer(const cr_call *call, const cr_layer *layer, cr_imag
     return check_side_inputs(call, placed);
 }
 
-static cr_status place_chain(const cr_call *call, chain_run *run)
+static cr_status place_chain(const cr_call *call, cr_chain_run *run)
 {
     run->call = call;
     run->chain = call->node->fused;
@@ -98,7 +82,7 @@ static cr_status place_chain(const cr_call *call, chain_run *run)
 
 cr_status cr_place_first_layer(const cr_call *call, cr_placed_layer *placed)
 {
-    chain_run run;
+    cr_chain_run run;
     CR_TRY(place_chain(call, &run));
     *placed = run.placed[0];
     return CORACLE_OK;
@@ -106,7 +90,7 @@ cr_status cr_place_first_layer(const cr_call *call, cr_placed_layer *placed)
 
 static cr_status layers_infer(cr_call *call)
 {
-    chain_run run;
+    cr_chain_run run;
     CR_TRY(place_chain(call, &run));
     for (int i = 0; i < run.chain->count; i++) {
         const cr_placed_layer *p = &run.placed[i];
@@ -125,134 +109,8 @@ static cr_status layers_infer(cr_call *call)
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
 }
 
-/* ---- Choosing bands ---- */
-
-enum {
-    BAND_BYTES = 192 << 10, /* of all the maps that a band passes through, leaving L2 room for weights */
-    BAND_UNIT = 24,         /* pixels that fill whole tiles of every shape */
-    LEAST_BAND_PIXELS = 96, /* that reuse a panel of weights enough to hide fetching it */
-    MOST_BAND_PIXELS = 768,
-    MOST_RESIDENT_WEIGHT_BYTES = 384 << 10, /* with more, fetching the weights ahead matters more than the maps */
-    LEAST_TASK_FLOPS = 150000,
-    THREADS_ASSUMED_FOR_MEANS = 4, /* band by band sums must not depend on the real number */
-};
-
-static bool is_spread_input(const chain_run *run, const cr_placed_layer *placed)
-{
-    const cr_residual *residual = &placed->layer->residual;
-    if (residual->source != CR_RESIDUAL_INPUT)
-        return false;
-    cr_image added = cr_as_map(run->call->in[residual->index]);
-    return added.batch != placed->in.batch || added.size[0] != placed->size[0] || added.size[1] != placed->size[1];
-}
-
-/* Where no layer cares which image or row a pixel is in, all of them are one long row. */
-static void flatten_if_possible(chain_run *run)
-{
-    assert(run->chain->count > 0);
-    for (int i = 0; i < run->chain->count; i++) {
-        const cr_layer *layer = run->placed[i].layer;
-        if (!cr_layer_is_pointwise(layer) || layer->transposed || is_spread_input(run, &run->placed[i]) ||
-            ((layer->gate || run->call->out_count > 1) && run->out.batch > 1))
-            return;
-    }
-    int64_t *grid = run->placed[0].grid;
-    grid[1] *= grid[0] * run->out.batch;
-    grid[0] = run->out.batch = 1;
-}
-
-static int64_t round_up_tasks(int64_t count, int64_t others, int64_t threads)
-{
-    return count * others >= 8 * threads || others % threads == 0 ? count : cr_round_up(count, threads);
-}
-
-static void choose_bands(chain_run *run)
-{
-    const cr_call *call = run->call;
-    const cr_layer *first = run->placed[0].layer;
-    const cr_kernels *kernels = call->context->kernels;
-    const int64_t *grid = run->placed[0].grid, images = run->out.batch, pixels = images * grid[0] * grid[1];
-    int64_t pixel_floats = first->in_channels * run->placed[0].window.stride[0] * run->placed[0].window.stride[1];
-    for (int64_t i = 0, spread = 1; i < run->chain->count; i++) {
-        pixel_floats += spread * cr_layer_filters(run->placed[i].layer);
-        spread *= cr_layer_filters(run->placed[i].layer) / run->placed[i].layer->channels;
-    }
-    int64_t threads = call->out_count > 1 ? THREADS_ASSUMED_FOR_MEANS : cr_team_size(call->context->team);
-    threads = cr_clamp(
-        cr_truncate((call->flops + 2 * call->weight_bytes + 8.0 * (double)call->out[0]->count) / LEAST_TASK_FLOPS), 1,
-        threads);
-    int64_t wanted = cr_clamp(BAND_BYTES / (int64_t)sizeof(float) / pixel_floats, LEAST_BAND_PIXELS, MOST_BAND_PIXELS);
-    if (first->kind == CR_LAYER_WINOGRAD)
-        wanted = 48 * (int64_t)first->winograd.tile * first->winograd.tile;
-
-    /* Threads share out whichever is larger, the weights or the input, and each reads all of the other. */
-    run->channel_parts = 1;
-    run->channel_unit = (int64_t)kernels->lanes * kernels->panel_vectors;
-    run->channel_units = CR_MAX(first->channels / run->channel_unit, 1);
-    bool divisible = run->chain->count == 1 && !first->transposed && first->groups == 1 &&
-                     (first->kind == CR_LAYER_DENSE || first->kind == CR_LAYER_WINOGRAD);
-    if (divisible && pixels * first->in_channels < first->weight_count)
-        run->channel_parts = CR_MIN(cr_team_size(call->context->team), CR_MIN(threads, run->channel_units));
-    if (call->out_count == 1)
-        threads = cr_ceil_div(threads, run->channel_parts);
-
-    int64_t row_unit = cr_layer_row_unit(first), row_groups = cr_ceil_div(grid[0], row_unit);
-    run->bands_across = 1;
-    run->bands_down = CR_MAX(grid[0] * grid[1] * 2 / 3 / wanted + 1, 1);
-    run->bands_down =
-        CR_MIN(round_up_tasks(CR_MAX(run->bands_down, grid[0] * grid[1] / wanted), images, threads), row_groups);
-    if (first->kind != CR_LAYER_WINOGRAD &&
-        (grid[1] > wanted * 3 / 2 ||
-         (run->bands_down == grid[0] && grid[0] * images % threads != 0 && grid[0] < 8 * threads))) {
-        run->bands_down = grid[0];
-        run->bands_across = round_up_tasks(CR_MAX((grid[1] + wanted / 2) / wanted, 1), images * grid[0], threads);
-    }
-    run->band_rows = cr_ceil_div(row_groups, run->bands_down) * row_unit;
-    run->band_columns = cr_ceil_div(grid[1], run->bands_across);
-    run->band_columns =
-        CR_MIN(cr_round_up(run->band_columns, run->band_columns >= 4 * (int64_t)BAND_UNIT ? BAND_UNIT : BAND_UNIT / 4),
-               grid[1]);
-    run->bands_across = cr_ceil_div(grid[1], run->band_columns);
-}
-
-static int64_t take_floats(int64_t *total, int64_t floats)
-{
-    int64_t at = *total;
-    *total = cr_size_add(at, cr_round_up(floats, CR_MAX_LANES));
-    return at;
-}
-
-static cr_status lay_out_scratch(cr_call *call, chain_run *run)
-{
-    int64_t rows = run->band_rows, columns = run->band_columns, work = 0, phases = 0, residual = 0;
-    run->thread_floats = 0;
-    for (int i = 0; i < run->chain->count; i++) {
-        const cr_layer *layer = run->placed[i].layer;
-        int64_t needed = cr_layer_scratch(&run->placed[i], rows, columns),
-                floats = cr_size_mul(rows * columns, cr_layer_filters(layer));
-        work = CR_MAX(work, needed);
-        residual = CR_MAX(residual, is_spread_input(run, &run->placed[i]) ? floats : 0);
-        if (layer->transposed) {
-            phases = CR_MAX(phases, floats);
-            rows *= layer->window.stride[0];
-            columns *= layer->window.stride[1];
-        }
-        if (i + 1 < run->chain->count)
-            run->result_at[i] =
-                take_floats(&run->thread_floats, cr_size_mul(rows * columns, cr_padded_pitch(layer->channels)));
-    }
-    run->phases_at = take_floats(&run->thread_floats, phases);
-    run->residual_at = take_floats(&run->thread_floats, residual);
-    run->columns_at = take_floats(&run->thread_floats, residual ? 2 * run->band_columns : 0);
-    run->work_at = take_floats(&run->thread_floats, work);
-    int64_t all = cr_size_mul(run->thread_floats, cr_team_size(call->context->team));
-    int64_t means = call->out_count > 1 ? run->out.batch * run->bands_down * run->bands_across * run->out.channels : 0;
-    CR_TRY(cr_scratch(call, cr_size_add(all, means), sizeof(float), &run->scratch));
-    run->band_means = run->scratch + all;
-    return CORACLE_OK;
-}
-
-/* ---- Running ---- */
+/* With more, fetching the weights ahead matters more than fetching the maps. */
+enum { MOST_RESIDENT_WEIGHT_BYTES = 384 << 10 };
 
 static cr_pixels band_in(const cr_image *map, const cr_band *band)
 {
@@ -260,11 +118,12 @@ static cr_pixels band_in(const cr_image *map, const cr_band *band)
 }
 
 /* The band of an input that is added to the layer: in place, or repeated into scratch if it is smaller. */
-static cr_pixels residual_band(const chain_run *run, const cr_placed_layer *placed, const cr_band *band, float *scratch)
+static cr_pixels residual_band(const cr_chain_run *run, const cr_placed_layer *placed, const cr_band *band,
+                               float *scratch)
 {
     const cr_residual *residual = &placed->layer->residual;
     cr_image added = cr_as_map(run->call->in[residual->index]);
-    if (!is_spread_input(run, placed))
+    if (!cr_spreads_residual(run, placed))
         return band_in(&added, band);
     ptrdiff_t *columns = (ptrdiff_t *)(scratch + run->columns_at);
     for (int64_t x = 0; x < band->columns; x++)
@@ -301,7 +160,7 @@ static void spread_phases(const cr_placed_layer *placed, const cr_band *band, co
     }
 }
 
-static cr_band band_at(const chain_run *run, int64_t index)
+static cr_band band_at(const cr_chain_run *run, int64_t index)
 {
     const int64_t *grid = run->placed[0].grid, down = index / run->bands_across % run->bands_down;
     const int64_t unit = cr_layer_row_unit(run->placed[0].layer), groups = cr_ceil_div(grid[0], unit);
@@ -323,7 +182,7 @@ static void wish_for(cr_wish_list *wishes, const float *first, int64_t floats)
 
 /* Lists what a band will touch outside the cache: its output, its residuals, and the input rows that the band above it
  * did not read. The last are listed last, since they are needed first. */
-static void wish_for_band(const chain_run *run, const cr_band *band, cr_wish_list *wishes)
+static void wish_for_band(const cr_chain_run *run, const cr_band *band, cr_wish_list *wishes)
 {
     const cr_placed_layer *first = &run->placed[0];
     const int64_t pixels = band->rows * band->columns;
@@ -331,7 +190,7 @@ static void wish_for_band(const chain_run *run, const cr_band *band, cr_wish_lis
         wish_for(wishes, band_in(&run->out, band).data, pixels * run->out.step[1]);
     for (int i = 0; i < run->chain->count; i++) {
         const cr_residual *residual = &run->placed[i].layer->residual;
-        if (residual->source == CR_RESIDUAL_INPUT && !is_spread_input(run, &run->placed[i])) {
+        if (residual->source == CR_RESIDUAL_INPUT && !cr_spreads_residual(run, &run->placed[i])) {
             cr_image added = cr_as_map(run->call->in[residual->index]);
             wish_for(wishes, band_in(&added, band).data, added.data == run->out.data ? 0 : pixels * added.step[1]);
         }
@@ -355,7 +214,7 @@ static void wish_for_band(const chain_run *run, const cr_band *band, cr_wish_lis
 
 static void run_band(void *context, int64_t task, int thread)
 {
-    chain_run *run = context;
+    cr_chain_run *run = context;
     if (cr_is_cancelled(run->call->context)) {
         atomic_store(&run->abandoned, true);
         return;
@@ -416,13 +275,11 @@ static void run_band(void *context, int64_t task, int thread)
 
 static cr_status layers_fast(cr_call *call)
 {
-    chain_run run;
+    cr_chain_run run;
     CR_TRY(place_chain(call, &run));
     CR_REQUIRE(call, call->out[0]->count > 0, "the map is empty");
     run.out = cr_as_map(call->out[0]);
-    flatten_if_possible(&run);
-    choose_bands(&run);
-    CR_TRY(lay_out_scratch(call, &run));
+    CR_TRY(cr_cut_into_bands(call, &run));
     const int64_t bands = run.bands_down * run.bands_across;
     atomic_init(&run.abandoned, false);
     cr_team_run(call->context->team, run.out.batch * bands * run.channel_parts, run_band, &run);

@@ -3,9 +3,10 @@
 
 extern const cr_op cr_convolution_ops[], cr_pooling_ops[], cr_product_ops[], cr_einsum_ops[], cr_attention_ops[],
     cr_layers_ops[], cr_best_class_ops[], cr_normalization_ops[], cr_unary_ops[], cr_binary_ops[], cr_reduction_ops[],
-    cr_ordering_ops[], cr_creation_ops[], cr_reshape_ops[], cr_rearrange_ops[], cr_slicing_ops[], cr_indexing_ops[],
-    cr_resize_ops[], cr_sampling_ops[], cr_box_ops[], cr_suppression_ops[], cr_recurrent_ops[], cr_sequence_ops[],
-    cr_quantization_ops[], cr_control_ops[], cr_random_ops[], cr_custom_ops[];
+    cr_ordering_ops[], cr_creation_ops[], cr_reshape_ops[], cr_transposing_ops[], cr_joining_ops[], cr_repeating_ops[],
+    cr_padding_ops[], cr_slicing_ops[], cr_indexing_ops[], cr_resize_ops[], cr_sampling_ops[], cr_box_ops[],
+    cr_suppression_ops[], cr_recurrent_ops[], cr_sequence_ops[], cr_quantization_ops[], cr_control_ops[],
+    cr_random_ops[], cr_custom_ops[];
 
 static const struct {
     const char *title;
@@ -27,7 +28,10 @@ static const struct {
     {"Making tensors", cr_random_ops},
     {"Making tensors", cr_custom_ops},
     {"Shape and layout", cr_reshape_ops},
-    {"Shape and layout", cr_rearrange_ops},
+    {"Shape and layout", cr_transposing_ops},
+    {"Shape and layout", cr_joining_ops},
+    {"Shape and layout", cr_repeating_ops},
+    {"Shape and layout", cr_padding_ops},
     {"Indexing", cr_slicing_ops},
     {"Indexing", cr_indexing_ops},
     {"Resampling", cr_resize_ops},

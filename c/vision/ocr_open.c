@@ -1,4 +1,5 @@
 /* A pipeline's life: its settings, networks and dictionary. */
+#include "base/options.h"
 #include "passes/passes.h"
 #include "vision/ocr.h"
 
@@ -45,12 +46,15 @@ static cr_status settle_stage(cr_stage *stage, cr_stage_kind kind, const coracle
 static cr_status open_stage(cr_stage *stage, cr_stage_kind kind, const coracle_ocr_stage *given,
                             const coracle_options *engine, cr_error *err)
 {
-    const cr_model_location location = {given->path, NULL, given->files, given->file_count};
+    coracle_ocr_stage known;
     stage->title = stage_titles[kind];
-    cr_status status =
-        cr_model_open_checked(&location, engine, kind == CR_RECOGNIZER ? CR_PASS_BEST_CLASS : 0, &stage->model, err);
+    cr_status status = cr_read_options(&known, sizeof known, given, err);
+    const cr_model_location location = {known.path, NULL, known.files, known.file_count};
     if (status == CORACLE_OK)
-        status = settle_stage(stage, kind, given, err);
+        status = cr_model_open_checked(&location, engine, kind == CR_RECOGNIZER ? CR_PASS_BEST_CLASS : 0, &stage->model,
+                                       err);
+    if (status == CORACLE_OK)
+        status = settle_stage(stage, kind, &known, err);
     if (status != CORACLE_OK)
         cr_error_prefix(err, "%s", stage->title);
     return status;

@@ -43,15 +43,15 @@ type Element interface {
 	paddle.Element | int16 | uint16 | uint32 | uint64 | complex64 | complex128
 }
 
-// TypeOf describes a Go type.
-func TypeOf[T Element]() Type {
+// TypeFor describes a Go type.
+func TypeFor[T Element]() Type {
 	t := reflect.TypeFor[T]()
 	codes := map[byte]Code{'i': Int, 'u': Uint, 'f': Float, 'c': Complex, 'b': Bool}
 	return Type{codes[t.Name()[0]], uint8(8 * t.Size()), 1}
 }
 
-// TypeFor describes a model's type.
-func TypeFor(dtype paddle.DType) Type { return typeFromC(C.coracle_type_of(C.coracle_dtype(dtype))) }
+// TypeOf describes a model's type.
+func TypeOf(dtype paddle.DType) Type { return typeFromC(C.coracle_type_of(C.coracle_dtype(dtype))) }
 
 func typeFromC(t C.coracle_type) Type { return Type{Code(t.code), uint8(t.bits), uint16(t.lanes)} }
 
@@ -145,7 +145,7 @@ func cast[To, From any](from []From) []To {
 
 // FromSlice gives a shape to data, which it borrows.
 func FromSlice[T Element](data []T, shape ...int) (*Buffer, error) {
-	b := &Buffer{TypeOf[T](), slices.Clone(shape), cast[byte](data)}
+	b := &Buffer{TypeFor[T](), slices.Clone(shape), cast[byte](data)}
 	if c, err := describe(b.element, shape); err != nil {
 		return nil, err
 	} else if int(C.coracle_buffer_size(c)) != len(b.data) {
@@ -156,14 +156,14 @@ func FromSlice[T Element](data []T, shape ...int) (*Buffer, error) {
 
 // Slice returns the buffer's own numbers, lane after lane. It fails if they are not of type T.
 func Slice[T Element](b *Buffer) ([]T, error) {
-	if asked := TypeOf[T](); asked.Code != b.element.Code || asked.Bits != b.element.Bits {
+	if asked := TypeFor[T](); asked.Code != b.element.Code || asked.Bits != b.element.Bits {
 		return nil, errorf(paddle.ErrInvalidArgument, "the buffer holds %v, not %v", b.element, asked)
 	}
 	return cast[T](b.data), nil
 }
 
 // FromTensor makes a buffer over a tensor's memory.
-func FromTensor(t *paddle.Tensor) *Buffer { return &Buffer{TypeFor(t.DType()), t.Shape(), t.Bytes()} }
+func FromTensor(t *paddle.Tensor) *Buffer { return &Buffer{TypeOf(t.DType()), t.Shape(), t.Bytes()} }
 
 // Tensor makes a tensor over the buffer's memory. It fails for a type that no model takes.
 func (b *Buffer) Tensor() (*paddle.Tensor, error) {

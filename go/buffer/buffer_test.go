@@ -16,7 +16,7 @@ func TestSlicesAndTensorsShareMemory(t *testing.T) {
 	data := []int32{1, 2, 3, 4, 5, 6}
 	b := fixture.Must(buffer.FromSlice(data, 2, 3))(t)
 	again := buffer.FromTensor(fixture.Must(b.Tensor())(t))
-	if err := again.Resize(4); err != nil || &fixture.Must(buffer.Slice[int32](again))(t)[3] != &data[3] || again.Type() != buffer.TypeFor(paddle.Int32) {
+	if err := again.Resize(4); err != nil || &fixture.Must(buffer.Slice[int32](again))(t)[3] != &data[3] || again.Type() != buffer.TypeOf(paddle.Int32) {
 		t.Error("the memory was copied", err)
 	}
 	if err := again.Resize(3, 3); err != nil || len(again.Bytes()) != 36 || !slices.Equal(again.Shape(), []int{3, 3}) {
@@ -33,7 +33,7 @@ func TestSlicesAndTensorsShareMemory(t *testing.T) {
 
 func TestTypesBeyondAModels(t *testing.T) {
 	for want, got := range map[buffer.Code]buffer.Type{
-		buffer.Int: buffer.TypeOf[int16](), buffer.Uint: buffer.TypeOf[uint64](), buffer.Complex: buffer.TypeOf[complex128](), buffer.Bool: buffer.TypeOf[bool](),
+		buffer.Int: buffer.TypeFor[int16](), buffer.Uint: buffer.TypeFor[uint64](), buffer.Complex: buffer.TypeFor[complex128](), buffer.Bool: buffer.TypeFor[bool](),
 	} {
 		if got.Code != want {
 			t.Errorf("%v has code %d", got.String(), got.Code)

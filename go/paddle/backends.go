@@ -24,7 +24,7 @@ type Device struct {
 // Devices lists the CPU, and then the accelerators.
 func Devices() (devices []Device) {
 	var info C.coracle_device_info
-	for C.coracle_list_device(C.size_t(len(devices)), &info) {
+	for C.coracle_device_describe(C.size_t(len(devices)), &info) {
 		devices = append(devices, Device{C.GoString(&info.backend[0]), C.GoString(&info.description[0]), bool(info.is_gpu)})
 	}
 	return devices

@@ -30,6 +30,7 @@ type Error struct {
 	Message string
 }
 
+// Error returns the message.
 func (e *Error) Error() string { return "paddle: " + e.Message }
 
 // Unwrap returns the kind.

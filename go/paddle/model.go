@@ -51,7 +51,7 @@ func cloneInfos(infos []TensorInfo) []TensorInfo {
 }
 
 // Run computes the outputs. Inputs go by position, or by name where they have one; they are read in place, and only
-// during the call. Shapes may change on every run. When ctx ends, the run stops at its next step.
+// during the call. Shapes may change on every run. When ctx ends, the run stops within a step.
 func (m *Model) Run(ctx context.Context, inputs ...*Tensor) ([]*Tensor, error) {
 	outputs := make([]*Tensor, len(m.outputs))
 	if err := m.RunInto(ctx, outputs, inputs...); err != nil {

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -40,6 +41,19 @@ func TestFilesAreNotNeededAfterOpening(t *testing.T) {
 	failsWith(t, errorOf(paddle.Open(folder)), paddle.ErrBadModel, weights, "Git LFS")
 	os.Remove(weights)
 	failsWith(t, errorOf(paddle.Open(folder)), paddle.ErrIO, ".pdiparams")
+}
+
+func TestAFolderOfLinksOpens(t *testing.T) {
+	snapshot := t.TempDir()
+	for _, name := range []string{"inference.json", "inference.pdiparams", ".."} {
+		if err := os.Symlink(filepath.Join(fixture.Model("linear"), name), filepath.Join(snapshot, strings.ReplaceAll(name, "..", "others"))); err != nil {
+			t.Fatal(err)
+		}
+	}
+	checkLinear(t, open(t, snapshot))
+	model := fixture.Must(paddle.OpenFS(os.DirFS(snapshot), "."))(t)
+	defer model.Close()
+	checkLinear(t, model)
 }
 
 func TestOpenRefuses(t *testing.T) {

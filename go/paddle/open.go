@@ -27,7 +27,8 @@ const (
 func WithThreads(threads int) Option { return func(s *native.Settings) { s.Threads = threads } }
 
 // WithMemoryLimit makes a run fail with [ErrOutOfMemory] rather than hold more working memory than this.
-// Weights are not counted, and runs that overlap each have the whole allowance.
+// Weights are not counted, and runs that overlap each have the whole allowance. The default, 0, is three quarters of
+// the machine's memory, or of the container's limit if that is less.
 func WithMemoryLimit(bytes int64) Option { return func(s *native.Settings) { s.MemoryLimit = bytes } }
 
 // WithOptimization sets how much the graph is rewritten.

@@ -87,7 +87,7 @@ func elementCount(shape []int) int {
 }
 
 func zeros(dtype paddle.DType, shape []int) (*paddle.Tensor, error) {
-	b, err := buffer.New(buffer.TypeFor(dtype), shape...)
+	b, err := buffer.New(buffer.TypeOf(dtype), shape...)
 	if err != nil {
 		return nil, err
 	}

@@ -124,6 +124,7 @@ func (s *Server) SetOCR(ocr *vision.OCR) { s.ocr.Store(ocr) }
 // The models that it has are served in either case.
 func (s *Server) SetReady(ready bool) { s.ready.Store(ready) }
 
+// ServeHTTP answers the routes of docs/serving.md.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
 func (s *Server) authorized(r *http.Request) bool {

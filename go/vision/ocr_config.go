@@ -99,7 +99,7 @@ func (c *OCRConfig) setDictionary(o *C.coracle_ocr_options, arguments *native.Ar
 }
 
 func describeStage(arguments *native.Arguments, model string, f *folder, task string) (*C.coracle_ocr_stage, error) {
-	stage := new(C.coracle_ocr_stage)
+	stage := &C.coracle_ocr_stage{struct_size: C.sizeof_coracle_ocr_stage}
 	arguments.Pin(stage)
 	if f.fsys == nil {
 		stage.path = (*C.char)(arguments.Text(model))

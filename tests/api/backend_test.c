@@ -98,7 +98,8 @@ TEST(a_back_end_is_found_by_name)
         CORACLE_OK);
     assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
     coracle_device_info info;
-    assert_true(coracle_list_device(0, &info) && cr_equal(info.backend, "cpu") && !coracle_list_device(0, NULL));
+    assert_true(coracle_device_describe(0, &info) && cr_equal(info.backend, "cpu") &&
+                !coracle_device_describe(0, NULL));
 }
 
 TEST(regions_are_the_largest_without_a_cycle)

@@ -48,8 +48,10 @@ TEST(mistakes_in_the_options_are_named)
     assert_refused(o, "has 30 entries, and the recognizer was made for 38");
     o.detector = o.recognizer;
     assert_refused(o, "wrong places");
+    o.detector = &(coracle_ocr_stage){sizeof *o.detector, .path = "absent"};
+    assert_refused(o, "the detector: cannot open absent");
     o.detector = &(coracle_ocr_stage){.path = "absent"};
-    assert_refused(o, "the detector: ");
+    assert_refused(o, "the detector: struct_size");
     o.box_threshold = NAN;
     assert_refused(o, "from 0 to 1");
     assert_refused((coracle_ocr_options){0}, "struct_size");

@@ -74,7 +74,7 @@ static void mutate_text(mutation *m, size_t end)
     char with[96];
     for (size_t at = 1 + below(m, end); at + 6 < end; at++) {
         const char *here = (const char *)m->bytes + at;
-        if (!strchr(":[, ", here[-1]))
+        if (!strchr(":[, ", here[-1]) || (at >= 3 && here[-3] == '%' && below(m, 8))) /* which numbers a value */
             continue;
         size_t length = span_of(m, at, end, "-+.0123456789e");
         if (length > 0) {

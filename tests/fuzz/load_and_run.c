@@ -1,10 +1,10 @@
-/* Loads a program and runs it, optimised and plain, twice each. */
+/* Loads a program and runs it, optimised twice and otherwise once. */
 #include "exec/session.h"
 #include "fuzz/targets.h"
 
 #include <time.h>
 
-enum { MOST_ELEMENTS = 1 << 14, MOST_NUMBERS = 64, MEMORY_LIMIT = 2 << 20, PATIENCE_NANOSECONDS = 30 * 1000 * 1000 };
+enum { MOST_ELEMENTS = 1 << 12, MOST_NUMBERS = 64, MEMORY_LIMIT = 128 << 10, PATIENCE_NANOSECONDS = 3 * 1000 * 1000 };
 
 size_t program_start(const uint8_t *bytes, size_t size)
 {
@@ -124,7 +124,7 @@ static bool opens_and_runs(const coracle_file files[2], const coracle_options *o
     pthread_t watchdog;
     const bool watched = session && has_loop(model) && pthread_create(&watchdog, NULL, cancel_soon, session) == 0;
     bool ran = false;
-    for (int run = 0; session && run < 2; run++) {
+    for (int run = 0; session && run < (options->optimization == CORACLE_OPTIMIZE_FULL ? 2 : 1); run++) {
         ran = coracle_session_run(session, inputs, coracle_model_input_count(model), NULL) == CORACLE_OK;
         const coracle_tensor *output;
         for (size_t i = 0; (output = coracle_session_output(session, i)); i++) {

@@ -1,9 +1,6 @@
 /* Random networks at awkward sizes: optimised against plain on every instruction set, and the same bits whatever the
  * number of threads and whatever ran before. */
-#include "exec/session.h"
-#include "passes/passes.h"
-#include "support/program.h"
-#include "support/recording.h"
+#include "support/agreement.h"
 
 /* A map under construction. */
 typedef struct {
@@ -134,22 +131,6 @@ static map random_block(program *p, map x, int *growths)
     }
 }
 
-static const coracle_tensor *run_on(coracle_session *session, const coracle_tensor *input)
-{
-    coracle_error error;
-    REQUIRE(coracle_session_run(session, input, 1, &error) == CORACLE_OK, "%s", error.message);
-    return coracle_session_output(session, 0);
-}
-
-static coracle_session *session_for(const program *p, int passes, const char *instruction_set, int threads)
-{
-    coracle_model *model =
-        open_with(&(cr_model_location){.files = p->files, .file_count = 2}, passes, instruction_set, threads);
-    coracle_session *session = coracle_session_create(model, NULL);
-    coracle_model_close(model);
-    return session;
-}
-
 static coracle_tensor random_image(int batch, int channels, int height, int width)
 {
     int64_t count = (int64_t)batch * channels * height * width;
@@ -163,34 +144,14 @@ static coracle_tensor random_image(int batch, int channels, int height, int widt
 
 static void check_network(const program *p, const coracle_tensor *input, int seed)
 {
-    coracle_tensor other = random_image(1, (int)input->shape[1], 3, 5);
-    coracle_session *plain = session_for(p, 0, NULL, 2);
-    const coracle_tensor *want = run_on(plain, input);
-    for (int i = 0; cr_kernels_available(i); i++) {
-        const char *name = cr_kernels_available(i)->name;
-        coracle_session *alone = session_for(p, CR_PASSES_ALL, name, 1);
-        const coracle_tensor *got = run_on(alone, input);
-        const char *difference = tensor_difference(got, want, 5e-5);
-        REQUIRE(!difference, "seed %d on %s: %s", seed, name, difference);
-        coracle_session *team = session_for(p, CR_PASSES_ALL, name, 1);
-        run_on(team, &other);
-        const int counts[] = {2, 4, seed % 2 ? 3 : 8}; /* the last on the best instruction set only, to save time */
-        for (int count = 0; count < (i == 0 ? 3 : 2); count++) {
-            team->threads = counts[count];
-            REQUIRE(memcmp(run_on(team, input)->data, got->data, got->size) == 0,
-                    "seed %d on %s: %d threads changed the bits", seed, name, team->threads);
-        }
-        coracle_session_destroy(alone);
-        coracle_session_destroy(team);
-    }
-    coracle_session_destroy(plain);
+    const coracle_tensor other = random_image(1, (int)input->shape[1], 3, 5);
+    assert_versions_agree(p, input, &other, seed);
     free((void *)other.data);
 }
 
 TEST(random_networks_agree_with_plain)
 {
-    const char *count = getenv("CORACLE_RANDOM_NETWORKS");
-    for (int seed = 1; seed <= (count ? strtol(count, NULL, 10) : 150); seed++) {
+    for (int seed = 1; seed <= random_network_count(150); seed++) {
         random_seed((uint64_t)seed);
         program p;
         program_begin(&p);

@@ -8,9 +8,9 @@
 static inline coracle_ocr_options toy_ocr_options(void)
 {
     static const char *characters[38] = {"R", "G", "\xe8\x93\x9d"};
-    static const coracle_ocr_stage stages[] = {{.path = FIXTURES "/models/ink_finder"},
-                                               {.path = FIXTURES "/models/colour_reader"},
-                                               {.path = FIXTURES "/models/never_turned"}};
+    static const coracle_ocr_stage stages[] = {{sizeof *stages, .path = FIXTURES "/models/ink_finder"},
+                                               {sizeof *stages, .path = FIXTURES "/models/colour_reader"},
+                                               {sizeof *stages, .path = FIXTURES "/models/never_turned"}};
     static const coracle_options engine = {sizeof engine, .threads = 2};
     for (int i = 3; i < 38; i++)
         characters[i] = "?";

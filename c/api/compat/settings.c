@@ -28,7 +28,7 @@ void cr_settings_use_gpu(cr_settings *settings, int id)
 {
     coracle_device_info device;
     *settings->gpu = '\0';
-    for (int index = 0, gpus = 0; coracle_list_device((size_t)index, &device); index++)
+    for (int index = 0, gpus = 0; coracle_device_describe((size_t)index, &device); index++)
         if (device.is_gpu && gpus++ == id)
             memcpy(settings->gpu, device.backend, sizeof settings->gpu);
     settings->gpu_id = *settings->gpu ? id : 0;

@@ -58,7 +58,7 @@ func madeUp(input paddle.TensorInfo, shape []int) (*paddle.Tensor, error) {
 			return nil, fmt.Errorf("input %q: shape %v is over the limit of 2^28 made-up elements", input.Name, shape)
 		}
 	}
-	zeros, err := buffer.New(buffer.TypeFor(input.DType), shape...)
+	zeros, err := buffer.New(buffer.TypeOf(input.DType), shape...)
 	if err != nil {
 		return nil, err
 	}

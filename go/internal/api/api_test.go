@@ -20,23 +20,28 @@ import (
 
 var update = flag.Bool("update", false, "write the lists instead of checking them")
 
+func show(node any) string {
+	var text bytes.Buffer
+	_ = printer.Fprint(&text, token.NewFileSet(), node)
+	return strings.Join(strings.Fields(text.String()), " ")
+}
+
+// receiverOf gives "Type." for a method, and otherwise nothing.
+func receiverOf(f *ast.FuncDecl) string {
+	if f.Recv == nil {
+		return ""
+	}
+	return strings.TrimPrefix(show(f.Recv.List[0].Type), "*") + "."
+}
+
 // declarations lists a file's exported names, each followed by its declaration on one line.
 func declarations(file *ast.File) (lines []string) {
-	show := func(node any) string {
-		var text bytes.Buffer
-		_ = printer.Fprint(&text, token.NewFileSet(), node)
-		return strings.Join(strings.Fields(text.String()), " ")
-	}
 	ast.FileExports(file)
 	ast.Inspect(file, func(node ast.Node) bool {
 		switch d := node.(type) {
 		case *ast.FuncDecl:
-			receiver := ""
-			if d.Recv != nil {
-				receiver = strings.TrimPrefix(show(d.Recv.List[0].Type), "*") + "."
-			}
-			if ast.IsExported(receiver + d.Name.Name) {
-				lines = append(lines, receiver+d.Name.Name+" "+show(d.Type))
+			if name := receiverOf(d) + d.Name.Name; ast.IsExported(name) {
+				lines = append(lines, name+" "+show(d.Type))
 			}
 		case *ast.TypeSpec:
 			lines = append(lines, d.Name.Name+" type "+show(d.Type))
@@ -52,7 +57,24 @@ func declarations(file *ast.File) (lines []string) {
 	return lines
 }
 
-func TestPublicNamesAreListedAndTested(t *testing.T) {
+// undocumented lists a file's exported functions and types that have no comment.
+func undocumented(file *ast.File) (names []string) {
+	for _, declaration := range file.Decls {
+		if f, ok := declaration.(*ast.FuncDecl); ok && f.Doc == nil && f.Name.IsExported() && ast.IsExported(receiverOf(f)+f.Name.Name) {
+			names = append(names, receiverOf(f)+f.Name.Name)
+		}
+		if g, ok := declaration.(*ast.GenDecl); ok && g.Doc == nil && g.Tok == token.TYPE {
+			for _, spec := range g.Specs {
+				if t := spec.(*ast.TypeSpec); t.Doc == nil && t.Name.IsExported() {
+					names = append(names, t.Name.Name)
+				}
+			}
+		}
+	}
+	return names
+}
+
+func TestPublicNamesAreListedDocumentedAndTested(t *testing.T) {
 	for _, name := range []string{"paddle", "goapi", "vision", "hub", "kernel", "buffer", "server"} {
 		var lines []string
 		var tests []byte
@@ -61,6 +83,9 @@ func TestPublicNamesAreListedAndTested(t *testing.T) {
 				tests = append(tests, source...)
 			} else {
 				lines = append(lines, declarations(fixture.Must(parser.ParseFile(token.NewFileSet(), path, source, 0))(t))...)
+				if names := undocumented(fixture.Must(parser.ParseFile(token.NewFileSet(), path, source, parser.ParseComments))(t)); names != nil {
+					t.Errorf("%s does not document %v", path, names)
+				}
 			}
 		}
 		slices.Sort(lines)

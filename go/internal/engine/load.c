@@ -6,6 +6,7 @@
 #include "../../../c/load/kernel_binding.c"
 #include "../../../c/load/kernel_orders.c"
 #include "../../../c/load/load.c"
+#include "../../../c/load/old_names.c"
 #include "../../../c/load/old_operators.c"
 #include "../../../c/load/proto_program.c"
 #include "../../../c/load/protobuf.c"

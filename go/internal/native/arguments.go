@@ -103,7 +103,10 @@ func (a *Arguments) Files(fsys fs.FS, dir string) (array unsafe.Pointer, count i
 	combined := slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return path.Ext(e.Name()) == ".pdiparams" })
 	var files []C.coracle_file
 	for _, entry := range entries {
-		if entry.IsDir() || combined && !slices.Contains([]string{".pdiparams", ".pdmodel", ".json", ""}, path.Ext(entry.Name())) {
+		if info, err := fs.Stat(fsys, path.Join(dir, entry.Name())); err == nil && !info.Mode().IsRegular() {
+			continue // a folder or a pipe, or a link to one
+		}
+		if combined && !slices.Contains([]string{".pdiparams", ".pdmodel", ".json", ""}, path.Ext(entry.Name())) {
 			continue
 		}
 		data, err := fs.ReadFile(fsys, path.Join(dir, entry.Name()))

@@ -1,6 +1,6 @@
-/* Joining tensors, for the operators outside rearrange.c that do it too. */
-#ifndef CR_OPS_REARRANGE_H
-#define CR_OPS_REARRANGE_H
+/* Joining tensors, for the operators outside joining.c that do it too. */
+#ifndef CR_OPS_JOINING_H
+#define CR_OPS_JOINING_H
 
 #include "ops/op.h"
 

@@ -1,0 +1,94 @@
+/* Padding with a constant, or with the tensor's own edge. */
+#include "ops/op.h"
+
+typedef struct {
+    enum { PAD_CONSTANT, PAD_REFLECT, PAD_REPLICATE, PAD_CIRCULAR } mode;
+    int64_t before[CR_MAX_RANK];
+    cr_shape out;
+} padding;
+
+/* pad lists every axis from the first; pad3d the three spatial ones from the last. */
+static cr_status read_padding(const cr_call *call, padding *pad)
+{
+    const cr_shape *in = &call->in[0]->shape;
+    bool spatial = cr_is(call->node, "pad3d");
+    int mode, axes = spatial ? in->rank - 2 : in->rank,
+              first = !spatial                             ? 0
+                      : cr_channels_last(call->attributes) ? 1
+                                                           : 2;
+    cr_ints amounts;
+    CR_TRY(spatial ? cr_ints_of(call, call->in[1], &amounts) : cr_ints_named(call, "paddings", &amounts));
+    CR_TRY(cr_choice(call, "mode", "constant reflect replicate circular", &mode));
+    CR_REQUIRE(call, amounts.count == 2 * axes, "it needs %d paddings", 2 * axes);
+    *pad = (padding){.mode = mode, .out = *in};
+    for (int64_t i = 0; i < axes; i++) {
+        int64_t axis = first + (spatial ? axes - 1 - i : i), before = amounts.items[2 * i],
+                after = amounts.items[2 * i + 1];
+        CR_REQUIRE(call, CR_MIN(before, after) >= -in->dims[axis] && CR_MAX(before, after) <= CR_MAX_ELEMENTS,
+                   "a padding is out of range");
+        CR_REQUIRE(call, mode != PAD_REFLECT || CR_MAX(before, after) < in->dims[axis],
+                   "a reflected padding must be shorter than its axis");
+        CR_REQUIRE(call, mode == PAD_CONSTANT || in->dims[axis] > 0, "an empty axis has nothing to repeat");
+        pad->before[axis] = before;
+        pad->out.dims[axis] += before + after;
+    }
+    return CORACLE_OK;
+}
+
+static cr_status pad_infer(cr_call *call)
+{
+    padding pad;
+    CR_TRY(read_padding(call, &pad));
+    return cr_output(call, 0, call->in[0]->dtype, &pad.out);
+}
+
+/* Which input index an output index shows, or -1 for the constant. */
+static int64_t pad_source(const padding *pad, int axis, int64_t index, int64_t extent)
+{
+    index -= pad->before[axis];
+    if (index >= 0 && index < extent)
+        return index;
+    switch (pad->mode) {
+    case PAD_REFLECT:
+        return index < 0 ? -index : 2 * (extent - 1) - index;
+    case PAD_REPLICATE:
+        return cr_clamp(index, 0, extent - 1);
+    case PAD_CIRCULAR:
+        return (index % extent + extent) % extent;
+    default:
+        return -1;
+    }
+}
+
+static void pad_axis(const cr_call *call, const padding *pad, int axis, int64_t to, int64_t from)
+{
+    const cr_shape *in = &call->in[0]->shape;
+    for (int64_t i = 0, count; i < pad->out.dims[axis]; i += count) {
+        int64_t source = pad_source(pad, axis, i, in->dims[axis]);
+        bool last = axis == in->rank - 1, inside = source >= 0 && source == i - pad->before[axis];
+        count = last && inside ? CR_MIN(in->dims[axis] - source, pad->out.dims[axis] - i) : 1;
+        if (source >= 0 && last)
+            cr_copy_elements(call->out[0], to * pad->out.dims[axis] + i, call->in[0], from * in->dims[axis] + source,
+                             count);
+        else if (source >= 0)
+            pad_axis(call, pad, axis + 1, to * pad->out.dims[axis] + i, from * in->dims[axis] + source);
+    }
+}
+
+static cr_status pad_plain(cr_call *call)
+{
+    padding pad;
+    CR_TRY(read_padding(call, &pad));
+    CR_REQUIRE(call, pad.out.rank > 0, "a scalar cannot be padded");
+    if (pad.mode == PAD_CONSTANT)
+        cr_fill(call->out[0],
+                cr_is(call->node, "pad") ? cr_scalar_real(call->in[1], 0) : cr_real(call, "pad_value", 0));
+    pad_axis(call, &pad, 0, 0, 0);
+    return CORACLE_OK;
+}
+
+const cr_op cr_padding_ops[] = {
+    {"pad", "t t?:pad_value", 1, 0, pad_infer, .plain = pad_plain},
+    {"pad3d", "t5 t!:paddings", 1, 0, pad_infer, .plain = pad_plain},
+    {0},
+};

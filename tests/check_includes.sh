@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# Includes point one way: each folder of c/ uses only those above it in docs/architecture.md, and Paddle's two C APIs
+# use nothing of the engine.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+status=0
+
+# check FOLDER ALLOWED: the second is a regular expression of folders.
+check() {
+  if grep -rn '^#include "[a-z]*/' "$1" | grep -vE "#include \"($2)/"; then
+    echo "$1 may include only from: $2" >&2
+    status=1
+  fi
+}
+
+above=include
+for folder in $(sed -n 's/^| .c\/\([a-z]*\). |.*/\1/p' docs/architecture.md); do
+  above+="|$folder"
+  check "c/$folder" "$above"
+done
+for folder in c/*/; do
+  [[ $(basename "$folder") =~ ^($above)$ ]] || { echo "docs/architecture.md does not list $folder" >&2; status=1; }
+done
+for layer in compat legacy current; do
+  check "c/api/$layer" "base|api/compat|api/$layer"
+done
+exit $status
