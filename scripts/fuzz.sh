@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . scripts/packages.sh
 seconds=${1:-200}
 targets=("${@:2}")
-[ ${#targets[@]} -gt 0 ] || targets=(json protobuf weights npy cache run)
+[ ${#targets[@]} -gt 0 ] || targets=(json protobuf weights npy cache run requests)
 
 need "command -v clang-14" clang-14
 need "ls /usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*" libclang-rt-14-dev
@@ -20,6 +20,10 @@ cmake --build build-fuzz --parallel "$cores" --target fuzzer
 python3 scripts/fuzz_seeds.py build-fuzz/inputs
 
 for target in "${targets[@]}"; do
+  if [ "$target" = requests ]; then # the server's, for which Go keeps the inputs
+    go test ./go/server -run '^$' -fuzz Requests -fuzztime "${seconds}s"
+    continue
+  fi
   FUZZ_TARGET=$target build-fuzz/tests/fuzzer "build-fuzz/inputs/$target" -max_total_time="$seconds" -max_len=40000 \
     -entropic=0 -mutate_depth=3 -timeout=20 -malloc_limit_mb=1024 -verbosity=0 -print_final_stats=1 \
     -artifact_prefix="tests/fuzz/found/$target-"

@@ -1,9 +1,9 @@
-/* Inputs that once crashed, hung or exhausted memory, each in a file that begins with its target's name. */
+/* Inputs that crash without some check of ours, each in a file whose name begins with its target's. */
 #include "base/system.h"
 #include "fuzz/targets.h"
 #include "support/program.h"
 
-TEST(what_the_fuzzers_found_stays_mended)
+TEST(every_kept_input_is_survived)
 {
     cr_listing listing = {0};
     assert_true(cr_list_folder(FIXTURES "/../fuzz/found", &listing));
@@ -40,4 +40,4 @@ TEST(a_sound_input_gets_all_the_way_through)
     program_free(&p);
 }
 
-RUN_TESTS(T(what_the_fuzzers_found_stays_mended), T(a_sound_input_gets_all_the_way_through))
+RUN_TESTS(T(every_kept_input_is_survived), T(a_sound_input_gets_all_the_way_through))

@@ -1,0 +1,44 @@
+package server_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/coracle-engine/coracle/go/internal/fixture"
+	"github.com/coracle-engine/coracle/go/paddle"
+	"github.com/coracle-engine/coracle/go/server"
+)
+
+// Whatever the body, the answer is a result or the client's fault, and its text is JSON.
+func FuzzRequests(f *testing.F) {
+	s := server.New(server.Config{MaxElements: 1000})
+	for _, name := range []string{"linear", "words", "types"} {
+		model := fixture.Must(paddle.Open(fixture.Model(name)))(f)
+		f.Cleanup(func() { model.Close() })
+		if err := s.AddModel(name, model); err != nil {
+			f.Fatal(err)
+		}
+	}
+	s.SetReady(true)
+	routes := []string{linear, "/v2/models/words/infer", "/v1/models/linear:predict", "/v1/models/types:predict"}
+	f.Add(uint8(0), input("[2,2]", `"data":[[1,0],[-2.5e1,3]]`), "")
+	f.Add(uint8(0), input("[1,2]", `"parameters":{"binary_data_size":8}`), "\x00\x00\x80\x3f\x00\x00\x00\x00")
+	f.Add(uint8(1), `{"inputs":[{"name":"ids","datatype":"INT64","shape":[2,1],"data":[2,1],"parameters":{"lod":"[[0,2]]"}}]}`, "")
+	f.Add(uint8(2), `{"instances":[[1,0],[0,0]]}`, "")
+	f.Add(uint8(3), `{"instances":[{"float32":[1.5],"int32":[1],"int64":[1],"uint8":[255],"int8":[-1]}]}`, "")
+	f.Fuzz(func(t *testing.T, route uint8, text, tensors string) {
+		request := httptest.NewRequest(http.MethodPost, routes[int(route)%len(routes)], strings.NewReader(text+tensors))
+		if tensors != "" {
+			request.Header.Set(length, fmt.Sprint(len(text)))
+		}
+		answer := httptest.NewRecorder()
+		s.ServeHTTP(answer, request)
+		if answer.Code >= 500 || answer.Header().Get(length) == "" && !json.Valid(answer.Body.Bytes()) {
+			t.Fatal(answer.Code, answer.Body)
+		}
+	})
+}
