@@ -14,7 +14,8 @@ check() {
 }
 
 above=include
-for folder in $(sed -n 's/^| .c\/\([a-z]*\). |.*/\1/p' docs/architecture.md); do
+folders=$(sed -n 's/^| .c\/\([a-z]*\). |.*/\1/p' docs/architecture.md)
+for folder in $folders; do
   above+="|$folder"
   check "c/$folder" "$above"
 done

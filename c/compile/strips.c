@@ -157,7 +157,8 @@ static void run_one_strip(const strip_job *job, strip_cursor *cursors, float *re
 {
     const strip_program *p = job->program;
     const cr_formula *f = &p->formula;
-    float *out = job->out->dtype == CORACLE_FLOAT32 ? (float *)job->out->data + first : NULL;
+    const int direct_step = job->out->dtype == CORACLE_FLOAT32 ? f->step_count - 1 : -1; /* writes the output itself */
+    float *out = direct_step >= 0 ? (float *)job->out->data + first : NULL;
     strip strips[STRIP_OPERANDS], *result = NULL;
     tile_queue queue;
     queue.count = 0;
@@ -175,7 +176,7 @@ static void run_one_strip(const strip_job *job, strip_cursor *cursors, float *re
             make_uniform(result, number);
             continue;
         }
-        result->data = out && i + 1 == f->step_count ? out : registers + p->registers[CR_FORMULA_INPUTS + i] * STRIP;
+        result->data = i == direct_step ? out : registers + p->registers[CR_FORMULA_INPUTS + i] * STRIP;
         result->step = 1;
         if (count % CR_TILE_FLOATS == 0 && (rule->has_arithmetic || rule->activation.kind != CR_IDENTITY)) {
             queue_step(&queue, rule, x, y, result, queue.held && p->last_read[queue.held - strips] > i);

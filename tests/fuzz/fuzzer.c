@@ -112,7 +112,8 @@ static void mutate_text(mutation *m, size_t end)
 static void mutate_extent(mutation *m, bool in_program)
 {
     static const char *const extents[] = {"0", "0", "1", "1", "2", "3", "7", "8", "9", "16", "17", "33", "65"};
-    const char old = (char)('1' + below(m, 9)), *with = extents[below(m, CR_COUNT(extents))];
+    const uint8_t old = (uint8_t)('1' + below(m, 9));
+    const char *with = extents[below(m, CR_COUNT(extents))];
     for (size_t at = in_program ? m->size - 1 : m->program - 1; at-- > 1;)
         if (m->bytes[at] == old && strchr("[, ", m->bytes[at - 1]) && strchr("], ", m->bytes[at + 1]))
             splice(m, at, 1, with, strlen(with));
