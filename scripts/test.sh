@@ -12,6 +12,7 @@ need "command -v pkg-config" pkg-config pkg-config
 need "pkg-config --exists cmocka" libcmocka-dev cmocka
 need "echo '#include <dlpack/dlpack.h>' | cc -E -" libdlpack-dev dlpack
 need "ls /etc/OpenCL/vendors/*.icd || [ $(uname) = Darwin ]" pocl-opencl-icd
+need "/sbin/ldconfig -p | grep libOpenCL.so.1 || [ $(uname) = Darwin ]" ocl-icd-libopencl1
 install_needed
 command -v go >/dev/null || { echo "Go 1.24 or later is needed: see https://go.dev/doc/install" >&2; exit 1; }
 

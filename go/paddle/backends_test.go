@@ -2,6 +2,7 @@ package paddle_test
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,6 +16,9 @@ func needOpenCL(t *testing.T) {
 		t.Errorf("a device that is not there gives %v", err)
 	}
 	if len(paddle.Devices()) < 2 {
+		if os.Getenv("CORACLE_EXPECT_OPENCL") != "" {
+			t.Fatal("there is no OpenCL device")
+		}
 		t.Skip("there is no OpenCL device")
 	}
 	t.Setenv("CORACLE_CACHE", t.TempDir())

@@ -19,6 +19,7 @@ static void need_device(void)
     if (!cr_cl_device_at(0)) {
         assert_null(coracle_model_open(FIXTURES "/models/linear", &on_opencl, &error));
         assert_contains(error.message, "Install ");
+        REQUIRE(!getenv("CORACLE_EXPECT_OPENCL"), "%s", error.message);
         skip();
     }
     if (!real.Finish)

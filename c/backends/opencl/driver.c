@@ -101,8 +101,8 @@ cr_status cr_cl_use_device(int index, const cr_cl_device **used, cr_error *err)
     if (!cr_cl_device_at(0))
         return CR_FAIL(
             err, CORACLE_UNSUPPORTED,
-            "there is no OpenCL device (%s). Install your GPU's OpenCL driver and the ICD loader, which on Debian "
-            "is ocl-icd-libopencl1; or pocl-opencl-icd, which runs on the CPU",
+            "there is no OpenCL device (%s). Install the ICD loader, which on Debian is ocl-icd-libopencl1, and a "
+            "driver: your GPU's, or pocl-opencl-icd, which runs on the CPU",
             driver.why_none.message);
     for (int i = 0; index < 0 && i <= driver.count; i++)
         index = i == driver.count ? 0 : driver.devices[i].is_gpu ? i : -1;
