@@ -12,7 +12,7 @@ install_needed >&2
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/coracle-interop
 [ -x "$tools/bin/playwright" ] || {
   python3 -m venv "$tools"
-  "$tools/bin/pip" install -q 'tritonclient[http]==2.75.0' kserve==0.21.0 playwright==1.66.1 numpy==2.4.6 pyyaml
+  "$tools/bin/pip" install -q --no-compile 'tritonclient[http]==2.75.0' kserve==0.21.0 playwright==1.66.1 numpy==2.4.6 pyyaml
 } >&2
 
 if [ "${1:-}" = headers ]; then

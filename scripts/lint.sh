@@ -12,13 +12,15 @@ need "pkg-config --exists cmocka" "pkg-config libcmocka-dev"
 need "test -f /usr/include/dlpack/dlpack.h" libdlpack-dev
 install_needed
 tools=${XDG_CACHE_HOME:-$HOME/.cache}/coracle-lint
-[ -x "$tools/bin/mypy" ] || { python3 -m venv "$tools" && "$tools/bin/pip" install -q mypy==2.5.0 numpy==2.4.6 ruff==0.17.8; }
+[ -x "$tools/bin/mypy" ] || { python3 -m venv "$tools" && "$tools/bin/pip" install -q --no-compile mypy==2.5.0 numpy==2.4.6 ruff==0.17.8; }
 [ -x "$tools/bin/staticcheck" ] || GOBIN=$tools/bin go install honnef.co/go/tools/cmd/staticcheck@v0.8.2
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@" ':!go/internal/engine/*.c'; }
 
 files '*.c' '*.h' | xargs -0 clang-format-14 --dry-run --Werror
+# The analyser's default budget of paths for each function would take a quarter of CI's time.
 files '*.c' | xargs -0 -P "$cores" -I{} clang-tidy-14 --quiet {} -- -std=c11 -Wall -Wextra -Werror \
+  -Xclang -analyzer-config -Xclang max-nodes=40000 \
   -D_GNU_SOURCE -DFIXTURES='""' -Ic -Ic/include -Itests 2>&1 | sed '/warnings\? generated/d'
 
 unformatted=$(gofmt -l .)

@@ -43,8 +43,14 @@ check() {
   echo "ok: ${*:2}"
 }
 export CORACLE_RANDOM_NETWORKS=60
-check build-x86 env CORACLE_ISA=avx512
+check build-x86 env CORACLE_ISA=avx512 &
+checks=($!)
 CORACLE_RANDOM_NETWORKS=12
-CORACLE_EXPECT_ISA=sse2 check build-x86 qemu-x86_64 -cpu Nehalem
-CORACLE_EXPECT_ISA=sse2 check build-x86 qemu-x86_64 -cpu IvyBridge,-x2apic,-tsc-deadline
-CORACLE_EXPECT_ISA=neon check build-arm64 qemu-aarch64 -L /usr/aarch64-linux-gnu
+for cpu in Nehalem IvyBridge,-x2apic,-tsc-deadline; do
+  CORACLE_EXPECT_ISA=sse2 check build-x86 qemu-x86_64 -cpu "$cpu" &
+  checks+=($!)
+done
+CORACLE_EXPECT_ISA=neon check build-arm64 qemu-aarch64 -L /usr/aarch64-linux-gnu &
+status=0
+for check in "${checks[@]}" $!; do wait "$check" || status=1; done
+exit $status

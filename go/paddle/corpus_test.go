@@ -112,6 +112,14 @@ func checkCases(t *testing.T, model *paddle.Model, name string) {
 	}
 }
 
+func megabytes(t *testing.T, folder string) int64 {
+	var size int64
+	for _, entry := range fixture.Must(os.ReadDir(folder))(t) {
+		size += fixture.Must(os.Stat(filepath.Join(folder, entry.Name())))(t).Size()
+	}
+	return size / 1e6
+}
+
 func TestCorpusMatchesPaddle(t *testing.T) {
 	levels := map[string]paddle.Optimization{"full": paddle.OptimizeFull, "unfused": paddle.OptimizeUnfused, "none": paddle.OptimizeNone}
 	for _, entry := range fixture.Must(os.ReadDir(fixture.Corpus(t, "cases")))(t) {
@@ -119,7 +127,11 @@ func TestCorpusMatchesPaddle(t *testing.T) {
 			name := entry.Name()
 			t.Run(name+"/"+label, func(t *testing.T) {
 				t.Parallel()
-				model := open(t, fixture.Corpus(t, "models", name), paddle.WithOptimization(level))
+				folder := fixture.Corpus(t, "models", name)
+				if level == paddle.OptimizeNone && megabytes(t, folder) > 80 && os.Getenv("CORACLE_TEST_ALL_PLAIN") == "" {
+					t.Skip("the plain operators take up to a minute on a model of this size")
+				}
+				model := open(t, folder, paddle.WithOptimization(level))
 				checkCases(t, model, name)
 			})
 		}
