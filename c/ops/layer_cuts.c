@@ -10,15 +10,6 @@ enum {
     THREADS_ASSUMED_FOR_MEANS = 4, /* band by band sums must not depend on the real number */
 };
 
-bool cr_spreads_residual(const cr_chain_run *run, const cr_placed_layer *placed)
-{
-    const cr_residual *residual = &placed->layer->residual;
-    if (residual->source != CR_RESIDUAL_INPUT)
-        return false;
-    cr_image added = cr_as_map(run->call->in[residual->index]);
-    return added.batch != placed->in.batch || added.size[0] != placed->size[0] || added.size[1] != placed->size[1];
-}
-
 /* Where no layer cares which image or row a pixel is in, all of them are one long row. */
 static void flatten_if_possible(cr_chain_run *run)
 {
@@ -69,7 +60,8 @@ static void choose_bands(cr_chain_run *run)
     if (call->out_count == 1)
         threads = cr_ceil_div(threads, run->channel_parts);
 
-    int64_t row_unit = cr_layer_row_unit(first), row_groups = cr_ceil_div(grid[0], row_unit);
+    run->row_unit = cr_layer_row_unit(first);
+    const int64_t row_groups = cr_ceil_div(grid[0], run->row_unit);
     run->bands_across = 1;
     run->bands_down = CR_MAX(grid[0] * grid[1] * 2 / 3 / wanted + 1, 1);
     run->bands_down =
@@ -80,12 +72,23 @@ static void choose_bands(cr_chain_run *run)
         run->bands_down = grid[0];
         run->bands_across = round_up_tasks(CR_MAX((grid[1] + wanted / 2) / wanted, 1), images * grid[0], threads);
     }
-    run->band_rows = cr_ceil_div(row_groups, run->bands_down) * row_unit;
+    run->band_rows = cr_ceil_div(row_groups, run->bands_down) * run->row_unit;
     run->band_columns = cr_ceil_div(grid[1], run->bands_across);
     run->band_columns =
         CR_MIN(cr_round_up(run->band_columns, run->band_columns >= 4 * (int64_t)BAND_UNIT ? BAND_UNIT : BAND_UNIT / 4),
                grid[1]);
     run->bands_across = cr_ceil_div(grid[1], run->band_columns);
+}
+
+/* A band cannot span an axis along which its input repeats. */
+static void narrow_bands(cr_chain_run *run)
+{
+    run->row_unit = run->band_rows = 1;
+    run->bands_down = run->placed[0].grid[0];
+    if (run->stretched[2]) {
+        run->band_columns = 1;
+        run->bands_across = run->placed[0].grid[1];
+    }
 }
 
 static int64_t take_floats(int64_t *total, int64_t floats)
@@ -127,7 +130,10 @@ static cr_status lay_out_scratch(cr_call *call, cr_chain_run *run)
 
 cr_status cr_cut_into_bands(cr_call *call, cr_chain_run *run)
 {
-    flatten_if_possible(run);
+    if (!cr_is_stretched(run))
+        flatten_if_possible(run);
     choose_bands(run);
+    if (run->stretched[1] || run->stretched[2])
+        narrow_bands(run);
     return lay_out_scratch(call, run);
 }

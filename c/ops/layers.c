@@ -1,97 +1,10 @@
 /* The `layers` operator: its shape rule, and the way of one band through the chain. */
 #include "ops/layer_chain.h"
 
-cr_image cr_as_map(const cr_tensor *tensor)
-{
-    const int rank = tensor->shape.rank;
-    int64_t height = rank >= 3 ? tensor->shape.dims[rank - 3] : 1, width = rank >= 2 ? tensor->shape.dims[rank - 2] : 1;
-    return (cr_image){tensor->data,
-                      cr_shape_product(&tensor->shape, 0, rank - 3),
-                      cr_last_dim(tensor),
-                      {height, width},
-                      height * width * tensor->pitch,
-                      1,
-                      {width * tensor->pitch, tensor->pitch}};
-}
-
-static cr_status check_side_inputs(const cr_call *call, const cr_placed_layer *placed)
-{
-    const cr_layer *layer = placed->layer;
-    if (layer->gate) {
-        cr_image gate = cr_as_map(call->in[layer->gate]);
-        CR_REQUIRE(call,
-                   (gate.batch == 1 || gate.batch == placed->in.batch) && gate.size[0] * gate.size[1] == 1 &&
-                       gate.channels == layer->channels,
-                   "input %d is not one factor for each channel", layer->gate);
-    }
-    if (layer->residual.source != CR_RESIDUAL_INPUT)
-        return CORACLE_OK;
-    cr_image added = cr_as_map(call->in[layer->residual.index]);
-    bool fits = (added.batch == 1 || added.batch == placed->in.batch) && added.channels == layer->channels;
-    for (int i = 0; i < 2; i++) {
-        added.size[i] <<= layer->residual.shift[i];
-        fits &= added.size[i] == placed->size[i] || added.size[i] == 1;
-    }
-    CR_REQUIRE(call, fits,
-               "the shapes do not broadcast: it adds a map of %" PRId64 " x %" PRId64 " to one of %" PRId64
-               " x %" PRId64,
-               added.size[0], added.size[1], placed->size[0], placed->size[1]);
-    return CORACLE_OK;
-}
-
-static cr_status place_layer(const cr_call *call, const cr_layer *layer, cr_image in, cr_placed_layer *placed)
-{
-    *placed =
-        (cr_placed_layer){layer, call->context->kernels, cr_layer_window(layer), in, .grid = {in.size[0], in.size[1]}};
-    CR_REQUIRE(call, in.channels == layer->in_channels,
-               "the input has %" PRId64 " channels, and the weights take %" PRId64, in.channels, layer->in_channels);
-    if (layer->transposed) {
-        cr_window window = layer->window;
-        CR_TRY(cr_window_place_transposed(call, &window, in.size, layer->output_padding, placed->size));
-        for (int i = 0; i < 2; i++) {
-            placed->crop[i] = window.before[i];
-            placed->grid[i] = cr_ceil_div(placed->size[i] + placed->crop[i], window.stride[i]);
-        }
-        return CORACLE_OK;
-    }
-    if (!cr_layer_is_pointwise(layer))
-        CR_TRY(cr_window_place(call, &placed->window, in.size, false, placed->grid));
-    memcpy(placed->size, placed->grid, sizeof placed->size);
-    return check_side_inputs(call, placed);
-}
-
-static cr_status place_chain(const cr_call *call, cr_chain_run *run)
-{
-    run->call = call;
-    run->chain = call->node->fused;
-    const cr_layer *first = &run->chain->layers[0];
-    int rank = call->in[0]->shape.rank;
-    CR_REQUIRE(call, cr_layer_is_pointwise(first) && !first->transposed ? rank >= 1 : rank == 4,
-               "the input cannot have rank %d", rank);
-    cr_image map = first->planar ? cr_image_of(call->in[0], false) : cr_as_map(call->in[0]);
-    for (int i = 0; i < run->chain->count; i++) {
-        cr_placed_layer *placed = &run->placed[i];
-        CR_TRY(place_layer(call, &run->chain->layers[i], map, placed));
-        CR_REQUIRE(call, cr_size_mul(placed->size[0], placed->size[1]) <= CR_MAX_ELEMENTS,
-                   "the output is over the limit of 2^40 elements");
-        map = (cr_image){NULL, map.batch, placed->layer->channels, .size = {placed->size[0], placed->size[1]}};
-    }
-    run->out = map;
-    return CORACLE_OK;
-}
-
-cr_status cr_place_first_layer(const cr_call *call, cr_placed_layer *placed)
-{
-    cr_chain_run run;
-    CR_TRY(place_chain(call, &run));
-    *placed = run.placed[0];
-    return CORACLE_OK;
-}
-
 static cr_status layers_infer(cr_call *call)
 {
     cr_chain_run run;
-    CR_TRY(place_chain(call, &run));
+    CR_TRY(cr_place_chain(call, &run));
     for (int i = 0; i < run.chain->count; i++) {
         const cr_placed_layer *p = &run.placed[i];
         int64_t depth = p->window.kernel[0] * p->window.kernel[1] * (p->layer->in_channels / p->layer->groups);
@@ -104,6 +17,8 @@ static cr_status layers_infer(cr_call *call)
     const int64_t inner[] = {run.out.channels, run.out.size[1], run.out.size[0]};
     for (int i = 0; i < CR_MIN(shape.rank, 3); i++)
         shape.dims[shape.rank - 1 - i] = inner[i];
+    if (run.stretched[0])
+        shape.dims[0] = run.out.batch;
     if (call->out_count > 1)
         CR_TRY(cr_output(call, 1, CORACLE_FLOAT32, &CR_SHAPE(run.out.batch, 1, 1, run.out.channels)));
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
@@ -163,13 +78,30 @@ static void spread_phases(const cr_placed_layer *placed, const cr_band *band, co
 static cr_band band_at(const cr_chain_run *run, int64_t index)
 {
     const int64_t *grid = run->placed[0].grid, down = index / run->bands_across % run->bands_down;
-    const int64_t unit = cr_layer_row_unit(run->placed[0].layer), groups = cr_ceil_div(grid[0], unit);
+    const int64_t unit = run->row_unit, groups = cr_ceil_div(grid[0], unit);
     cr_band band = {.image = index / run->bands_across / run->bands_down,
                     .y = groups * down / run->bands_down * unit,
                     .x = index % run->bands_across * run->band_columns};
     band.rows = CR_MIN(groups * (down + 1) / run->bands_down * unit, grid[0]) - band.y;
     band.columns = CR_MIN(run->band_columns, grid[1] - band.x);
     return band;
+}
+
+/* Where the first layer's own map has the band. */
+static cr_band unstretched(const cr_chain_run *run, cr_band band)
+{
+    band.image = run->stretched[0] ? 0 : band.image;
+    band.y = run->stretched[1] ? 0 : band.y;
+    band.x = run->stretched[2] ? 0 : band.x;
+    return band;
+}
+
+static const float *gate_of(const cr_chain_run *run, const cr_layer *layer, const cr_band *band)
+{
+    if (!layer->gate)
+        return NULL;
+    const cr_image gates = cr_as_map(run->call->in[layer->gate]);
+    return cr_image_at(&gates, CR_MIN(band->image, gates.batch - 1), 0, 0, 0);
 }
 
 static void wish_for(cr_wish_list *wishes, const float *first, int64_t floats)
@@ -225,13 +157,11 @@ static void run_band(void *context, int64_t task, int thread)
     cr_wish_list wishes;
     wishes.count = 0;
     band.wishes = &wishes;
-    if (task + 1 < bands && run->call->weight_bytes <= MOST_RESIDENT_WEIGHT_BYTES) {
+    if (task + 1 < bands && run->call->weight_bytes <= MOST_RESIDENT_WEIGHT_BYTES && !cr_is_stretched(run)) {
         cr_band next = band_at(run, task + 1);
         wish_for_band(run, &next, &wishes);
     }
     cr_pixels results[CR_MAX_LAYERS], in = {0};
-    if (cr_layer_is_pointwise(run->placed[0].layer))
-        in = band_in(&run->placed[0].in, &band);
     for (int i = 0; i < run->chain->count; in = results[i++]) {
         const cr_placed_layer *placed = &run->placed[i];
         const cr_layer *layer = placed->layer;
@@ -245,16 +175,14 @@ static void run_band(void *context, int64_t task, int thread)
         if (layer->residual.source)
             residual = layer->residual.source == CR_RESIDUAL_LAYER ? results[layer->residual.index]
                                                                    : residual_band(run, placed, &band, scratch);
-        const float *gate = NULL;
-        if (layer->gate) {
-            cr_image gates = cr_as_map(run->call->in[layer->gate]);
-            gate = cr_image_at(&gates, CR_MIN(band.image, gates.batch - 1), 0, 0, 0);
-        }
+        const cr_band own = i == 0 ? unstretched(run, band) : band;
+        if (i == 0 && cr_layer_is_pointwise(layer))
+            in = band_in(&placed->in, &own);
         results[i] = !last               ? (cr_pixels){scratch + run->result_at[i], cr_padded_pitch(layer->channels)}
                      : layer->transposed ? (cr_pixels){0}
                                          : band_in(&run->out, &band);
         cr_pixels out = layer->transposed ? (cr_pixels){scratch + run->phases_at, band.channels} : results[i];
-        cr_layer_run(placed, &band, in, out, residual, gate, scratch + run->work_at);
+        cr_layer_run(placed, &own, in, out, residual, gate_of(run, layer, &band), scratch + run->work_at);
         if (layer->transposed && last) {
             spread_phases(placed, &band, out.data, &run->out, -placed->crop[0], -placed->crop[1]);
         } else if (layer->transposed) {
@@ -276,7 +204,7 @@ static void run_band(void *context, int64_t task, int thread)
 static cr_status layers_fast(cr_call *call)
 {
     cr_chain_run run;
-    CR_TRY(place_chain(call, &run));
+    CR_TRY(cr_place_chain(call, &run));
     CR_REQUIRE(call, call->out[0]->count > 0, "the map is empty");
     run.out = cr_as_map(call->out[0]);
     CR_TRY(cr_cut_into_bands(call, &run));

@@ -142,19 +142,17 @@ static bool repeats_pixels(cr_pass *pass, const cr_node *node, int shift[2])
     return true;
 }
 
-/* Whether the declarations say that adding `other` leaves the shape of `x` as it is, in a way that a layer can follow.
- */
+/* Whether a layer that makes `x` can take in `other`. It is slow where `x` is the smaller, so that must not be
+ * declared. */
 static bool adds_onto(const cr_value *x, const cr_value *other)
 {
     int rank = x->shape.rank;
-    if (rank < 2 || other->shape.rank != rank || other->dtype != CORACLE_FLOAT32 || declared_channels(x) <= 0 ||
-        declared_channels(x) != declared_channels(other))
+    if (rank < 2 || rank > 4 || other->shape.rank != rank || other->dtype != CORACLE_FLOAT32 ||
+        declared_channels(x) <= 0 || declared_channels(x) != declared_channels(other))
         return false;
-    for (int i = 0; i < rank - 1; i++) {
-        int64_t own = x->shape.dims[i], added = other->shape.dims[i];
-        if (own != added && (own == 1 || rank > 4))
+    for (int i = 0; i < rank - 1; i++)
+        if (x->shape.dims[i] == 1 && other->shape.dims[i] != 1)
             return false;
-    }
     return true;
 }
 

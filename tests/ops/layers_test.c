@@ -170,6 +170,32 @@ TEST(random_networks_agree_with_plain)
     }
 }
 
+/* The file does not say which side of the sum is the larger, so the layer takes it in either way. */
+TEST(a_layers_result_is_broadcast_to_what_it_is_added_to)
+{
+    static const char *const axes[] = {"0", "2", "3", "0,2", "0,3", "2,3", "0,2,3"};
+    for (int seed = 0; seed < 6 * (int)CR_COUNT(axes); seed++) {
+        random_seed((uint64_t)seed);
+        const int channels = PICK(3, 16, 20);
+        program p;
+        program_begin(&p);
+        const map x = {program_input(&p, "x", "f32", map_dims(channels)), channels};
+        map y = {program_op(&p, "max", OPERANDS(x.value, program_ints(&p, axes[seed / 6])), map_dims(channels),
+                            "keepdim=true"),
+                 channels};
+        y = same_conv(&p, y, channels, seed % 3 ? 3 : 1, seed % 3 == 2 ? channels : 1);
+        y = seed % 2 ? y : same_conv(&p, activate(&p, y), channels, 1, 1);
+        const bool enlarged = strstr(axes[seed / 6], "2,3") && random_int(0, 1);
+        y = activate(&p, binary(&p, "add", y, (enlarged ? resized(&p, x, "nearest_interp") : x).value));
+        program_fetch(&p, (random_int(0, 1) ? excite(&p, y) : transposed(&p, y)).value);
+        program_end(&p);
+        coracle_tensor input = random_image(3, channels, random_int(2, 9), random_int(2, 11));
+        check_network(&p, &input, seed);
+        free((void *)input.data);
+        program_free(&p);
+    }
+}
+
 TEST(wide_winograd_layers_agree_with_plain)
 {
     program p;
@@ -204,5 +230,5 @@ TEST(large_and_dilated_winograd_filters_agree_with_plain)
     }
 }
 
-RUN_TESTS(T(random_networks_agree_with_plain), T(large_and_dilated_winograd_filters_agree_with_plain),
-          T(wide_winograd_layers_agree_with_plain))
+RUN_TESTS(T(random_networks_agree_with_plain), T(a_layers_result_is_broadcast_to_what_it_is_added_to),
+          T(large_and_dilated_winograd_filters_agree_with_plain), T(wide_winograd_layers_agree_with_plain))

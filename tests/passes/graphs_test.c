@@ -58,8 +58,7 @@ static value arithmetic(graph *g, value x)
     static const char *const names[] = {"add", "add", "add", "multiply", "subtract", "maximum"};
     value y = g->values[random_int(0, g->count - 1)];
     cr_shape shape;
-    const bool hides_broadcast = g->vagueness == 2 && !cr_shape_equal(&x.shape, &y.shape); /* see docs/models.md */
-    if (hides_broadcast || !cr_shape_broadcast(&x.shape, &y.shape, &shape) || random_int(0, 3) == 0) {
+    if (!cr_shape_broadcast(&x.shape, &y.shape, &shape) || random_int(0, 3) == 0) {
         y.shape = shape = x.shape;
         for (int i = 0; i < shape.rank; i++)
             y.shape.dims[i] = random_int(0, 2) ? 1 : shape.dims[i];

@@ -16,6 +16,7 @@
 #include "../../../c/ops/joining.c"
 #include "../../../c/ops/layer_bands.c"
 #include "../../../c/ops/layer_cuts.c"
+#include "../../../c/ops/layer_shapes.c"
 #include "../../../c/ops/layer_traits.c"
 #include "../../../c/ops/layer_weights.c"
 #include "../../../c/ops/layer_winograd.c"
