@@ -52,9 +52,11 @@ static cr_status check_side_inputs(const cr_call *call, const cr_placed_layer *p
         cr_image side;
         if (!side_input(call, placed->layer, gate, &side))
             continue;
+        CR_REQUIRE(call, !gate || (side.size[0] == 1 && side.size[1] == 1),
+                   "input %d is not the one factor for each channel that the model declares", placed->layer->gate);
         bool fits = (side.batch == 1 || side.batch == placed->in.batch) && side.channels == placed->layer->channels;
         for (int i = 0; i < 2; i++)
-            fits &= side.size[i] == 1 || (side.size[i] == placed->size[i] && !gate);
+            fits &= side.size[i] == 1 || side.size[i] == placed->size[i];
         CR_REQUIRE(call, fits,
                    "the shapes do not broadcast: a map of %" PRId64 " x %" PRId64 " x %" PRId64 " x %" PRId64
                    " meets one of %" PRId64 " x %" PRId64 " x %" PRId64 " x %" PRId64,

@@ -154,8 +154,9 @@ TEST(paddles_gpu_switch_takes_only_a_real_gpu)
     }
 }
 
-/* Drivers keep memory to the end. */
-const char *__lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
+/* Drivers keep memory to the end. The sanitizer's library can only find this if it is exported. */
+__attribute__((visibility("default"))) const char *
+__lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
 {
     return "leak:libpocl\nleak:LLVM\nleak:clang\nleak:libOpenCL\nleak:libstdc++\nleak:<unknown module>\n";
 }

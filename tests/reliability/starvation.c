@@ -94,8 +94,10 @@ void starve(const char *title, scenario *run, const void *context, int64_t most_
     assert_true(run(context)); /* which also makes what lasts for the life of the process */
     requests = 0;
     assert_true(run(context));
-    const int64_t total = requests, held = live_blocks,
-                  step = most_points && !getenv("CORACLE_EVERY_ALLOCATION") ? cr_ceil_div(total, most_points) : 1;
+#ifndef CR_SANITIZED /* where each object of a graph is an allocation of its own */
+    most_points = 0;
+#endif
+    const int64_t total = requests, held = live_blocks, step = most_points ? cr_ceil_div(total, most_points) : 1;
     int64_t points = 0, failures = 0;
     for (int64_t number = 1; number <= total; number += step, points++) {
         for (int lasting = 0; lasting < 2; lasting++) {

@@ -9,7 +9,7 @@ typedef bool scenario(const void *context);
 
 /* Runs the scenario with its first request refused, then its second, and so on; and again with all later ones refused
  * too. Nothing may leak, and a missing thread is no reason to fail. With `most_points` above 0, a longer scenario is
- * sampled evenly, unless CORACLE_EVERY_ALLOCATION is set. */
+ * sampled evenly, if the build has sanitizers. */
 void starve(const char *title, scenario *run, const void *context, int64_t most_points);
 /* Ends the refusals for this run of the scenario, so that it can show that its objects still work. */
 void stop_refusing(void);
