@@ -53,7 +53,7 @@ def convert(files: Files, target: Path) -> Path | None:
     command = [
         str(Path(sys.executable).with_name("paddle2onnx")),
         "--model_dir",
-        str(files.program.parent),
+        str(files.program.parent.resolve()),
         "--save_file",
         str(target),
         "--model_filename",
@@ -61,7 +61,9 @@ def convert(files: Files, target: Path) -> Path | None:
         "--params_filename",
         files.weights.name,
     ]
-    return target if subprocess.run(command, capture_output=True, check=False).returncode == 0 else None
+    # It leaves temporary files where it runs.
+    finished = subprocess.run(command, capture_output=True, check=False, cwd=target.parent)
+    return target if finished.returncode == 0 else None
 
 
 def parse_dimension(text: str) -> range:
