@@ -8,15 +8,6 @@ float cr_box_area(const float *box, float pixel)
     return box[2] < box[0] || box[3] < box[1] ? 0 : (box[2] - box[0] + pixel) * (box[3] - box[1] + pixel);
 }
 
-float cr_box_overlap(const float *a, const float *b, float pixel)
-{
-    if (b[0] > a[2] || b[2] < a[0] || b[1] > a[3] || b[3] < a[1])
-        return 0;
-    float shared =
-        (CR_MIN(a[2], b[2]) - CR_MAX(a[0], b[0]) + pixel) * (CR_MIN(a[3], b[3]) - CR_MAX(a[1], b[1]) + pixel);
-    return shared / (cr_box_area(a, pixel) + cr_box_area(b, pixel) - shared);
-}
-
 void cr_box_decode(float *box, const float *prior, const float *delta, const float *variance, float pixel, float most)
 {
     for (int i = 0; i < 2; i++) {

@@ -43,6 +43,7 @@ cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context)
         cr_rewrite *rewrite;
     } order[] = {
         {CR_PASS_SIMPLIFY, cr_simplify},
+        {CR_PASS_SIMPLIFY, cr_hoist_from_loop},
         {CR_PASS_ACTIVATIONS, cr_recognize_activation},
         {CR_PASS_LAYOUT, cr_choose_layout},
         {CR_PASS_SIMPLIFY, cr_simplify}, /* again, for the constants that the layout transposed */

@@ -6,7 +6,7 @@
 
 /* The passes in order. Any set of them gives the same answers, up to rounding. */
 enum {
-    CR_PASS_SIMPLIFY = 1 << 0,    /* folds constants, drops identities */
+    CR_PASS_SIMPLIFY = 1 << 0,    /* folds constants, drops identities, moves products out of loops */
     CR_PASS_ACTIVATIONS = 1 << 1, /* recognises activations that were spelt out */
     CR_PASS_LAYOUT = 1 << 2,      /* makes maps channels-last, and moves transposes until they cancel */
     CR_PASS_ATTENTION = 1 << 3,

@@ -68,4 +68,27 @@ TEST(memory_follows_the_largest_input)
     coracle_session_destroy(session);
 }
 
-RUN_TESTS(T(a_block_is_one_step_and_a_concat_needs_no_memory_of_its_own), T(memory_follows_the_largest_input))
+static int products_inside_blocks(const char *folder, int passes)
+{
+    coracle_model *model = open_with(&(cr_model_location){.path = folder}, passes, NULL, 1);
+    int count = 0;
+    for (int i = 0; i < model->schedule.step_count; i++) {
+        const cr_node *node = model->schedule.steps[i].node;
+        count += cr_is(node, "matmul") && node->parent != model->schedule.main.block;
+    }
+    coracle_model_close(model);
+    return count;
+}
+
+/* Of the fixtures' products, two are in branches, two change with each round of a loop, and two do not. */
+TEST(a_product_that_no_round_changes_leaves_its_loop)
+{
+    const char *const folders[] = {FIXTURES "/operators/control-json", FIXTURES "/operators/control-protobuf"};
+    for (size_t i = 0; i < CR_COUNT(folders); i++) {
+        assert_int_equal(products_inside_blocks(folders[i], 0), 6);
+        assert_int_equal(products_inside_blocks(folders[i], CR_PASS_SIMPLIFY), 4);
+    }
+}
+
+RUN_TESTS(T(a_block_is_one_step_and_a_concat_needs_no_memory_of_its_own), T(memory_follows_the_largest_input),
+          T(a_product_that_no_round_changes_leaves_its_loop))

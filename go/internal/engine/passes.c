@@ -4,6 +4,7 @@
 #include "../../../c/passes/chain.c"
 #include "../../../c/passes/fold.c"
 #include "../../../c/passes/fuse.c"
+#include "../../../c/passes/hoist.c"
 #include "../../../c/passes/layout.c"
 #include "../../../c/passes/lower.c"
 #include "../../../c/passes/pack.c"
