@@ -13,8 +13,9 @@
 #endif
 #define MOST_TILE_PIXELS 8
 
-/* Longer products are cut into slices, so that a panel's slice stays in L1 while the pixels pass. */
-enum { SLICE_DEPTH = 384 };
+/* Longer products are cut into slices, so that a panel's slice stays in L1 while the pixels pass. AVX-512's wide
+ * panels come from L2 whatever the depth, so there fewer passes over the sums are worth more. */
+enum { SLICE_DEPTH = LANES == 16 ? 1024 : 384 };
 
 /* One panel of weights, or a slice of one, with everything moved on to its first channel. */
 typedef struct {

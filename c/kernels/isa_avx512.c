@@ -11,6 +11,8 @@
 #else
 #pragma GCC target("avx512f,avx2,fma")
 #endif
+/* Left to choose the FMA's form and order, GCC moves sums between registers. */
+#define ACCUMULATE(sum, a, b) __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b))
 #endif
 
 #define LANES 16

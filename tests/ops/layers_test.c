@@ -196,6 +196,25 @@ TEST(a_layers_result_is_broadcast_to_what_it_is_added_to)
     }
 }
 
+/* Deep enough for two slices, and for three, on every instruction set. */
+TEST(sliced_products_agree_with_plain)
+{
+    for (int seed = 0; seed < 6; seed++) {
+        random_seed((uint64_t)seed);
+        const int depth = seed % 2 ? 1030 : 2100, channels = seed < 4 ? 70 : 200;
+        program p;
+        program_begin(&p);
+        const map x = {program_input(&p, "x", "f32", map_dims(depth)), depth};
+        const map sum = binary(&p, "add", same_conv(&p, x, channels, 1, 1), same_conv(&p, x, channels, 1, 1).value);
+        program_fetch(&p, activate(&p, sum).value);
+        program_end(&p);
+        coracle_tensor input = random_image(1, depth, 1, seed < 4 ? random_int(5, 20) : 1);
+        check_network(&p, &input, seed);
+        free((void *)input.data);
+        program_free(&p);
+    }
+}
+
 TEST(wide_winograd_layers_agree_with_plain)
 {
     program p;
@@ -231,4 +250,5 @@ TEST(large_and_dilated_winograd_filters_agree_with_plain)
 }
 
 RUN_TESTS(T(random_networks_agree_with_plain), T(a_layers_result_is_broadcast_to_what_it_is_added_to),
-          T(large_and_dilated_winograd_filters_agree_with_plain), T(wide_winograd_layers_agree_with_plain))
+          T(sliced_products_agree_with_plain), T(large_and_dilated_winograd_filters_agree_with_plain),
+          T(wide_winograd_layers_agree_with_plain))
