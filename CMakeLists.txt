@@ -31,20 +31,21 @@ if(CORACLE_SANITIZE)
   add_link_options(-fsanitize=${CORACLE_SANITIZE})
 endif()
 
-# Compiles the C files of the given folders under c/ once, for every library that holds them.
+# Compiles the C files in and below the given folders of c/ once, for every library that holds them.
 function(coracle_objects name)
   list(TRANSFORM ARGN REPLACE "^(.+)$" "${PROJECT_SOURCE_DIR}/c/\\1/*.c" OUTPUT_VARIABLE patterns)
-  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
   add_library(${name} OBJECT ${sources})
   target_include_directories(${name} PUBLIC c c/include)
   target_compile_definitions(${name} PUBLIC _GNU_SOURCE PRIVATE PADDLE_DLL_INFERENCE)
 endfunction()
 
-coracle_objects(coracle_engine base tensor graph kernels ops load passes compile backends backends/opencl exec vision api api/plugin)
+coracle_objects(coracle_engine base tensor buffer graph kernels ops plugin load partition backends passes exec image ocr
+  api/native api/plugin)
 target_compile_definitions(coracle_engine PRIVATE CORACLE_BUILDING_SHARED)
-coracle_objects(coracle_compat api/compat)
-coracle_objects(coracle_legacy api/legacy)
-coracle_objects(coracle_current api/current)
+coracle_objects(coracle_compat api/common)
+coracle_objects(coracle_legacy api/paddle_v1)
+coracle_objects(coracle_current api/paddle_v2)
 # What the two PD_ libraries use of base/, which libcoracle does not export.
 add_library(coracle_base OBJECT c/base/error.c c/base/cgroup.c c/base/system_posix.c c/base/system_windows.c)
 target_link_libraries(coracle_base PRIVATE coracle_compat)

@@ -6,5 +6,5 @@ package sources
 
 import "embed"
 
-//go:embed api backends base compile exec graph include kernels load ops passes tensor vision
+//go:embed api backends base buffer exec graph image include kernels load ocr ops partition passes plugin tensor
 var _ embed.FS

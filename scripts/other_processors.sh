@@ -20,7 +20,7 @@ if [ ! -e "$arm_root/usr/include/cmocka.h" ]; then
   (cd "$arm_root" && "${apt[@]}" download libcmocka0 libcmocka-dev && for deb in ./*.deb; do dpkg-deb -x "$deb" .; done)
 fi
 
-programs=(kernels_loops kernels_maths ops_conformance ops_layers)
+programs=(kernels_loops kernels_maths ops_conformance backends_fused_conv)
 build() {
   cmake -B "$@" -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON >/dev/null
   cmake --build "$1" --parallel "$cores" --target run_model "${programs[@]}" >/dev/null

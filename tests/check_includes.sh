@@ -7,7 +7,7 @@ status=0
 
 # check FOLDER ALLOWED: the second is a regular expression of folders.
 check() {
-  if grep -rn '^#include "[a-z]*/' "$1" | grep -vE "#include \"($2)/"; then
+  if grep -rn '^#include "[a-z_0-9]*/' "$1" | grep -vE "#include \"($2)/"; then
     echo "$1 may include only from: $2" >&2
     status=1
   fi
@@ -22,7 +22,7 @@ done
 for folder in c/*/; do
   [[ $(basename "$folder") =~ ^($above)$ ]] || { echo "docs/architecture.md does not list $folder" >&2; status=1; }
 done
-for layer in compat legacy current; do
-  check "c/api/$layer" "base|api/compat|api/$layer"
+for layer in common paddle_v1 paddle_v2; do
+  check "c/api/$layer" "base|api/common|api/$layer"
 done
 exit $status

@@ -2,7 +2,7 @@
 #ifndef CR_BASE_NAMES_H
 #define CR_BASE_NAMES_H
 
-#include "base/region.h"
+#include "base/arena.h"
 
 typedef struct {
     struct cr_name_entry *entries;

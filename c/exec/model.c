@@ -3,7 +3,7 @@
 #include "backends/backends.h"
 #include "base/cpu.h"
 #include "base/options.h"
-#include "compile/partition.h"
+#include "partition/partition.h"
 #include "passes/passes.h"
 
 #include <stdlib.h>
@@ -26,7 +26,7 @@ static cr_status optimize_and_compile(coracle_model *model, cr_context *context,
     }
     CR_TRY(cr_optimize(&model->graph, passes, context));
     model->compilation.graph = &model->graph;
-    cr_partition(&model->compilation, target, passes & CR_PASS_STRIPS);
+    cr_partition(&model->compilation, target, passes & CR_PASS_STRIPS ? &cr_strip_target : NULL);
     for (cr_program *program = model->compilation.programs; program; program = program->next)
         CR_TRY(cr_program_compile(program, context->err));
     return cr_settle_weights(&model->graph, context);

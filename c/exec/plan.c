@@ -1,7 +1,7 @@
 /* Plans a stretch for the shapes that enter it: applies the shape rules, and gives each value a place in the arena. */
 #include "exec/session.h"
 
-#include "ops/layers.h"
+#include "backends/cpu/layers.h"
 
 static bool plan_is_current(const coracle_session *session, const cr_stretch *stretch, const cr_plan *plan)
 {

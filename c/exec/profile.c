@@ -1,7 +1,7 @@
 /* What each step costs, and what the machine could do at best. */
 #include "exec/session.h"
 
-#include "ops/layers.h"
+#include "backends/cpu/layers.h"
 
 void cr_profile_record(coracle_session *session, int step, double seconds)
 {

@@ -5,7 +5,7 @@
 #ifndef CR_EXEC_SCHEDULE_H
 #define CR_EXEC_SCHEDULE_H
 
-#include "compile/program.h"
+#include "partition/program.h"
 
 /* The stretches of one block. */
 typedef struct {

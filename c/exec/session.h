@@ -2,9 +2,9 @@
 #ifndef CR_EXEC_SESSION_H
 #define CR_EXEC_SESSION_H
 
-#include "compile/launch.h"
+#include "buffer/buffer.h"
 #include "exec/model.h"
-#include "tensor/buffer.h"
+#include "partition/launch.h"
 
 /* A span of the arena, held by a value and by those that view it, overwrite it or lie inside it. */
 typedef struct {

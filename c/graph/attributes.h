@@ -3,7 +3,7 @@
 #ifndef CR_GRAPH_ATTRIBUTES_H
 #define CR_GRAPH_ATTRIBUTES_H
 
-#include "base/region.h"
+#include "base/arena.h"
 #include "tensor/tensor.h"
 
 typedef struct cr_attribute {

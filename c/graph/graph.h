@@ -3,7 +3,7 @@
 #ifndef CR_GRAPH_GRAPH_H
 #define CR_GRAPH_GRAPH_H
 
-#include "base/region.h"
+#include "base/arena.h"
 #include "graph/attributes.h"
 #include "graph/constant.h"
 

@@ -8,8 +8,8 @@ extern const cr_kernels TABLE;
 #include "kernels/depthwise.h"
 #include "kernels/elementwise.h"
 #include "kernels/gemm.h"
+#include "kernels/images.h"
 #include "kernels/movement.h"
-#include "kernels/pictures.h"
 #include "kernels/reduce.h"
 #include "kernels/winograd.h"
 

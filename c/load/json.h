@@ -3,8 +3,8 @@
 #ifndef CR_LOAD_JSON_H
 #define CR_LOAD_JSON_H
 
+#include "base/arena.h"
 #include "base/error.h"
-#include "base/region.h"
 
 typedef enum { CR_JSON_OBJECT, CR_JSON_ARRAY, CR_JSON_STRING, CR_JSON_NUMBER, CR_JSON_WORD } cr_json_kind;
 

@@ -1,7 +1,7 @@
 #include "load/kernel_binding.h"
 
 #include "load/json.h"
-#include "ops/custom.h"
+#include "plugin/custom.h"
 
 #define MISFIT(m, ...) CR_FAIL((m)->loader->err, CORACLE_UNSUPPORTED, __VA_ARGS__)
 

@@ -3,7 +3,7 @@
 #ifndef CR_OPS_GEOMETRY_H
 #define CR_OPS_GEOMETRY_H
 
-#include "ops/window.h"
+#include "ops/nn/window.h"
 
 typedef struct {
     cr_image in;

@@ -1,5 +1,5 @@
 /* Recognises softmax(q k + mask) v, and takes in the scalings and transposes around it. */
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 #include "passes/rewrite.h"
 
 /* The value before any scaling without a bias, whose factor goes into `scale`. */

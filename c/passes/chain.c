@@ -1,5 +1,5 @@
 /* Joins a chain of layers to the one that feeds it, if it needs no neighbours of a pixel and is the only reader. */
-#include "ops/layers.h"
+#include "backends/cpu/layers.h"
 #include "passes/rewrite.h"
 
 /* Every band goes through all the weights of a chain, and threads can only share it out by pixels. Past the size of L2

@@ -1,6 +1,6 @@
 /* Moves what follows a layer into it: batch norm and constant arithmetic into the weights or the final scale and shift,
  * activations, residual sums with their nearest upsampling, and the two ends of squeeze-and-excite. */
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 #include "passes/lower.h"
 
 /* The layer that computes `value` for `reader` alone, and so may change. */

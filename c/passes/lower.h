@@ -2,7 +2,7 @@
 #ifndef CR_PASSES_LOWER_H
 #define CR_PASSES_LOWER_H
 
-#include "ops/layers.h"
+#include "backends/cpu/layers.h"
 #include "passes/rewrite.h"
 
 /* A layer of this kind with a 1x1 window, which changes nothing yet. */

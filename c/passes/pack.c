@@ -1,5 +1,5 @@
 /* Packs the weights of all layers into one block, in the order in which a run reads them. */
-#include "ops/layers.h"
+#include "backends/cpu/layers.h"
 #include "passes/rewrite.h"
 
 typedef struct {

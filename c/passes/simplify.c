@@ -1,5 +1,5 @@
 /* Gives operators their simplest spelling. */
-#include "ops/elementwise.h"
+#include "ops/math/elementwise.h"
 #include "passes/rewrite.h"
 
 static void become_scale(cr_pass *pass, cr_node *node, cr_value *x, double factor, double bias)

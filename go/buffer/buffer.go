@@ -3,7 +3,7 @@
 package buffer
 
 // #cgo CFLAGS: -std=c11 -I${SRCDIR}/../../c -I${SRCDIR}/../../c/include
-// #include "tensor/buffer.h"
+// #include "buffer/buffer.h"
 import "C"
 
 import (

@@ -1,7 +1,7 @@
 package paddle
 
 /*
-#include "api/current/current.h"
+#include "api/paddle_v2/paddle_v2.h"
 
 // In one call, because the reason is kept by a thread that the goroutine may leave.
 static PD_Predictor *create_or_clone(PD_Config *config, PD_Predictor *source, coracle_error *failure)

@@ -1,6 +1,6 @@
 package kernel
 
-// #include "ops/custom.h"
+// #include "plugin/custom.h"
 import "C"
 
 import (

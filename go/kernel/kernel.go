@@ -4,7 +4,7 @@ package kernel
 
 // #cgo CFLAGS: -std=c11 -D_GNU_SOURCE -I${SRCDIR}/../../c -I${SRCDIR}/../../c/include
 // #cgo linux LDFLAGS: -rdynamic
-// #include "ops/custom.h"
+// #include "plugin/custom.h"
 // extern void coracleCallGoKernel(PD_KernelContext *);
 import "C"
 

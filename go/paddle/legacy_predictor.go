@@ -1,7 +1,7 @@
 package paddle
 
 /*
-#include "api/legacy/legacy.h"
+#include "api/paddle_v1/paddle_v1.h"
 
 // In one call, because the reason is kept by a thread that the goroutine may leave.
 static PD_Predictor *new_predictor(const PD_AnalysisConfig *config, coracle_error *failure)

@@ -1,6 +1,6 @@
 package vision
 
-// #include "vision/picture.h"
+// #include "image/image.h"
 import "C"
 
 import (

@@ -1,5 +1,5 @@
 /* OpenCL against Paddle's recordings, its cache across processes, and a driver that fails. It needs a device. */
-#include "api/compat/compat.h"
+#include "api/common/common.h"
 #include "backends/opencl/driver.h"
 #include "support/program.h"
 #include "support/recording.h"

@@ -2,7 +2,7 @@
 #ifndef CR_API_PLUGIN_PLUGIN_H
 #define CR_API_PLUGIN_PLUGIN_H
 
-#include "ops/custom.h"
+#include "plugin/custom.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Layers, convolutions whose filters are not layers, and matrix products. */
+#include "backends/cpu/layers.h"
 #include "backends/opencl/steps.h"
 #include "ops/geometry.h"
-#include "ops/layers.h"
 
 /* clang-format off */
 CR_CL_SHARED(cl_layer_struct,

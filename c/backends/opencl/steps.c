@@ -2,7 +2,7 @@
 #include "backends/opencl/steps.h"
 
 #include "backends/opencl/binaries.h"
-#include "compile/formula.h"
+#include "partition/expression.h"
 
 /* clang-format off */
 static const char cl_prelude[] =

@@ -5,8 +5,8 @@
 #define CR_BACKENDS_OPENCL_STEPS_H
 
 #include "backends/opencl/driver.h"
-#include "compile/launch.h"
-#include "ops/window.h"
+#include "ops/nn/window.h"
+#include "partition/launch.h"
 
 /* Source that is written as code. */
 #define CR_CL_SOURCE(...) #__VA_ARGS__

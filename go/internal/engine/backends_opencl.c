@@ -3,7 +3,7 @@
 #include "../../../c/backends/opencl/copies.c"
 #include "../../../c/backends/opencl/device.c"
 #include "../../../c/backends/opencl/driver.c"
-#include "../../../c/backends/opencl/formulas.c"
+#include "../../../c/backends/opencl/expressions.c"
 #include "../../../c/backends/opencl/maps.c"
 #include "../../../c/backends/opencl/products.c"
 #include "../../../c/backends/opencl/rows.c"

@@ -15,7 +15,7 @@ const root = "../../../c"
 // unitOf names the unit that compiles a C file, or gives "" if Go leaves the file out.
 func unitOf(file string) string {
 	switch name := path.Base(file); {
-	case file == "api/legacy/predictor_run.c":
+	case file == "api/paddle_v1/predictor_run.c":
 		return ""
 	case strings.HasPrefix(name, "isa_"): // each defines the same names for its own target
 		return name

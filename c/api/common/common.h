@@ -1,0 +1,91 @@
+/* What Paddle's two C APIs have in common: settings that name a model, and a predictor that keeps its inputs between
+ * runs. It is compiled into each of their libraries, and uses only public functions. */
+#ifndef CR_API_COMMON_COMMON_H
+#define CR_API_COMMON_COMMON_H
+
+#include "base/error.h"
+
+#include <stdatomic.h>
+
+/* ---- settings.c ---- */
+
+/* Start it zeroed. The strings and buffers are owned, and may be NULL. */
+typedef struct {
+    char *folder, *program, *weights;
+    coracle_file buffers[2];
+    int threads;
+    bool from_memory, unfused, profile, quiet;
+    bool lost_text; /* a copy could not be made */
+    char gpu[64];   /* the back end, if a GPU was asked for and found */
+    int gpu_id;
+    const char *declined; /* the last device or back end that was asked for in vain */
+} cr_settings;
+
+/* Copies `size` bytes and a terminator into memory from malloc. */
+char *cr_duplicate(const void *bytes, size_t size);
+void cr_settings_set_text(cr_settings *settings, char **field, const char *text);
+void cr_settings_set_buffers(cr_settings *settings, const char *program, size_t program_size, const char *weights,
+                             size_t weights_size);
+/* Chooses among the real GPUs, counted from 0. Without that one, the CPU stays. */
+void cr_settings_use_gpu(cr_settings *settings, int id);
+void cr_settings_drop_buffers(cr_settings *settings);
+/* Checks that it all arrived: see `lost_text`. */
+void cr_settings_copy(cr_settings *to, const cr_settings *from);
+void cr_settings_release(cr_settings *settings);
+
+static inline const char *cr_text_or_empty(const char *text)
+{
+    return text ? text : "";
+}
+
+/* Writes one line to stderr. Returns false, for the caller to pass on. */
+bool cr_complain(const char *function, const char *message);
+
+/* ---- predictor.c ---- */
+
+/* An input's own memory. */
+typedef struct {
+    void *data, *lod;
+    size_t capacity;
+} cr_input_memory;
+
+typedef struct cr_predictor {
+    struct cr_shared_model *shared;
+    const coracle_model *model;
+    coracle_session *session;
+    coracle_tensor *inputs; /* in the model's order; one that was never set has rank -1 */
+    cr_input_memory *memory;
+    bool profile;
+    coracle_error error;   /* of the last call */
+    coracle_error pending; /* a setter's, which the next run reports */
+    bool outputs_hidden;
+} cr_predictor;
+
+/* These two record their outcome for cr_predictor_error(NULL). Buffers win over a folder, and a folder over files. */
+bool cr_predictor_open(cr_predictor *predictor, const cr_settings *settings, const char *function);
+bool cr_predictor_clone(cr_predictor *clone, const cr_predictor *source, const char *function);
+bool cr_predictor_refuse(const char *function, coracle_status status, const char *message);
+void cr_predictor_close(cr_predictor *predictor);
+/* NULL if the last call worked. */
+const coracle_error *cr_predictor_error(const cr_predictor *predictor);
+
+/* Ends a call: reports a failure that is in `predictor->error`, or clears it. True if `status` is OK. */
+bool cr_predictor_finish(cr_predictor *predictor, cr_status status, const char *function);
+/* The same for a setter, whose failure also fails the next run. */
+bool cr_predictor_finish_setter(cr_predictor *predictor, cr_status status, const char *function);
+
+/* These write a failure to `predictor->error`. */
+cr_status cr_predictor_find(cr_predictor *predictor, const char *name, bool output, size_t *index);
+/* Makes room for `size` bytes of an input, keeping its data if that is already there. */
+cr_status cr_predictor_reserve(cr_predictor *predictor, size_t index, size_t size);
+cr_status cr_predictor_set_lod(cr_predictor *predictor, size_t index, const coracle_lod_level *levels, size_t count);
+cr_status cr_predictor_run(cr_predictor *predictor);
+/* NULL before the first run and after a failed one. */
+const coracle_tensor *cr_predictor_output(const cr_predictor *predictor, size_t index);
+
+/* The bytes that the tensor's type and shape need, or SIZE_MAX if the shape is negative or too large. */
+size_t cr_compat_size(const coracle_tensor *tensor);
+/* Whether every dimension fits in these APIs' 32 bits. If so it writes them. */
+bool cr_compat_shape(const coracle_tensor *tensor, int32_t shape[CORACLE_MAX_RANK]);
+
+#endif

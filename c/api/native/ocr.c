@@ -1,0 +1,50 @@
+/* coracle_ocr.h: checks the caller's arguments and hands over to the pipeline. */
+#include "ocr/ocr.h"
+#include "base/cpu.h"
+#include "base/options.h"
+
+coracle_ocr *coracle_ocr_open(const coracle_ocr_options *options, coracle_error *error)
+{
+    coracle_ocr *ocr = NULL;
+    coracle_ocr_options known;
+    if (cr_read_options(&known, sizeof known, options, error) != CORACLE_OK)
+        return NULL;
+    const uint64_t mode = cr_float_mode_enter();
+    cr_ocr_open(&known, &ocr, error);
+    cr_float_mode_restore(mode);
+    return ocr;
+}
+
+coracle_ocr *coracle_ocr_clone(const coracle_ocr *ocr, coracle_error *error)
+{
+    coracle_ocr *clone = NULL;
+    if (ocr)
+        cr_ocr_clone(ocr->pipeline, &clone, error);
+    else
+        cr_error_set(error, CORACLE_INVALID_ARGUMENT, "the pipeline is NULL");
+    return clone;
+}
+
+void coracle_ocr_close(coracle_ocr *ocr)
+{
+    if (ocr)
+        cr_ocr_close(ocr);
+}
+
+const coracle_ocr_page *coracle_ocr_read(coracle_ocr *ocr, const coracle_image *image, coracle_error *error)
+{
+    cr_picture picture;
+    if (!ocr) {
+        cr_error_set(error, CORACLE_INVALID_ARGUMENT, "the pipeline is NULL");
+        return NULL;
+    }
+    return cr_picture_of(image, &picture, error) == CORACLE_OK && cr_ocr_read(ocr, &picture, error) == CORACLE_OK
+               ? &ocr->page
+               : NULL;
+}
+
+void coracle_ocr_set_cancelled(coracle_ocr *ocr, bool cancelled)
+{
+    if (ocr)
+        atomic_store(&ocr->cancelled, cancelled);
+}

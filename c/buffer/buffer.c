@@ -1,0 +1,259 @@
+/* Element types, and the life of a buffer's memory on the host and on its device. */
+#include "buffer/buffer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define REQUIRE_ARGUMENTS(condition, err)                                                                              \
+    if (!(condition))                                                                                                  \
+    return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "an argument is NULL")
+
+static const coracle_type model_types[] = {
+    [CORACLE_FLOAT32] = {CORACLE_CODE_FLOAT, 32, 1}, [CORACLE_FLOAT64] = {CORACLE_CODE_FLOAT, 64, 1},
+    [CORACLE_INT64] = {CORACLE_CODE_INT, 64, 1},     [CORACLE_INT32] = {CORACLE_CODE_INT, 32, 1},
+    [CORACLE_INT8] = {CORACLE_CODE_INT, 8, 1},       [CORACLE_UINT8] = {CORACLE_CODE_UINT, 8, 1},
+    [CORACLE_BOOL] = {CORACLE_CODE_BOOL, 8, 1}};
+
+coracle_type coracle_type_of(coracle_dtype dtype)
+{
+    return model_types[(size_t)dtype < CR_COUNT(model_types) ? dtype : CORACLE_UNKNOWN_DTYPE];
+}
+
+coracle_dtype coracle_type_dtype(coracle_type type)
+{
+    for (size_t i = 0; i < CR_COUNT(model_types); i++)
+        if (cr_type_equal(type, model_types[i]))
+            return (coracle_dtype)i;
+    return CORACLE_UNKNOWN_DTYPE;
+}
+
+size_t coracle_type_size(coracle_type type)
+{
+    static const unsigned widths[] = {8 | 16 | 32 | 64, 8 | 16 | 32 | 64, 16 | 32 | 64, 32 | 64, 16, 64 | 128, 8};
+    const bool exists = type.code < CR_COUNT(widths) && widths[type.code] & type.bits && !(type.bits & (type.bits - 1));
+    return exists ? (size_t)(type.bits / 8) * type.lanes : 0;
+}
+
+cr_type_text cr_type_format(coracle_type type)
+{
+    static const char *const names[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+    cr_type_text shown;
+    snprintf(shown.text, sizeof shown.text, type.lanes == 1 ? "%s%d" : "%s%dx%d",
+             type.code < CR_COUNT(names) ? names[type.code] : "unknown", type.bits, type.lanes);
+    return shown;
+}
+
+cr_shape cr_buffer_shape(const coracle_buffer *buffer)
+{
+    cr_shape shape = {.rank = (int)cr_clamp(buffer->rank, 0, CR_MAX_RANK)};
+    memcpy(shape.dims, buffer->shape, sizeof shape.dims);
+    return shape;
+}
+
+size_t coracle_buffer_size(const coracle_buffer *buffer)
+{
+    if (!buffer)
+        return 0;
+    const cr_shape shape = cr_buffer_shape(buffer);
+    return (size_t)cr_size_mul(cr_shape_product(&shape, 0, shape.rank), (int64_t)coracle_type_size(buffer->type));
+}
+
+coracle_status coracle_buffer_resize(coracle_buffer *buffer, int32_t rank, const int64_t *shape, coracle_error *error)
+{
+    REQUIRE_ARGUMENTS(buffer && (shape || rank == 0), error);
+    if (rank < 0 || rank > CR_MAX_RANK)
+        return CR_FAIL(error, CORACLE_BAD_INPUT, "rank %d is outside the limit of %d", (int)rank, CR_MAX_RANK);
+    cr_shape checked = {.rank = rank};
+    for (int i = 0; i < rank; i++)
+        checked.dims[i] = shape[i];
+    CR_TRY(cr_tensor_describe(&(cr_tensor){0}, CORACLE_UINT8, &checked, error));
+    buffer->rank = rank;
+    memcpy(buffer->shape, checked.dims, sizeof buffer->shape);
+    return CORACLE_OK;
+}
+
+coracle_status coracle_buffer_init(coracle_buffer *buffer, coracle_type type, int32_t rank, const int64_t *shape,
+                                   coracle_error *error)
+{
+    REQUIRE_ARGUMENTS(buffer, error);
+    *buffer = (coracle_buffer){.lazy = true, .type = type};
+    if (coracle_type_size(type) == 0)
+        return CR_FAIL(error, CORACLE_UNSUPPORTED, "there is no element type %s", cr_type_format(type).text);
+    return coracle_buffer_resize(buffer, rank, shape, error);
+}
+
+coracle_status coracle_buffer_wrap(coracle_buffer *buffer, const coracle_tensor *tensor, coracle_error *error)
+{
+    REQUIRE_ARGUMENTS(tensor && (tensor->data || tensor->size == 0), error);
+    CR_TRY(coracle_buffer_init(buffer, coracle_type_of(tensor->dtype), tensor->rank, tensor->shape, error));
+    if (coracle_buffer_size(buffer) > tensor->size)
+        return CR_FAIL(error, CORACLE_BAD_INPUT, "the shape needs %zu bytes, and the tensor has %zu",
+                       coracle_buffer_size(buffer), tensor->size);
+    buffer->host = (void *)tensor->data;
+    buffer->capacity = tensor->size;
+    buffer->on_host = true;
+    return CORACLE_OK;
+}
+
+coracle_status coracle_buffer_view(coracle_buffer *buffer, coracle_tensor *tensor, coracle_error *error)
+{
+    REQUIRE_ARGUMENTS(tensor, error);
+    CR_TRY(coracle_buffer_copy_to_host(buffer, error));
+    *tensor = (coracle_tensor){NULL, coracle_type_dtype(buffer->type), buffer->rank, .data = buffer->host,
+                               .size = coracle_buffer_size(buffer)};
+    memcpy(tensor->shape, buffer->shape, sizeof tensor->shape);
+    if (tensor->dtype == CORACLE_UNKNOWN_DTYPE)
+        return CR_FAIL(error, CORACLE_UNSUPPORTED, "no model takes %s", cr_type_format(buffer->type).text);
+    return CORACLE_OK;
+}
+
+cr_status cr_buffer_adopt(coracle_buffer *buffer, cr_storage *storage, cr_error *err)
+{
+    if (!(buffer->storage = malloc(sizeof *storage)))
+        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a buffer");
+    const size_t skipped = -(uintptr_t)storage->data & (CR_MAX(buffer->alignment, 1) - 1);
+    buffer->host = (char *)storage->data + skipped;
+    if (!buffer->device)
+        buffer->capacity = (size_t)storage->size - skipped;
+    *(cr_storage *)buffer->storage = *storage;
+    *storage = (cr_storage){0};
+    return CORACLE_OK;
+}
+
+static cr_status allocate_on_host(coracle_buffer *buffer, size_t size, cr_error *err)
+{
+    if (buffer->alignment & (buffer->alignment - 1) || buffer->alignment > 1 << 30)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "an alignment of %zu is no power of two up to 2^30",
+                       buffer->alignment);
+    const size_t spare = buffer->alignment > CR_ALIGNMENT ? buffer->alignment - CR_ALIGNMENT : 0;
+    cr_storage storage = {0};
+    CR_TRY(cr_storage_reserve(&storage, (int64_t)(size + spare), NULL, err));
+    const cr_status status = cr_buffer_adopt(buffer, &storage, err);
+    cr_storage_release(&storage, NULL);
+    return status;
+}
+
+static bool has_room(const coracle_buffer *buffer)
+{
+    const size_t size = coracle_buffer_size(buffer);
+    return size == 0 || ((buffer->device ? buffer->handle : buffer->host) && buffer->capacity >= size);
+}
+
+coracle_status coracle_buffer_allocate(coracle_buffer *buffer, coracle_error *error)
+{
+    REQUIRE_ARGUMENTS(buffer, error);
+    const coracle_device *device = buffer->device;
+    const size_t size = coracle_buffer_size(buffer);
+    if (!has_room(buffer)) {
+        coracle_buffer_destroy(buffer);
+        if (buffer->allocate) {
+            CR_TRY(buffer->allocate(buffer->owner, buffer, error));
+        } else if (device) {
+            CR_TRY(device->allocate(device->context, size, &buffer->handle, error));
+            buffer->capacity = size;
+        } else {
+            CR_TRY(allocate_on_host(buffer, size, error));
+        }
+        if (!has_room(buffer))
+            return CR_FAIL(error, CORACLE_OUT_OF_MEMORY, "the buffer's owner did not give it %zu bytes", size);
+    }
+    if (!buffer->on_host && !buffer->on_device)
+        *(device ? &buffer->on_device : &buffer->on_host) = true;
+    return CORACLE_OK;
+}
+
+void coracle_buffer_destroy(coracle_buffer *buffer)
+{
+    if (!buffer)
+        return;
+    if (buffer->storage) {
+        cr_storage_release(buffer->storage, NULL);
+        free(buffer->storage);
+        buffer->storage = buffer->host = NULL;
+    }
+    if (buffer->free && (buffer->host || buffer->handle))
+        buffer->free(buffer->owner, buffer);
+    else if (buffer->device && buffer->handle && !buffer->allocate)
+        buffer->device->free(buffer->device->context, buffer->handle);
+    buffer->host = buffer->handle = NULL;
+    buffer->capacity = 0;
+    buffer->on_host = buffer->on_device = false;
+}
+
+void coracle_buffer_free(coracle_buffer *buffer)
+{
+    if (buffer && !buffer->lazy)
+        coracle_buffer_destroy(buffer);
+}
+
+void coracle_device_release(const coracle_device *device)
+{
+    if (device && device->release)
+        device->release(device->context);
+}
+
+coracle_status coracle_buffer_sync(coracle_buffer *buffer, coracle_error *error)
+{
+    REQUIRE_ARGUMENTS(buffer, error);
+    return buffer->device && buffer->device->sync ? buffer->device->sync(buffer->device->context, error) : CORACLE_OK;
+}
+
+static cr_status require_elements(const coracle_buffer *buffer, cr_error *err)
+{
+    REQUIRE_ARGUMENTS(buffer, err);
+    if (!has_room(buffer))
+        return CR_FAIL(err, CORACLE_BAD_INPUT, "the buffer's shape needs %zu bytes, and it has been given %zu",
+                       coracle_buffer_size(buffer), buffer->host || buffer->handle ? buffer->capacity : 0);
+    return CORACLE_OK;
+}
+
+coracle_status coracle_buffer_copy_to_host(coracle_buffer *buffer, coracle_error *error)
+{
+    CR_TRY(require_elements(buffer, error));
+    const coracle_device *device = buffer->device;
+    const size_t size = coracle_buffer_size(buffer);
+    if (device && size > 0 && !(buffer->on_host && buffer->host)) {
+        if (!buffer->host)
+            CR_TRY(allocate_on_host(buffer, buffer->capacity, error));
+        CR_TRY(device->copy_to_host(device->context, buffer->host, buffer->handle, size, error));
+    }
+    buffer->on_host = true;
+    return CORACLE_OK;
+}
+
+coracle_status coracle_buffer_copy_to_device(coracle_buffer *buffer, coracle_error *error)
+{
+    CR_TRY(require_elements(buffer, error));
+    const coracle_device *device = buffer->device;
+    const size_t size = coracle_buffer_size(buffer);
+    if (device && size > 0 && !buffer->on_device && buffer->host)
+        CR_TRY(device->copy_to_device(device->context, buffer->handle, buffer->host, size, error));
+    buffer->on_device = device != NULL;
+    return CORACLE_OK;
+}
+
+coracle_status coracle_buffer_copy(coracle_buffer *to, coracle_buffer *from, coracle_error *error)
+{
+    REQUIRE_ARGUMENTS(to, error);
+    CR_TRY(require_elements(from, error));
+    if (!cr_type_equal(to->type, from->type))
+        return CR_FAIL(error, CORACLE_BAD_INPUT, "%s cannot be copied to a buffer of %s",
+                       cr_type_format(from->type).text, cr_type_format(to->type).text);
+    CR_TRY(coracle_buffer_resize(to, from->rank, from->shape, error));
+    CR_TRY(coracle_buffer_allocate(to, error));
+    const coracle_device *device = to->device, *source = from->on_device ? from->device : NULL;
+    const size_t size = coracle_buffer_size(from);
+    if (size == 0 || to == from)
+        return CORACLE_OK;
+    to->on_host = !device;
+    to->on_device = device != NULL;
+    if (source && source == device)
+        return device->copy(device->context, to->handle, from->handle, size, error);
+    if (source && !device)
+        return source->copy_to_host(source->context, to->host, from->handle, size, error);
+    CR_TRY(coracle_buffer_copy_to_host(from, error));
+    if (device)
+        return device->copy_to_device(device->context, to->handle, from->host, size, error);
+    memmove(to->host, from->host, size);
+    return CORACLE_OK;
+}

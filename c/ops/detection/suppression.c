@@ -1,0 +1,249 @@
+/* Non-maximum suppression. Each operator gathers the survivors of every image, and only then knows its outputs' sizes.
+ */
+#include "ops/detection/box.h"
+#include "ops/groups.h"
+#include "ops/math/ranking.h"
+
+typedef struct {
+    float label, score, box[4];
+    int64_t index;
+} detection;
+
+typedef struct {
+    cr_ranked *order; /* room for one image's candidates */
+    detection *found; /* the same */
+    detection *kept;  /* of all images */
+    size_t *offsets;  /* into `kept`, for each image and the end */
+    float *worst;     /* room for one class's candidates */
+    int64_t images, count;
+} survivors;
+
+static cr_status begin_survivors(cr_call *call, int64_t images, int64_t candidates, int64_t most_kept, survivors *s)
+{
+    int64_t kept = cr_size_mul(images, most_kept < 0 ? candidates : CR_MIN(most_kept, candidates));
+    int64_t bytes = cr_size_mul(candidates, sizeof(cr_ranked) + sizeof(detection) + sizeof(float));
+    bytes =
+        cr_size_add(bytes, cr_size_add(cr_size_mul(kept, sizeof(detection)), cr_size_mul(images + 1, sizeof(size_t))));
+    *s = (survivors){.images = images};
+    CR_TRY(cr_scratch(call, bytes, 1, &s->order));
+    s->found = (detection *)(s->order + candidates);
+    s->kept = s->found + candidates;
+    s->offsets = (size_t *)(s->kept + kept);
+    s->worst = (float *)(s->offsets + images + 1);
+    s->offsets[0] = 0;
+    return CORACLE_OK;
+}
+
+/* Outputs: rows of `width` floats from `first` in each detection; a column of scores or indices; each image's count. */
+static cr_status write_survivors(cr_call *call, const survivors *s, size_t first, int64_t width, cr_dtype column)
+{
+    CR_TRY(cr_allocate_output(call, 0, CORACLE_FLOAT32, &CR_SHAPE(s->count, width)));
+    CR_TRY(cr_allocate_output(call, 1, column, &CR_SHAPE(s->count, 1)));
+    CR_TRY(cr_allocate_output(call, 2, CORACLE_INT32, &CR_SHAPE(s->images)));
+    for (int64_t i = 0; i < s->count; i++) {
+        memcpy((float *)call->out[0]->data + i * width, (const char *)&s->kept[i] + first,
+               (size_t)width * sizeof(float));
+        cr_set_real(call->out[1], i, cr_is_real(column) ? (double)s->kept[i].score : (double)s->kept[i].index);
+    }
+    for (int64_t i = 0; i < s->images; i++)
+        cr_set_int(call->out[2], i, (int64_t)(s->offsets[i + 1] - s->offsets[i]));
+    return cr_set_output_lod(call, 0, (cr_lod){&(coracle_lod_level){s->offsets, (size_t)s->images + 1}, 1});
+}
+
+/* Keeps, in order, the candidates that overlap no earlier survivor by too much. Returns how many. */
+static int64_t suppress_greedily(detection *candidates, int64_t count, float threshold, float eta, float pixel,
+                                 int64_t most)
+{
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count && kept != most; i++) {
+        int64_t j = 0;
+        while (j < kept && cr_box_overlap(candidates[i].box, candidates[j].box, pixel) <= threshold)
+            j++;
+        if (j < kept)
+            continue;
+        candidates[kept++] = candidates[i];
+        threshold *= eta < 1 && threshold > 0.5f ? eta : 1;
+    }
+    return kept;
+}
+
+/* Lowers each score by its overlap with better boxes, and keeps those still above post_threshold. */
+static int64_t suppress_softly(const cr_call *call, detection *candidates, int64_t count, float *worst, float pixel)
+{
+    bool gaussian = cr_flag(call, "use_gaussian", false);
+    float sigma = (float)cr_real(call, "gaussian_sigma", 2), least = (float)cr_real(call, "post_threshold", 0);
+    for (int64_t i = 0; i < count; i++) {
+        float decay = 1;
+        worst[i] = 0;
+        for (int64_t j = 0; j < i; j++) {
+            float overlap = cr_box_overlap(candidates[i].box, candidates[j].box, pixel);
+            float factor =
+                gaussian ? expf((worst[j] * worst[j] - overlap * overlap) * sigma) : (1 - overlap) / (1 - worst[j]);
+            worst[i] = CR_MAX(overlap, worst[i]);
+            decay = CR_MIN(factor, decay);
+        }
+        candidates[i].score *= decay;
+    }
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (candidates[i].score > least)
+            candidates[kept++] = candidates[i];
+    return kept;
+}
+
+/* One image's scores and boxes. Either all classes share the boxes, or each box has a version for every class. */
+typedef struct {
+    int64_t first, boxes, classes;
+    bool shared;
+} scored_boxes;
+
+static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_t label, int64_t wanted,
+                          cr_ranked *order, detection *out)
+{
+    const float *scores =
+        (const float *)call->in[1]->data + image->first * image->classes + label * (image->shared ? image->boxes : 1);
+    float threshold = (float)cr_real(call, "score_threshold", 0);
+    int64_t step = image->shared ? 1 : image->classes, count = 0;
+    for (int64_t i = 0; i < image->boxes; i++)
+        if (scores[i * step] > threshold)
+            order[count++] = (cr_ranked){cr_rank_key(scores[i * step]), i};
+    count = cr_rank_best(order, count, wanted);
+    for (int64_t i = 0; i < count; i++) {
+        int64_t index = (image->first + order[i].index) * step + (image->shared ? 0 : label);
+        out[i] = (detection){(float)label, scores[order[i].index * step], .index = index};
+        memcpy(out[i].box, (const float *)call->in[0]->data + 4 * index, sizeof out[i].box);
+    }
+    return count;
+}
+
+/* Returns how many of the class's boxes survive. A greedy search ends once it has `most`, so it first tries whether the
+ * best few candidates give that many, which saves ranking the rest. */
+static int64_t detect_class(const cr_call *call, const scored_boxes *image, int64_t label, const survivors *s,
+                            detection *out)
+{
+    const float pixel = cr_flag(call, "normalized", true) ? 0.0f : 1.0f;
+    const int64_t most = cr_int(call, "keep_top_k", -1), all = cr_int(call, "nms_top_k", -1);
+    if (cr_is(call->node, "matrix_nms"))
+        return suppress_softly(call, out, rank_class(call, image, label, all, s->order, out), s->worst, pixel);
+    const int64_t few = cr_size_mul(most, 2);
+    for (int64_t wanted = all < 0 || few < all ? few : all;; wanted = all) {
+        int64_t count = rank_class(call, image, label, wanted, s->order, out);
+        int64_t kept = suppress_greedily(out, count, (float)cr_real(call, "nms_threshold", 0.3),
+                                         (float)cr_real(call, "nms_eta", 1), pixel, most);
+        if (kept == most || count < wanted || wanted == all)
+            return kept;
+    }
+}
+
+static void detect_in_image(const cr_call *call, const scored_boxes *image, survivors *s)
+{
+    bool soft = cr_is(call->node, "matrix_nms");
+    int64_t found = 0, most = cr_int(call, "keep_top_k", -1), background = cr_int(call, "background_label", 0);
+    for (int64_t label = 0; label < image->classes; label++)
+        found += label == background ? 0 : detect_class(call, image, label, s, s->found + found);
+    for (int64_t i = 0; i < found; i++)
+        s->order[i] = (cr_ranked){cr_rank_key(s->found[i].score), i};
+    found = cr_rank_best(s->order, found, most);
+    /* The best are listed by score if soft; else by class, and within it by score or, with unshared boxes, by box. */
+    for (int64_t i = 0; i < found && !soft; i++) {
+        const detection *d = &s->found[s->order[i].index];
+        s->order[i].key =
+            image->shared ? 0
+                          : -(d->index % image->classes * (image->first + image->boxes) + d->index / image->classes);
+    }
+    if (!soft)
+        cr_rank_best(s->order, found, -1);
+    for (int64_t i = 0; i < found; i++)
+        s->kept[s->count++] = s->found[s->order[i].index];
+}
+
+static cr_status nms_plain(cr_call *call)
+{
+    const cr_shape *boxes = &call->in[0]->shape, *scores = &call->in[1]->shape;
+    scored_boxes image = {.classes = scores->dims[1], .shared = scores->rank == 3};
+    cr_groups images = {.count = boxes->dims[0], .rows = boxes->dims[1]};
+    CR_REQUIRE(call,
+               (scores->rank == 3 || scores->rank == 2) && boxes->dims[0] == scores->dims[0] &&
+                   boxes->dims[1] == scores->dims[scores->rank - 1],
+               "the boxes do not fit the scores");
+    if (boxes->dims[2] != 4)
+        return CR_NOT_IMPLEMENTED(call, "boxes of %" PRId64 " coordinates are not implemented", boxes->dims[2]);
+    if (!image.shared)
+        CR_TRY(cr_groups_of(call, call->in[0], call->in_count > 2 ? call->in[2] : NULL, &images));
+    survivors s;
+    CR_TRY(begin_survivors(call, images.count, images.rows * image.classes, cr_int(call, "keep_top_k", -1), &s));
+    for (int64_t i = 0; i < images.count; i++, image.first += image.boxes) {
+        image.boxes = cr_group_size(&images, i);
+        detect_in_image(call, &image, &s);
+        s.offsets[i + 1] = (size_t)s.count;
+    }
+    CR_TRY(write_survivors(call, &s, offsetof(detection, label), 6, CORACLE_INT32));
+    if (s.count > 0 || !cr_flag(call, "marks_no_detections", false))
+        return CORACLE_OK;
+    CR_TRY(cr_allocate_output(call, 0, CORACLE_FLOAT32, &CR_SHAPE(1, 1))); /* the first version's way */
+    cr_fill(call->out[0], -1);
+    return cr_set_output_lod(call, 0, (cr_lod){&(coracle_lod_level){(const size_t[]){0, 1}, 2}, 1});
+}
+
+enum { PROPOSAL_SCORES, PROPOSAL_DELTAS, PROPOSAL_IMAGE_SIZE, PROPOSAL_ANCHORS, PROPOSAL_VARIANCES };
+
+/* Decodes an image's best anchors, and returns how many of them are large enough. */
+static int64_t propose_boxes(const cr_call *call, int64_t image, survivors *s)
+{
+    const int64_t *dims = call->in[PROPOSAL_SCORES]->shape.dims, plane = dims[2] * dims[3], total = dims[1] * plane;
+    const float *scores = (const float *)call->in[PROPOSAL_SCORES]->data + image * total;
+    const float *deltas = (const float *)call->in[PROPOSAL_DELTAS]->data + image * total * 4;
+    const float *size =
+        (const float *)call->in[PROPOSAL_IMAGE_SIZE]->data + image * cr_last_dim(call->in[PROPOSAL_IMAGE_SIZE]);
+    float pixel = cr_flag(call, "pixel_offset", true), least = fmaxf((float)cr_real(call, "min_size", 0), 1);
+    for (int64_t i = 0; i < total; i++)
+        s->order[i] = (cr_ranked){cr_rank_key(scores[i % dims[1] * plane + i / dims[1]]), i};
+    int64_t most = cr_int(call, "pre_nms_top_n", 0), count = cr_rank_best(s->order, total, most > 0 ? most : -1),
+            kept = 0;
+    for (int64_t i = 0; i < count; i++) {
+        int64_t index = s->order[i].index, anchor = index % dims[1], at = index / dims[1];
+        const float *d = deltas + 4 * anchor * plane + at, delta[] = {d[0], d[plane], d[2 * plane], d[3 * plane]};
+        float *box = s->found[kept].box;
+        s->found[kept].score = scores[anchor * plane + at];
+        cr_box_decode(box, (const float *)call->in[PROPOSAL_ANCHORS]->data + 4 * index, delta,
+                      (const float *)call->in[PROPOSAL_VARIANCES]->data + 4 * index, pixel, logf(1000.0f / 16));
+        for (int j = 0; j < 4; j++)
+            box[j] = fmaxf(fminf(box[j], size[1 - j % 2] - pixel), 0);
+        kept += box[2] - box[0] + pixel >= least && box[3] - box[1] + pixel >= least;
+    }
+    return kept;
+}
+
+static cr_status generate_proposals_plain(cr_call *call)
+{
+    const cr_tensor *scores = call->in[PROPOSAL_SCORES], *sizes = call->in[PROPOSAL_IMAGE_SIZE];
+    int64_t images = scores->shape.dims[0], total = cr_shape_product(&scores->shape, 1, 4),
+            most = cr_int(call, "post_nms_top_n", 0);
+    CR_REQUIRE(call,
+               call->in[PROPOSAL_DELTAS]->count == 4 * scores->count &&
+                   call->in[PROPOSAL_ANCHORS]->count == 4 * total && call->in[PROPOSAL_VARIANCES]->count == 4 * total,
+               "it needs four deltas, anchor edges and variances for each score");
+    CR_REQUIRE(call, sizes->shape.dims[0] == images && sizes->shape.dims[1] >= 2,
+               "it needs a height and a width for each image");
+    float threshold = (float)cr_real(call, "nms_thresh", 0.5);
+    survivors s;
+    CR_TRY(begin_survivors(call, images, total + 1, -1, &s));
+    for (int64_t image = 0; image < images; image++) {
+        int64_t count = propose_boxes(call, image, &s);
+        if (threshold > 0)
+            count = suppress_greedily(s.found, count, threshold, (float)cr_real(call, "eta", 1),
+                                      cr_flag(call, "pixel_offset", true), most > 0 ? most : -1);
+        if (count == 0)
+            s.found[count++] = (detection){0};
+        memcpy(s.kept + s.count, s.found, (size_t)count * sizeof *s.found);
+        s.offsets[image + 1] = (size_t)(s.count += count);
+    }
+    return write_survivors(call, &s, offsetof(detection, box), 4, CORACLE_FLOAT32);
+}
+
+const cr_op cr_suppression_ops[] = {
+    {"multiclass_nms3", "f3 f i?", 3, 0, .plain = nms_plain},
+    {"matrix_nms", "f3 f3", 3, 0, .plain = nms_plain},
+    {"generate_proposals", "f4 f4 f2 f f", 3, 0, .plain = generate_proposals_plain},
+    {0},
+};

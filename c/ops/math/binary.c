@@ -1,0 +1,296 @@
+/* Operators on two or more tensors that broadcast against each other. */
+#include "ops/math/elementwise.h"
+
+typedef struct {
+    double (*function)(double x, double y); /* NULL if only integers are allowed */
+    const char *source;
+} binary_formula;
+
+typedef struct {
+    const binary_formula *real;
+    int64_t (*whole)(int64_t x, int64_t y); /* NULL to take integers through `real` */
+    bool gives_bool, divides;
+    cr_arithmetic kernel;
+} binary_rule;
+
+/* The remainder takes the divisor's sign, and the quotient rounds down, as in Python. */
+static double floored_remainder(double x, double y)
+{
+    double r = fmod(x, y);
+    return r != 0 && (r < 0) != (y < 0) ? r + y : r;
+}
+
+static int64_t whole_remainder(int64_t x, int64_t y)
+{
+    int64_t r = y == -1 ? 0 : x % y;
+    return r != 0 && (r < 0) != (y < 0) ? r + y : r;
+}
+
+static int64_t whole_quotient(int64_t x, int64_t y)
+{
+    return y == -1 ? (int64_t)(0 - (uint64_t)x) : x / y;
+}
+
+#define DEFINE_REAL(name, expression)                                                                                  \
+    static double name##_of_reals(double x, double y)                                                                  \
+    {                                                                                                                  \
+        return expression;                                                                                             \
+    }                                                                                                                  \
+    static const binary_formula name##_real = {name##_of_reals, #expression};
+#define DEFINE_WHOLE(name, expression)                                                                                 \
+    static int64_t name##_whole(int64_t x, int64_t y)                                                                  \
+    {                                                                                                                  \
+        return (int64_t)(expression);                                                                                  \
+    }
+#define DEFINE_BOTH(name, expression) DEFINE_REAL(name, expression) DEFINE_WHOLE(name, expression)
+#define DEFINE_WRAPPING(name, sign) DEFINE_REAL(name, x sign y) DEFINE_WHOLE(name, (uint64_t)x sign(uint64_t) y)
+
+// clang-format off
+DEFINE_WRAPPING(add, +)
+DEFINE_WRAPPING(subtract, -)
+DEFINE_WRAPPING(multiply, *)
+DEFINE_REAL(divide, x / y)
+DEFINE_REAL(floor_divide, y == 0 ? x / y : round((x - floored_remainder(x, y)) / y))
+DEFINE_WHOLE(floor_divide, whole_quotient(x, y) - (whole_remainder(x, y) != 0 && (x < 0) != (y < 0)))
+DEFINE_REAL(remainder, floored_remainder(x, y))
+DEFINE_REAL(power, pow(x, y))
+DEFINE_REAL(fmax, fmax(x, y))
+DEFINE_REAL(fmin, fmin(x, y))
+DEFINE_REAL(maximum, x > y || x != x ? x : y) /* NOLINT(misc-redundant-expression): finds NaN */
+DEFINE_WHOLE(maximum, x > y ? x : y)
+DEFINE_REAL(minimum, x < y || x != x ? x : y) /* NOLINT(misc-redundant-expression) */
+DEFINE_WHOLE(minimum, x < y ? x : y)
+DEFINE_BOTH(equal, x == y)
+DEFINE_BOTH(not_equal, x != y)
+DEFINE_BOTH(less_than, x < y)
+DEFINE_BOTH(less_equal, x <= y)
+DEFINE_BOTH(greater_than, x > y)
+DEFINE_BOTH(greater_equal, x >= y)
+DEFINE_REAL(logical_and, x != 0 && y != 0)
+DEFINE_REAL(logical_or, x != 0 || y != 0)
+DEFINE_REAL(logical_xor, (x != 0) != (y != 0))
+DEFINE_WHOLE(bitwise_and, x & y)
+DEFINE_WHOLE(bitwise_or, x | y)
+DEFINE_WHOLE(bitwise_xor, x ^ y)
+
+static const binary_formula no_real = {NULL, NULL};
+// clang-format on
+
+static cr_dtype wider_type(cr_dtype a, cr_dtype b)
+{
+    if (a == CORACLE_FLOAT64 || b == CORACLE_FLOAT64)
+        return CORACLE_FLOAT64;
+    return CR_MIN(a, b); /* the other types are numbered from the widest */
+}
+
+static cr_status broadcast_inputs(cr_call *call, cr_dtype dtype)
+{
+    cr_shape shape = {0};
+    for (int i = 0; i < call->in_count; i++)
+        CR_REQUIRE(call, cr_shape_broadcast(&shape, &call->in[i]->shape, &shape), "the shapes do not broadcast");
+    return cr_output(call, 0, dtype, &shape);
+}
+
+/* Views 0 to count - 1 are the inputs, and the next is the output. */
+static cr_walk broadcast_walk(const cr_call *call, int count)
+{
+    cr_view views[CR_WALK_VIEWS];
+    for (int i = 0; i < count; i++)
+        views[i] = cr_view_broadcast(call->in[i], &call->out[0]->shape);
+    views[count] = cr_view_of(call->out[0]);
+    return cr_walk_begin(&call->out[0]->shape, views, count + 1);
+}
+
+static cr_status binary_infer(cr_call *call)
+{
+    const binary_rule *rule = call->node->op->variant;
+    cr_dtype dtype = wider_type(call->in[0]->dtype, call->in[1]->dtype);
+    CR_REQUIRE(call, rule->real->function || !cr_is_real(dtype), "the inputs must be integers or bool");
+    return broadcast_inputs(call, rule->gives_bool ? CORACLE_BOOL : dtype);
+}
+
+static cr_status binary_plain(cr_call *call)
+{
+    const binary_rule *rule = call->node->op->variant;
+    const cr_tensor *x = call->in[0], *y = call->in[1], *out = call->out[0];
+    bool whole = rule->whole && !cr_is_real(x->dtype) && !cr_is_real(y->dtype);
+    for (cr_walk walk = broadcast_walk(call, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.length; i++) {
+            int64_t a = walk.at[0] + i * walk.step[0], b = walk.at[1] + i * walk.step[1],
+                    to = walk.at[2] + i * walk.step[2];
+            if (whole) {
+                CR_REQUIRE(call, !rule->divides || cr_get_int(y, b) != 0, "integer division by zero");
+                cr_set_int(out, to, rule->whole(cr_get_int(x, a), cr_get_int(y, b)));
+            } else {
+                cr_set_real(out, to, rule->real->function(cr_get_real(x, a), cr_get_real(y, b)));
+            }
+        }
+    }
+    return CORACLE_OK;
+}
+
+typedef struct {
+    const cr_call *call;
+    cr_walk walk;
+} arithmetic_job;
+
+/* Elements are numbered along the walk, so a range may begin and end inside a row. */
+static void arithmetic_range(void *context, int64_t first, int64_t end, int thread)
+{
+    (void)thread;
+    const arithmetic_job *job = context;
+    const cr_call *call = job->call;
+    const float *x = call->in[0]->data, *y = call->in[1]->data;
+    float *out = call->out[0]->data;
+    cr_arithmetic operation = ((const binary_rule *)call->node->op->variant)->kernel;
+    cr_walk walk = job->walk;
+    cr_walk_restrict(&walk, first / walk.length, walk.rows_left);
+    for (int64_t skip = first % walk.length, count; first < end; first += count, skip = 0, cr_walk_next(&walk)) {
+        count = CR_MIN(walk.length - skip, end - first);
+        call->context->kernels->arithmetic(operation, out + walk.at[2] + skip, x + walk.at[0] + skip * walk.step[0],
+                                           walk.step[0], y + walk.at[1] + skip * walk.step[1], walk.step[1], count);
+    }
+}
+
+static cr_status binary_fast(cr_call *call)
+{
+    arithmetic_job job = {call, broadcast_walk(call, 2)};
+    if (call->in[0]->dtype != CORACLE_FLOAT32 || call->in[1]->dtype != CORACLE_FLOAT32 || job.walk.step[0] > 1 ||
+        job.walk.step[1] > 1 || job.walk.step[2] > 1)
+        return binary_plain(call);
+    cr_parallel(call, call->out[0]->count, 1, arithmetic_range, &job);
+    return CORACLE_OK;
+}
+
+bool cr_binary_element_rule(const cr_node *node, cr_element_rule *rule)
+{
+    const binary_rule *own = node->op->plain == binary_plain ? node->op->variant : NULL;
+    *rule = (cr_element_rule){.arity = 3, .source = "x != 0 ? y : z"};
+    if (own)
+        *rule = (cr_element_rule){2, own->real->source, .binary = own->real->function,
+                                  .has_arithmetic = node->op->fast != NULL, .arithmetic = own->kernel};
+    return own ? rule->binary != NULL : cr_is(node, "where");
+}
+
+static cr_status where_infer(cr_call *call)
+{
+    return broadcast_inputs(call, wider_type(call->in[1]->dtype, call->in[2]->dtype));
+}
+
+static cr_status where_plain(cr_call *call)
+{
+    const uint8_t *condition = call->in[0]->data;
+    for (cr_walk walk = broadcast_walk(call, 3); walk.rows_left > 0; cr_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.length; i++) {
+            int from = condition[walk.at[0] + i * walk.step[0]] ? 1 : 2;
+            cr_convert_element(call->out[0], walk.at[3] + i, call->in[from], walk.at[from] + i * walk.step[from]);
+        }
+    }
+    return CORACLE_OK;
+}
+
+static cr_status add_n_infer(cr_call *call)
+{
+    for (int i = 1; i < call->in_count; i++)
+        CR_REQUIRE(call, cr_shape_equal(&call->in[i]->shape, &call->in[0]->shape), "the shapes differ");
+    return cr_infer_same(call);
+}
+
+static cr_status add_n_plain(cr_call *call)
+{
+    const cr_tensor *out = call->out[0];
+    cr_fill(out, 0);
+    for (int k = 0; k < call->in_count; k++) {
+        for (int64_t i = 0; i < out->count; i++) {
+            if (cr_is_real(out->dtype))
+                cr_set_real(out, i, cr_get_real(out, i) + cr_get_real(call->in[k], i));
+            else
+                cr_set_int(out, i, add_whole(cr_get_int(out, i), cr_get_int(call->in[k], i)));
+        }
+    }
+    return CORACLE_OK;
+}
+
+/* Element i takes slope (i / inner) % extent. */
+static cr_status prelu_slopes(const cr_call *call, cr_lanes *lanes)
+{
+    const cr_shape *shape = &call->in[0]->shape;
+    int mode;
+    CR_TRY(cr_choice(call, "mode", "all channel element", &mode));
+    CR_REQUIRE(call, mode == 0 || shape->rank >= 2, "the input needs a channel axis");
+    if (mode == 1)
+        *lanes = cr_lanes_of(shape, cr_channels_last(call->attributes) ? shape->rank - 1 : 1);
+    else if (mode == 2)
+        *lanes = (cr_lanes){shape->dims[0], cr_shape_product(shape, 1, shape->rank), 1};
+    else
+        *lanes = (cr_lanes){1, 1, call->in[0]->count};
+    CR_REQUIRE(call, call->in[1]->count == lanes->extent, "it needs %" PRId64 " slopes", lanes->extent);
+    return CORACLE_OK;
+}
+
+static cr_status prelu_infer(cr_call *call)
+{
+    cr_lanes lanes;
+    CR_TRY(prelu_slopes(call, &lanes));
+    return cr_infer_same(call);
+}
+
+static cr_status prelu_plain(cr_call *call)
+{
+    cr_lanes lanes;
+    CR_TRY(prelu_slopes(call, &lanes));
+    const float *x = call->in[0]->data, *slopes = call->in[1]->data;
+    float *out = call->out[0]->data;
+    for (int64_t o = 0; o < lanes.outer; o++)
+        for (int64_t c = 0; c < lanes.extent; c++)
+            for (int64_t i = 0; i < lanes.inner; i++, x++)
+                *out++ = *x * (*x > 0 ? 1 : slopes[c]);
+    return CORACLE_OK;
+}
+
+#define BROADCASTING (CR_OP_ELEMENTWISE | CR_OP_IN_PLACE)
+#define BINARY(name, ...)                                                                                              \
+    {                                                                                                                  \
+        name, "t t", 1, BROADCASTING, binary_infer, binary_plain, NULL, &(const binary_rule)                           \
+        {                                                                                                              \
+            .real = &__VA_ARGS__                                                                                       \
+        }                                                                                                              \
+    }
+#define ARITHMETIC(name, operation, ...)                                                                               \
+    {                                                                                                                  \
+        name, "t t", 1, BROADCASTING | CR_OP_PITCHED, binary_infer, binary_plain, binary_fast, &(const binary_rule)    \
+        {                                                                                                              \
+            .kernel = (operation), .real = &__VA_ARGS__                                                                \
+        }                                                                                                              \
+    }
+#define COMPARISON(name) BINARY(#name, name##_real, name##_whole, .gives_bool = true)
+
+const cr_op cr_binary_ops[] = {
+    ARITHMETIC("add", CR_ADD, add_real, add_whole),
+    ARITHMETIC("subtract", CR_SUBTRACT, subtract_real, subtract_whole),
+    ARITHMETIC("multiply", CR_MULTIPLY, multiply_real, multiply_whole),
+    ARITHMETIC("divide", CR_DIVIDE, divide_real, whole_quotient, .divides = true),
+    ARITHMETIC("maximum", CR_MAXIMUM, maximum_real, maximum_whole),
+    ARITHMETIC("minimum", CR_MINIMUM, minimum_real, minimum_whole),
+    BINARY("floor_divide", floor_divide_real, floor_divide_whole, .divides = true),
+    BINARY("remainder", remainder_real, whole_remainder, .divides = true),
+    BINARY("elementwise_pow", power_real),
+    BINARY("fmax", fmax_real, maximum_whole),
+    BINARY("fmin", fmin_real, minimum_whole),
+    COMPARISON(equal),
+    COMPARISON(not_equal),
+    COMPARISON(less_than),
+    COMPARISON(less_equal),
+    COMPARISON(greater_than),
+    COMPARISON(greater_equal),
+    BINARY("logical_and", logical_and_real, .gives_bool = true),
+    BINARY("logical_or", logical_or_real, .gives_bool = true),
+    BINARY("logical_xor", logical_xor_real, .gives_bool = true),
+    BINARY("bitwise_and", no_real, bitwise_and_whole),
+    BINARY("bitwise_or", no_real, bitwise_or_whole),
+    BINARY("bitwise_xor", no_real, bitwise_xor_whole),
+    {"where", "b t t", 1, BROADCASTING, where_infer, .plain = where_plain},
+    {"add_n", "t*", 1, 0, add_n_infer, .plain = add_n_plain},
+    {"prelu", "f f", 1, 0, prelu_infer, .plain = prelu_plain},
+    {0},
+};

@@ -1,0 +1,144 @@
+/* Joining tensors along an axis, and splitting them. */
+#include "ops/shape/joining.h"
+
+cr_status cr_join_infer(cr_call *call, const cr_tensor *const *parts, int64_t count, int64_t axis, bool stacked)
+{
+    const cr_tensor *model = parts[0];
+    for (int64_t i = 1; i < count && model->count == 0 && !stacked; i++)
+        model = parts[i]->count > 0 ? parts[i] : model;
+    cr_shape shape = model->shape;
+    int along;
+    CR_REQUIRE(call, shape.rank + stacked > 0 && shape.rank + stacked <= CR_MAX_RANK,
+               "tensors of rank %d cannot be joined", shape.rank);
+    CR_TRY(cr_axis(call, axis, shape.rank + stacked, &along));
+    int64_t total = 0;
+    for (int64_t i = 0; i < count; i++) {
+        if (!stacked && parts[i]->count == 0 && parts[i]->shape.rank != shape.rank)
+            continue;
+        if (!stacked)
+            total = cr_size_add(total, shape.dims[along] = parts[i]->shape.dims[along]);
+        CR_REQUIRE(call, parts[i]->dtype == model->dtype, "the types differ");
+        CR_REQUIRE(call, cr_shape_equal(&parts[i]->shape, &shape),
+                   "the shapes %s and %s cannot be joined along axis %d", CR_SHOW(&model->shape),
+                   CR_SHOW(&parts[i]->shape), along);
+    }
+    if (stacked)
+        cr_shape_insert(&shape, along, count);
+    else
+        shape.dims[along] = total;
+    return cr_output(call, 0, model->dtype, &shape);
+}
+
+cr_status cr_join(cr_call *call, const cr_tensor *const *parts, int64_t count, int64_t axis, bool stacked)
+{
+    const cr_tensor *out = call->out[0];
+    int along;
+    CR_TRY(cr_axis(call, axis, out->shape.rank, &along));
+    cr_view to = cr_view_of(out);
+    int64_t step = to.strides[along];
+    for (int i = along; stacked && i + 1 < out->shape.rank; i++)
+        to.strides[i] = to.strides[i + 1];
+    for (int64_t i = 0; i < count; i++) {
+        if (parts[i]->count == 0)
+            continue;
+        cr_view from = cr_view_of(parts[i]);
+        if (parts[i]->data != (char *)out->data + to.offset * cr_dtype_size(out->dtype))
+            cr_copy_view(out, &to, parts[i], &from, &parts[i]->shape);
+        to.offset += step * (stacked ? 1 : parts[i]->shape.dims[along]);
+    }
+    return CORACLE_OK;
+}
+
+static cr_status concat_infer(cr_call *call)
+{
+    return cr_join_infer(call, call->in, call->in_count - 1, cr_scalar_int(call->in[call->in_count - 1], 0), false);
+}
+
+static cr_status concat_run(cr_call *call)
+{
+    return cr_join(call, call->in, call->in_count - 1, cr_scalar_int(call->in[call->in_count - 1], 0), false);
+}
+
+static cr_status stack_infer(cr_call *call)
+{
+    return cr_join_infer(call, call->in, call->in_count, cr_int(call, "axis", 0), true);
+}
+
+static cr_status stack_plain(cr_call *call)
+{
+    return cr_join(call, call->in, call->in_count, cr_int(call, "axis", 0), true);
+}
+
+/* Joins a list of sizes that was given as a tensor for each. */
+static cr_status int_list_infer(cr_call *call)
+{
+    int64_t count = 0;
+    for (int i = 0; i < call->in_count; i++)
+        count = cr_size_add(count, call->in[i]->count);
+    return cr_output(call, 0, CORACLE_INT64, &CR_SHAPE(count));
+}
+
+static cr_status int_list_plain(cr_call *call)
+{
+    for (int64_t i = 0, next = 0; i < call->in_count; i++)
+        for (int64_t j = 0; j < call->in[i]->count; j++)
+            cr_convert_element(call->out[0], next++, call->in[i], j);
+    return CORACLE_OK;
+}
+
+static cr_status split_axis(const cr_call *call, int *axis)
+{
+    CR_REQUIRE(call, call->in[0]->shape.rank > 0 && call->out_count > 0, "a scalar cannot be split");
+    return cr_axis(call, cr_scalar_int(call->in[call->in_count - 1], 0), call->in[0]->shape.rank, axis);
+}
+
+/* Without sections the parts are equal, and one section of -1 takes what the others leave. */
+static cr_status split_infer(cr_call *call)
+{
+    int axis;
+    CR_TRY(split_axis(call, &axis));
+    const cr_tensor *sections = call->in_count == 3 && call->in[1] && call->in[1]->count > 0 ? call->in[1] : NULL;
+    CR_REQUIRE(call, !sections || sections->count == call->out_count, "it needs a section for each of %d outputs",
+               call->out_count);
+    int64_t extent = call->in[0]->shape.dims[axis], given = 0, total = 0;
+    for (int i = 0; sections && i < call->out_count; i++)
+        given = cr_size_add(given, CR_MAX(cr_get_int(sections, i), 0));
+    for (int i = 0; i < call->out_count; i++) {
+        cr_shape shape = call->in[0]->shape;
+        int64_t section = sections ? cr_get_int(sections, i) : extent / call->out_count;
+        total = cr_size_add(total, shape.dims[axis] = section == -1 ? extent - given : section);
+        if (call->node->op->variant) { /* unbind */
+            CR_REQUIRE(call, section == 1, "the axis must have one element for each of %d outputs", call->out_count);
+            cr_shape_remove(&shape, axis);
+        }
+        CR_TRY(cr_output(call, i, call->in[0]->dtype, &shape));
+    }
+    CR_REQUIRE(call, total == extent, "the %d parts do not add up to %" PRId64, call->out_count, extent);
+    return CORACLE_OK;
+}
+
+static cr_status split_plain(cr_call *call)
+{
+    int axis;
+    CR_TRY(split_axis(call, &axis));
+    cr_view from = cr_view_of(call->in[0]);
+    cr_shape shape = call->in[0]->shape;
+    for (int i = 0; i < call->out_count; i++) {
+        shape.dims[axis] = call->node->op->variant ? 1 : call->out[i]->shape.dims[axis];
+        cr_view to = cr_view_dense(&shape);
+        cr_copy_view(call->out[i], &to, call->in[0], &from, &shape);
+        from.offset += shape.dims[axis] * from.strides[axis];
+    }
+    return CORACLE_OK;
+}
+
+const cr_op cr_joining_ops[] = {
+    {"concat", "t* t?!:axis", 1, CR_OP_PITCHED, concat_infer, concat_run, .fast = concat_run},
+    {"stack", "t*", 1, 0, stack_infer, .plain = stack_plain},
+    {"int_list", "t*", 1, CR_OP_INTERNAL, int_list_infer, .plain = int_list_plain},
+    {"split", "t t?!:sections t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, .plain = split_plain},
+    {"split_with_num", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, .plain = split_plain},
+    {"unbind", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_plain, .variant = "drops the axis"},
+    {"unstack", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_plain, .variant = "drops the axis"},
+    {0},
+};

@@ -1,0 +1,63 @@
+/* The launch context: it binds a session's tensors to a program's arguments, once, and serves every later run whatever
+ * their memory and shapes have become.
+ *
+ * An external value's memory is the caller's or the plan's, and is never freed here; on the host it is not copied
+ * either. An internal one gets a block just before its first use, which goes back to the pool after its last. */
+#ifndef CR_PARTITION_LAUNCH_H
+#define CR_PARTITION_LAUNCH_H
+
+#include "base/names.h"
+#include "partition/program.h"
+
+#include <stdatomic.h>
+
+/* A session's blocks of one device's memory. There are never more than were once in use together. All zero is empty. */
+typedef struct {
+    cr_storage list;
+    int count;
+} cr_block_pool;
+
+/* Returns the bytes freed. */
+int64_t cr_block_pool_release(cr_block_pool *pool, cr_budget *budget);
+
+typedef struct {
+    const char *variable, *argument;
+} cr_name_pair;
+
+typedef struct {
+    const char *variable; /* NULL until the argument has one */
+    const cr_tensor *tensor;
+    coracle_buffer buffer;
+    coracle_launch *launch;
+    int block; /* in the pool, counted from 1 */
+} cr_binding;
+
+struct coracle_launch {
+    const cr_program *program;
+    cr_names by_variable;
+    cr_binding *bindings;     /* by argument */
+    coracle_value *arguments; /* the same, as the program gets them */
+    size_t released;          /* the operations whose values have been freed */
+
+    /* Set by the session. */
+    cr_context *context;
+    const cr_call **calls; /* by operation, with their shapes for this run */
+    cr_block_pool *pool;
+};
+
+/* Maps variables to arguments, one to one. A pair whose argument the program lacks is dropped, and an argument that no
+ * pair names is its own variable. */
+cr_status cr_launch_map(coracle_launch *launch, cr_region *region, const cr_program *program, const cr_name_pair *pairs,
+                        int count, cr_error *err);
+bool cr_launch_uses(const coracle_launch *launch, const char *variable);
+/* The tensor is read anew at each run. An input that the program does not use is passed over, and of two bindings the
+ * first is kept. */
+cr_status cr_launch_bind(coracle_launch *launch, const char *variable, cr_role role, const cr_tensor *tensor,
+                         cr_error *err);
+cr_status cr_launch_buffer(coracle_launch *launch, const char *variable, coracle_buffer **buffer, cr_error *err);
+/* Checks the tensors' shapes and types as they are now, and brings `arguments` up to date. */
+cr_status cr_launch_finish(coracle_launch *launch, cr_error *err);
+/* Finishes, runs the program, and leaves its outputs in their tensors. */
+cr_status cr_launch_run(coracle_launch *launch);
+
+#endif

@@ -1,0 +1,182 @@
+/* Calls a user's kernel. It may give its outputs any size, so the operator has no shape rule, and no pass looks at it.
+ */
+#include "plugin/custom.h"
+
+#include "base/cpu.h"
+
+#include <stdlib.h>
+
+void cr_kernel_failed(PD_KernelContext *context, const cr_error *failure)
+{
+    if (context && context->failure.status == CORACLE_OK)
+        context->failure = *failure;
+}
+
+PD_Tensor *cr_kernel_tensor(PD_KernelContext *context, cr_argument_group group, size_t index, int item)
+{
+    const cr_call *call = context->call;
+    const cr_argument_source source = context->binding->sources[group][index];
+    if (group == CR_OUTPUTS)
+        return &context->tensors[call->in_count +
+                                 (item < source.count ? source.first + item : call->out_count + (int)index)];
+    return item < source.count && call->in[source.first + item] ? &context->tensors[source.first + item] : NULL;
+}
+
+static cr_status prepare_attribute(PD_KernelContext *context, int index)
+{
+    const cr_argument_source source = context->binding->sources[CR_ATTRIBUTES][index];
+    const cr_attribute *a = source.attribute;
+    cr_tensor numbers = {0};
+    if (source.count > 0)
+        numbers = *context->call->in[source.first];
+    else if (a)
+        numbers = (cr_tensor){a->is_real ? CORACLE_FLOAT64 : CORACLE_INT64, .count = a->texts ? 0 : a->count,
+                              .data = a->is_real ? (void *)a->reals : a->ints};
+    PD_IntArray *prepared = &context->attributes[index];
+    *prepared = (PD_IntArray){numbers.count, calloc((size_t)numbers.count + 1, sizeof(PD_Scalar) + 8), .attribute = a};
+    if (!prepared->scalars)
+        return CR_FAIL(context->call->context->err, CORACLE_OUT_OF_MEMORY,
+                       "the system refused memory for an attribute");
+    prepared->elements = prepared->scalars + numbers.count + 1;
+    const int kind = context->binding->kernel->kinds[CR_ATTRIBUTES][index];
+    const cr_tensor elements = {kind == PD_ARG_TYPE_LIST_INT32     ? CORACLE_INT32
+                                : kind == PD_ARG_TYPE_LIST_FLOAT32 ? CORACLE_FLOAT32
+                                : kind == PD_ARG_TYPE_LIST_FLOAT64 ? CORACLE_FLOAT64
+                                : kind == PD_ARG_TYPE_LIST_BOOL    ? CORACLE_BOOL
+                                                                   : CORACLE_INT64,
+                                .data = prepared->elements};
+    for (int64_t i = 0; i < numbers.count; i++) {
+        prepared->scalars[i] = (PD_Scalar){a && a->is_bool ? BOOL : cr_pd_dtype(numbers.dtype), cr_get_int(&numbers, i),
+                                           cr_get_real(&numbers, i)};
+        cr_convert_element(&elements, i, &numbers, i);
+    }
+    return CORACLE_OK;
+}
+
+/* A custom operator's output is as the model declares it, with what that leaves open taken from the first input. */
+static void guess_output(const cr_call *call, const cr_value *output, PD_Tensor *tensor)
+{
+    const cr_tensor *x = call->in_count > 0 ? call->in[0] : NULL;
+    cr_shape shape = output->shape;
+    if (x && (shape.rank < 0 || cr_shape_equal(&shape, &call->node->inputs[0]->shape)))
+        shape = x->shape;
+    for (int axis = 0; x && axis < shape.rank && shape.rank == x->shape.rank; axis++)
+        shape.dims[axis] = shape.dims[axis] < 0 ? x->shape.dims[axis] : shape.dims[axis];
+    tensor->dtype = cr_pd_dtype(output->dtype || !x ? output->dtype : x->dtype);
+    cr_pd_tensor_reshape(tensor, shape.rank < 0 ? &CR_SHAPE(-1) : &shape);
+}
+
+static bool has_shape_rule(const cr_kernel_binding *binding)
+{
+    return binding->replaced && binding->replaced->op->infer;
+}
+
+static cr_status prepare_arguments(PD_KernelContext *context, int tensor_count)
+{
+    cr_call *call = context->call;
+    const cr_kernel_binding *binding = context->binding;
+    cr_error *err = call->context->err;
+    if (has_shape_rule(binding)) {
+        cr_call builtin = *call;
+        builtin.node = binding->replaced;
+        CR_TRY(cr_call_infer(&builtin));
+    }
+    for (int i = 0; i < tensor_count; i++) {
+        PD_Tensor *tensor = &context->tensors[i];
+        *tensor = (PD_Tensor){FLOAT32, NCHW, CR_SHAPE(0), .context = context};
+        const int output = i - call->in_count;
+        if (output >= call->out_count) { /* statistics for training, which a kernel may write without sizing them */
+            tensor->least_size = call->out_count > 0 ? 8 * call->out[0]->count : 0;
+            continue;
+        }
+        const cr_tensor *known = output < 0 ? call->in[i] : has_shape_rule(binding) ? call->out[output] : NULL;
+        if (known) {
+            CR_REQUIRE(call, known->dtype != CR_ARRAY, "a kernel cannot take a tensor array");
+            tensor->dtype = cr_pd_dtype(known->dtype);
+            cr_pd_tensor_reshape(tensor, &known->shape);
+            CR_TRY(cr_owned_set_lod(&tensor->sequences, known->lod, NULL, err));
+        }
+        if (output >= 0)
+            tensor->output = (cr_owned *)call->out[output];
+        if (output >= 0 && !known)
+            guess_output(call, call->node->outputs[output], tensor);
+        else if (output < 0 && known)
+            CR_TRY(cr_pd_tensor_lend(tensor, known->data, cr_tensor_bytes(known), true, err));
+    }
+    for (int i = 0; i < binding->kernel->counts[CR_ATTRIBUTES]; i++)
+        CR_TRY(prepare_attribute(context, i));
+    return CORACLE_OK;
+}
+
+/* The declared shape binds only while the inputs keep to theirs. */
+static cr_status check_output(const PD_KernelContext *context, int index, PD_Tensor *tensor)
+{
+    const cr_call *call = context->call;
+    const bool inferred = has_shape_rule(context->binding);
+    const cr_value *declared = call->node->outputs[index];
+    const cr_dtype dtype = cr_dtype_from_pd(tensor->dtype),
+                   wanted = inferred ? call->out[index]->dtype : declared->dtype;
+    const cr_shape *shape = inferred ? &call->out[index]->shape : &declared->shape;
+    bool binds = true;
+    for (int i = 0; !inferred && i < call->in_count; i++)
+        binds &= !call->in[i] || cr_shape_fits(&call->in[i]->shape, &call->node->inputs[i]->shape);
+    CR_TRY(cr_pd_tensor_settle(tensor, call->context->err));
+    CR_REQUIRE(call, dtype && (dtype == wanted || !wanted), "the kernel made it %s, and it must be %s",
+               cr_dtype_name(dtype), wanted ? cr_dtype_name(wanted) : "of a type that models use");
+    CR_REQUIRE(call, !binds || cr_shape_fits(&tensor->shape, shape), "the kernel gave it shape %s, and it must have %s",
+               CR_SHOW(&tensor->shape), CR_SHOW(shape));
+    return CORACLE_OK;
+}
+
+static cr_status call_kernel(PD_KernelContext *context)
+{
+    cr_call *call = context->call;
+    const cr_kernel_binding *binding = context->binding;
+    if (binding->shape_function)
+        binding->shape_function->infer((PD_InferMetaContext *)context);
+    if (context->failure.status == CORACLE_OK)
+        binding->kernel->kernel(context);
+    cr_float_mode_enter(); /* in case the kernel changed it */
+    if (context->failure.status != CORACLE_OK)
+        return CR_FAIL(call->context->err, context->failure.status, "%s", context->failure.message);
+
+    PD_Tensor *outputs = context->tensors + call->in_count;
+    for (int i = 0; i < call->out_count; i++) { /* all before any is stored, since they may share memory */
+        const cr_status status = check_output(context, i, &outputs[i]);
+        if (status != CORACLE_OK) {
+            cr_error_prefix(call->context->err, "output %d", i);
+            return status;
+        }
+    }
+    for (int i = 0; i < call->out_count; i++) {
+        const cr_holder *holder = outputs[i].holder;
+        CR_TRY(cr_allocate_output(call, i, cr_dtype_from_pd(outputs[i].dtype), &outputs[i].shape));
+        if (call->out[i]->count > 0 && holder != outputs[i].lent)
+            memcpy(call->out[i]->data, holder->data, (size_t)cr_tensor_bytes(call->out[i]));
+        CR_TRY(cr_set_output_lod(call, i, outputs[i].sequences.tensor.lod));
+    }
+    return CORACLE_OK;
+}
+
+static cr_status custom_plain(cr_call *call)
+{
+    const cr_kernel_binding *binding = call->node->fused;
+    const int tensor_count = call->in_count + call->out_count + binding->kernel->counts[CR_OUTPUTS];
+    PD_KernelContext context = {call, binding, .tensors = calloc((size_t)tensor_count, sizeof(PD_Tensor))};
+    if (!context.tensors)
+        return CR_FAIL(call->context->err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a kernel's arguments");
+    cr_status status = prepare_arguments(&context, tensor_count);
+    if (status == CORACLE_OK)
+        status = call_kernel(&context);
+    for (int i = 0; i < tensor_count; i++)
+        cr_pd_tensor_clear(&context.tensors[i]);
+    for (int i = 0; i < binding->kernel->counts[CR_ATTRIBUTES]; i++)
+        free(context.attributes[i].scalars);
+    free(context.tensors);
+    return status;
+}
+
+const cr_op cr_custom_ops[] = {
+    {"custom", "x?*", CR_ANY_OUTPUTS, CR_OP_INTERNAL, .plain = custom_plain},
+    {0},
+};
