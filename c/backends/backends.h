@@ -8,7 +8,7 @@
 cr_status cr_target_open(const char *name, cr_target *target, cr_error *err);
 
 /* cpu/elementwise.c: the back end that runs elementwise expressions on the CPU. */
-extern const cr_target cr_strip_target;
+extern const cr_target cr_elementwise_target;
 
 /* opencl/device.c. An index of -1 is the first GPU, or else the first device. */
 cr_status cr_opencl_open(int index, cr_target *target, cr_error *err);

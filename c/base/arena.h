@@ -10,29 +10,29 @@
 #include <setjmp.h>
 
 typedef struct {
-    struct cr_region_chunk *chunks;
+    struct cr_arena_chunk *chunks;
     char *next, *end;
     jmp_buf *exhausted;
     cr_budget *budget; /* may be NULL */
-} cr_region;
+} cr_arena;
 
 /* Zeroed memory for `count` items. */
-void *cr_region_alloc(cr_region *region, int64_t count, size_t item_size);
-#define CR_NEW(region, type, count) ((type *)cr_region_alloc(region, count, sizeof(type)))
+void *cr_arena_alloc(cr_arena *arena, int64_t count, size_t item_size);
+#define CR_NEW(arena, type, count) ((type *)cr_arena_alloc(arena, count, sizeof(type)))
 
 /* Returns an array with the first `count` of `items` and room for one more. The array must have grown only by this. */
-void *cr_region_grow(cr_region *region, void *items, int64_t count, size_t item_size);
-#define CR_PUSH(region, items, count, item)                                                                            \
+void *cr_arena_grow(cr_arena *arena, void *items, int64_t count, size_t item_size);
+#define CR_PUSH(arena, items, count, item)                                                                             \
     do {                                                                                                               \
-        (items) = cr_region_grow(region, items, count, sizeof(__typeof__(*(items))));                                  \
+        (items) = cr_arena_grow(arena, items, count, sizeof(__typeof__(*(items))));                                    \
         (items)[count] = (item);                                                                                       \
         (count)++;                                                                                                     \
     } while (0)
 
 /* A terminated copy of `length` bytes. */
-char *cr_region_text(cr_region *region, const void *text, size_t length);
-char *cr_region_printf(cr_region *region, const char *format, ...) CR_PRINTF(2, 3);
+char *cr_arena_text(cr_arena *arena, const void *text, size_t length);
+char *cr_arena_printf(cr_arena *arena, const char *format, ...) CR_PRINTF(2, 3);
 
-void cr_region_free(cr_region *region);
+void cr_arena_free(cr_arena *arena);
 
 #endif

@@ -32,11 +32,11 @@ void *cr_names_get(const cr_names *names, const char *key)
     return names->capacity ? find_entry(names, key)->value : NULL;
 }
 
-void cr_names_put(cr_names *names, cr_region *region, const char *key, void *value)
+void cr_names_put(cr_names *names, cr_arena *arena, const char *key, void *value)
 {
     if (2 * names->count >= names->capacity) {
         cr_names grown = {.capacity = CR_MAX(4 * names->capacity, 32), .count = names->count};
-        grown.entries = CR_NEW(region, struct cr_name_entry, (int64_t)grown.capacity);
+        grown.entries = CR_NEW(arena, struct cr_name_entry, (int64_t)grown.capacity);
         for (size_t i = 0; i < names->capacity; i++)
             if (names->entries[i].key)
                 *find_entry(&grown, names->entries[i].key) = names->entries[i];

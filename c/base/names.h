@@ -1,4 +1,4 @@
-/* A hash map from strings to pointers, kept in a region. Keys are borrowed. All zero is empty. */
+/* A hash map from strings to pointers, kept in a arena. Keys are borrowed. All zero is empty. */
 #ifndef CR_BASE_NAMES_H
 #define CR_BASE_NAMES_H
 
@@ -14,6 +14,6 @@ uint64_t cr_hash_text(const char *text);
 
 /* NULL if absent. */
 void *cr_names_get(const cr_names *names, const char *key);
-void cr_names_put(cr_names *names, cr_region *region, const char *key, void *value);
+void cr_names_put(cr_names *names, cr_arena *arena, const char *key, void *value);
 
 #endif

@@ -1,28 +1,28 @@
 /* A session's launch contexts: one for each compiled program, kept with the step in whose place it runs. */
 #include "exec/session.h"
 
-static const char *variable_name(cr_region *region, const cr_value *value)
+static const char *variable_name(cr_arena *arena, const cr_value *value)
 {
-    return cr_region_printf(region, "value %d", value->id);
+    return cr_arena_printf(arena, "value %d", value->id);
 }
 
 static cr_status bind_program(coracle_session *session, const cr_program *program, cr_error *err)
 {
-    cr_region *region = &session->region;
+    cr_arena *arena = &session->arena;
     const cr_value_facts *facts = session->model->schedule.values;
     const int count = (int)program->shown.argument_count;
-    cr_name_pair *pairs = CR_NEW(region, cr_name_pair, count);
+    cr_name_pair *pairs = CR_NEW(arena, cr_name_pair, count);
     for (int i = 0; i < count; i++)
-        pairs[i] = (cr_name_pair){variable_name(region, program->arguments[i].value), program->arguments[i].name};
+        pairs[i] = (cr_name_pair){variable_name(arena, program->arguments[i].value), program->arguments[i].name};
     coracle_launch *launch = session->launches[facts[program->last->outputs[0]->id].step] =
-        CR_NEW(region, coracle_launch, 1);
-    CR_TRY(cr_launch_map(launch, region, program, pairs, count, err));
+        CR_NEW(arena, coracle_launch, 1);
+    CR_TRY(cr_launch_map(launch, arena, program, pairs, count, err));
     for (int i = 0; i < count; i++)
         CR_TRY(cr_launch_bind(launch, pairs[i].variable, program->arguments[i].role,
                               &session->tensors[program->arguments[i].value->id].tensor, err));
     launch->context = &session->context;
     launch->pool = &session->device_memory;
-    launch->calls = CR_NEW(region, const cr_call *, (int64_t)program->shown.operation_count);
+    launch->calls = CR_NEW(arena, const cr_call *, (int64_t)program->shown.operation_count);
     for (size_t i = 0; i < program->shown.operation_count; i++)
         launch->calls[i] = &session->calls[facts[program->nodes[i]->outputs[0]->id].step];
     return CORACLE_OK;
@@ -30,7 +30,7 @@ static cr_status bind_program(coracle_session *session, const cr_program *progra
 
 cr_status cr_bind_programs(coracle_session *session, cr_error *err)
 {
-    session->launches = CR_NEW(&session->region, coracle_launch *, session->model->schedule.step_count);
+    session->launches = CR_NEW(&session->arena, coracle_launch *, session->model->schedule.step_count);
     for (const cr_program *program = session->model->compilation.programs; program; program = program->next)
         CR_TRY(bind_program(session, program, err));
     return CORACLE_OK;

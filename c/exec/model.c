@@ -19,14 +19,14 @@ static cr_status optimize_and_compile(coracle_model *model, cr_context *context,
 {
     const cr_target *target = model->target.backend.name ? &model->target : NULL;
     if (target && target->built_in) { /* these arrange work for a CPU's caches */
-        passes &= ~(CR_PASS_ATTENTION | CR_PASS_CHAIN | CR_PASS_BEST_CLASS);
+        passes &= ~(CR_PASS_ATTENTION | CR_PASS_CHAIN | CR_PASS_TOP_CLASS);
     } else if (target) {
         CR_TRY(cr_optimize(&model->graph, passes & CR_PASS_SIMPLIFY, context));
         cr_reserve_for(target, &model->graph);
     }
     CR_TRY(cr_optimize(&model->graph, passes, context));
     model->compilation.graph = &model->graph;
-    cr_partition(&model->compilation, target, passes & CR_PASS_STRIPS ? &cr_strip_target : NULL);
+    cr_partition(&model->compilation, target, passes & CR_PASS_ELEMENTWISE ? &cr_elementwise_target : NULL);
     for (cr_program *program = model->compilation.programs; program; program = program->next)
         CR_TRY(cr_program_compile(program, context->err));
     return cr_settle_weights(&model->graph, context);
@@ -38,12 +38,12 @@ static cr_status build_model(coracle_model *model, opening *o, const cr_model_lo
     model->description = o->loader.description;
     for (int i = 0; i < model->description.input_count; i++) {
         coracle_tensor *input = &model->description.inputs[i];
-        cr_names_put(&model->inputs_by_name, &model->graph.region, input->name, input);
+        cr_names_put(&model->inputs_by_name, &model->graph.arena, input->name, input);
     }
     if (!model->runnable)
         return CORACLE_OK;
     CR_TRY(optimize_and_compile(model, &o->context, passes));
-    cr_schedule_build(&model->schedule, &model->graph, !model->plain);
+    cr_schedule_build(&model->schedule, &model->graph, !model->reference_only);
     return CORACLE_OK;
 }
 
@@ -69,9 +69,9 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
         .loader = {&model->graph, err, .temporary = {.exhausted = &o.exhausted, .budget = &model->graph.budget}},
         .context = {kernels, .err = err}};
     *model = (coracle_model){.references = 1,
-                             .graph = {.region = o.loader.temporary, .budget.limit = CR_LOAD_ALLOWANCE},
+                             .graph = {.arena = o.loader.temporary, .budget.limit = CR_LOAD_ALLOWANCE},
                              .kernels = kernels,
-                             .plain = passes == 0,
+                             .reference_only = passes == 0,
                              .runnable = !options->describe_only,
                              .memory_limit = (int64_t)CR_MIN(options->memory_limit, (uint64_t)CR_TOO_LARGE)};
     if (model->memory_limit == 0) /* past what there is, the system would grant the memory and then end the process */
@@ -88,7 +88,7 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
         status = CR_FAIL(err, CORACLE_UNSUPPORTED,
                          "%s: loading it would pass the limit of %d MiB and %d times the size of its files",
                          o.loader.program.name, CR_LOAD_ALLOWANCE >> 20, CR_LOAD_GROWTH);
-    model->graph.region.exhausted = NULL;
+    model->graph.arena.exhausted = NULL;
     cr_storage_release(&o.context.scratch, NULL);
     cr_loader_close(&o.loader);
     if (status == CORACLE_OK)

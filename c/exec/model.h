@@ -16,12 +16,12 @@ struct coracle_model {
     cr_compilation compilation;
     cr_schedule schedule;
     const cr_kernels *kernels;
-    bool plain, runnable;
+    bool reference_only, runnable;
     int threads;
     int64_t memory_limit;
 };
 
-/* `options` is complete and valid. `passes` is a set of CR_PASS_ flags; with none, only plain versions run. */
+/* `options` is complete and valid. `passes` is a set of CR_PASS_ flags; with none, only reference versions run. */
 cr_status cr_model_open(const cr_model_location *location, const coracle_options *options, int passes,
                         coracle_model **model, cr_error *err);
 /* The same for arguments as a user gave them. `more_passes` join those of the level, unless that has none. */

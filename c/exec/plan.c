@@ -1,14 +1,14 @@
-/* Plans a stretch for the shapes that enter it: applies the shape rules, and gives each value a place in the arena. */
+/* Plans a segment for the shapes that enter it: applies the shape rules, and gives each value a place in the arena. */
 #include "exec/session.h"
 
 #include "backends/cpu/layers.h"
 
-static bool plan_is_current(const coracle_session *session, const cr_stretch *stretch, const cr_plan *plan)
+static bool plan_is_current(const coracle_session *session, const cr_segment *segment, const cr_plan *plan)
 {
-    if (!plan->valid || stretch->reads_entering_data)
+    if (!plan->valid || segment->reads_entering_data)
         return false;
-    for (int i = 0; i < stretch->entering_count; i++) {
-        const cr_tensor *now = &session->tensors[stretch->entering[i]].tensor, *then = &plan->entering[i];
+    for (int i = 0; i < segment->entering_count; i++) {
+        const cr_tensor *now = &session->tensors[segment->entering[i]].tensor, *then = &plan->entering[i];
         if (now->dtype != then->dtype || !cr_shape_equal(&now->shape, &then->shape) || now->lod.count > 0 ||
             then->lod.count > 0)
             return false;
@@ -163,20 +163,21 @@ static int64_t place_slots(cr_arena_slot **slots, int count)
 
 static cr_status reserve_arena(coracle_session *session, int64_t size)
 {
-    if (!session->arena.data || size > session->arena.size) /* the other stretches' plans point into the old one */
-        for (int i = 0; i < session->model->schedule.stretch_count; i++)
+    if (!session->tensor_arena.data ||
+        size > session->tensor_arena.size) /* the other segments' plans point into the old one */
+        for (int i = 0; i < session->model->schedule.segment_count; i++)
             session->plans[i].valid = false;
-    return cr_storage_reserve(&session->arena, size, &session->context.budget, session->context.err);
+    return cr_storage_reserve(&session->tensor_arena, size, &session->context.budget, session->context.err);
 }
 
-cr_status cr_plan_stretch(coracle_session *session, int index)
+cr_status cr_plan_segment(coracle_session *session, int index)
 {
-    const cr_stretch *stretch = &session->model->schedule.stretches[index];
+    const cr_segment *segment = &session->model->schedule.segments[index];
     cr_plan *plan = &session->plans[index];
-    if (plan_is_current(session, stretch, plan))
+    if (plan_is_current(session, segment, plan))
         return CORACLE_OK;
     plan->valid = false;
-    for (int step = stretch->first_step; step < stretch->end_step; step++) {
+    for (int step = segment->first_step; step < segment->end_step; step++) {
         const cr_node *node = session->calls[step].node;
         for (int i = 0; i < node->output_count; i++)
             session->placements[node->outputs[i]->id] = (cr_placement){0};
@@ -187,19 +188,19 @@ cr_status cr_plan_stretch(coracle_session *session, int index)
         }
     }
     planner p = {session, 0};
-    for (int step = stretch->first_step; step < stretch->end_step; step++)
+    for (int step = segment->first_step; step < segment->end_step; step++)
         assign_slots(&p, step);
     CR_TRY(reserve_arena(session, place_slots(session->slots, p.slot_count)));
-    for (int step = stretch->first_step; step < stretch->end_step; step++) {
+    for (int step = segment->first_step; step < segment->end_step; step++) {
         const cr_call *call = &session->calls[step];
         for (int i = 0; i < call->out_count; i++) {
             const cr_placement *placement = &session->placements[call->node->outputs[i]->id];
             if (placement->slot)
-                call->out[i]->data = (char *)session->arena.data + placement->slot->offset + placement->offset;
+                call->out[i]->data = (char *)session->tensor_arena.data + placement->slot->offset + placement->offset;
         }
     }
-    for (int i = 0; i < stretch->entering_count; i++)
-        plan->entering[i] = session->tensors[stretch->entering[i]].tensor;
+    for (int i = 0; i < segment->entering_count; i++)
+        plan->entering[i] = session->tensors[segment->entering[i]].tensor;
     plan->valid = true;
     return CORACLE_OK;
 }

@@ -88,11 +88,11 @@ static cr_status run_step(coracle_session *session, int index)
 cr_status cr_run_routine(coracle_session *session, const cr_routine *routine)
 {
     const cr_schedule *schedule = &session->model->schedule;
-    for (int i = routine->first_stretch; i < routine->first_stretch + routine->stretch_count; i++) {
-        const cr_stretch *stretch = &schedule->stretches[i];
-        if (schedule->steps[stretch->first_step].node->op->infer)
-            CR_TRY(cr_plan_stretch(session, i));
-        for (int step = stretch->first_step; step < stretch->end_step; step++) {
+    for (int i = routine->first_segment; i < routine->first_segment + routine->segment_count; i++) {
+        const cr_segment *segment = &schedule->segments[i];
+        if (schedule->steps[segment->first_step].node->op->infer)
+            CR_TRY(cr_plan_segment(session, i));
+        for (int step = segment->first_step; step < segment->end_step; step++) {
             CR_TRY(check_cancelled(session));
             if (!schedule->steps[step].early)
                 CR_TRY(run_step(session, step));

@@ -10,8 +10,8 @@ static void bind_call(coracle_session *session, cr_call *call, const cr_node *no
     *call = (cr_call){node,
                       &node->attributes,
                       &session->context,
-                      CR_NEW(&session->region, const cr_tensor *, node->input_count),
-                      CR_NEW(&session->region, cr_tensor *, node->output_count),
+                      CR_NEW(&session->arena, const cr_tensor *, node->input_count),
+                      CR_NEW(&session->arena, cr_tensor *, node->output_count),
                       node->input_count,
                       .out_count = node->output_count};
     for (int i = 0; i < node->input_count; i++)
@@ -24,23 +24,23 @@ static void allocate_tables(coracle_session *session)
 {
     const cr_schedule *schedule = &session->model->schedule;
     const cr_description *description = &session->model->description;
-    cr_region *region = &session->region;
-    session->tensors = CR_NEW(region, cr_owned, schedule->value_count);
-    session->placements = CR_NEW(region, cr_placement, schedule->value_count);
-    session->slots = CR_NEW(region, cr_arena_slot *, schedule->value_count);
-    session->calls = CR_NEW(region, cr_call, schedule->step_count);
-    session->profile = CR_NEW(region, coracle_step_profile, schedule->step_count);
-    session->plans = CR_NEW(region, cr_plan, schedule->stretch_count);
-    session->given = CR_NEW(region, const coracle_tensor *, description->input_count);
-    session->output_copies = CR_NEW(region, cr_owned, description->output_count);
-    session->outputs = CR_NEW(region, coracle_tensor, description->output_count);
+    cr_arena *arena = &session->arena;
+    session->tensors = CR_NEW(arena, cr_owned, schedule->value_count);
+    session->placements = CR_NEW(arena, cr_placement, schedule->value_count);
+    session->slots = CR_NEW(arena, cr_arena_slot *, schedule->value_count);
+    session->calls = CR_NEW(arena, cr_call, schedule->step_count);
+    session->profile = CR_NEW(arena, coracle_step_profile, schedule->step_count);
+    session->plans = CR_NEW(arena, cr_plan, schedule->segment_count);
+    session->given = CR_NEW(arena, const coracle_tensor *, description->input_count);
+    session->output_copies = CR_NEW(arena, cr_owned, description->output_count);
+    session->outputs = CR_NEW(arena, coracle_tensor, description->output_count);
     for (int i = 0; i < schedule->value_count; i++)
         if (schedule->values[i].value->constant)
             session->tensors[i].tensor = schedule->values[i].value->constant->owned.tensor;
     for (int i = 0; i < schedule->step_count; i++)
         bind_call(session, &session->calls[i], schedule->steps[i].node);
-    for (int i = 0; i < schedule->stretch_count; i++)
-        session->plans[i].entering = CR_NEW(region, cr_tensor, schedule->stretches[i].entering_count);
+    for (int i = 0; i < schedule->segment_count; i++)
+        session->plans[i].entering = CR_NEW(arena, cr_tensor, schedule->segments[i].entering_count);
 }
 
 static cr_status furnish_session(coracle_session *session, cr_error *err)
@@ -48,10 +48,10 @@ static cr_status furnish_session(coracle_session *session, cr_error *err)
     jmp_buf exhausted;
     if (setjmp(exhausted))
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a session");
-    session->region.exhausted = &exhausted;
+    session->arena.exhausted = &exhausted;
     allocate_tables(session);
     const cr_status status = cr_bind_programs(session, err);
-    session->region.exhausted = NULL;
+    session->arena.exhausted = NULL;
     return status;
 }
 
@@ -64,15 +64,15 @@ cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_
     if (!session)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a session");
     *session = (coracle_session){model,
-                                 .context = {model->plain ? NULL : model->kernels, .budget.limit = model->memory_limit,
-                                             .cancelled = &session->cancelled},
+                                 .context = {model->reference_only ? NULL : model->kernels,
+                                             .budget.limit = model->memory_limit, .cancelled = &session->cancelled},
                                  .threads = model->threads};
     const cr_status status = furnish_session(session, err);
     if (status == CORACLE_OK) {
         cr_model_retain(model);
         *created = session;
     } else {
-        cr_region_free(&session->region);
+        cr_arena_free(&session->arena);
         free(session);
     }
     return status;
@@ -88,9 +88,9 @@ size_t cr_session_trim(coracle_session *session)
             cr_owned_release(&session->tensors[i], budget);
     for (int i = 0; i < session->model->description.output_count; i++)
         cr_owned_release(&session->output_copies[i], budget);
-    for (int i = 0; i < schedule->stretch_count; i++)
+    for (int i = 0; i < schedule->segment_count; i++)
         session->plans[i].valid = false;
-    cr_storage_release(&session->arena, budget);
+    cr_storage_release(&session->tensor_arena, budget);
     cr_block_pool_release(&session->device_memory, budget);
     cr_storage_release(&session->context.scratch, budget);
     session->has_outputs = false;
@@ -100,7 +100,7 @@ size_t cr_session_trim(coracle_session *session)
 void cr_session_destroy(coracle_session *session)
 {
     cr_session_trim(session);
-    cr_region_free(&session->region);
+    cr_arena_free(&session->arena);
     cr_model_release(session->model);
     free(session);
 }
@@ -259,7 +259,7 @@ cr_status cr_session_give_output(coracle_session *session, int index, coracle_bu
         const int64_t size = storage->size;
         CR_TRY(cr_buffer_adopt(buffer, storage, err));
         session->context.budget.used -= size;
-        for (int i = 0; i < session->model->schedule.stretch_count; i++)
+        for (int i = 0; i < session->model->schedule.segment_count; i++)
             session->plans[i].valid = false;
     }
     CR_TRY(coracle_buffer_allocate(buffer, err));

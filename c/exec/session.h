@@ -27,9 +27,9 @@ typedef struct {
 
 struct coracle_session {
     coracle_model *model;
-    cr_region region;
+    cr_arena arena;
     cr_context context;
-    cr_storage arena;
+    cr_storage tensor_arena;
     cr_block_pool device_memory;
     atomic_bool cancelled;
 
@@ -40,7 +40,7 @@ struct coracle_session {
     cr_arena_slot **slots;     /* room for the planner to sort in */
     cr_call *calls;            /* by step */
     coracle_launch **launches; /* by step, where it is the last of a program */
-    cr_plan *plans;            /* by stretch */
+    cr_plan *plans;            /* by segment */
 
     const coracle_tensor **given; /* the inputs of this run, in the model's order */
     cr_owned *output_copies;      /* of outputs that are the caller's own memory */
@@ -62,8 +62,8 @@ cr_status cr_session_give_output(coracle_session *session, int index, coracle_bu
 /* Checks one input against the model's input `index`, as a run would. */
 cr_status cr_check_input(const coracle_model *model, int index, const coracle_tensor *input, cr_error *err);
 
-/* plan.c: brings the stretch's plan up to date with the shapes that enter it. */
-cr_status cr_plan_stretch(coracle_session *session, int stretch);
+/* plan.c: brings the segment's plan up to date with the shapes that enter it. */
+cr_status cr_plan_segment(coracle_session *session, int segment);
 /* launches.c */
 cr_status cr_bind_programs(coracle_session *session, cr_error *err);
 /* run.c */

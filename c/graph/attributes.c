@@ -1,64 +1,64 @@
 #include "graph/attributes.h"
 
-cr_attribute *cr_attribute_add(cr_region *region, cr_attributes *attributes, const char *name)
+cr_attribute *cr_attribute_add(cr_arena *arena, cr_attributes *attributes, const char *name)
 {
-    cr_attribute *attribute = CR_NEW(region, cr_attribute, 1);
+    cr_attribute *attribute = CR_NEW(arena, cr_attribute, 1);
     attribute->name = name;
     attribute->next = attributes->first;
     return attributes->first = attribute;
 }
 
-static void push_number(cr_region *region, cr_attribute *attribute, int64_t whole, double real)
+static void push_number(cr_arena *arena, cr_attribute *attribute, int64_t whole, double real)
 {
-    attribute->reals = cr_region_grow(region, attribute->reals, attribute->count, sizeof(double));
+    attribute->reals = cr_arena_grow(arena, attribute->reals, attribute->count, sizeof(double));
     attribute->reals[attribute->count] = real;
     attribute->texts = NULL;
-    CR_PUSH(region, attribute->ints, attribute->count, whole);
+    CR_PUSH(arena, attribute->ints, attribute->count, whole);
 }
 
-void cr_attribute_push_int(cr_region *region, cr_attribute *attribute, int64_t number)
+void cr_attribute_push_int(cr_arena *arena, cr_attribute *attribute, int64_t number)
 {
-    push_number(region, attribute, number, (double)number);
+    push_number(arena, attribute, number, (double)number);
 }
 
-void cr_attribute_push_real(cr_region *region, cr_attribute *attribute, double number)
+void cr_attribute_push_real(cr_arena *arena, cr_attribute *attribute, double number)
 {
     attribute->is_real = true;
-    push_number(region, attribute, cr_truncate(number), number);
+    push_number(arena, attribute, cr_truncate(number), number);
 }
 
-void cr_attribute_push_text(cr_region *region, cr_attribute *attribute, const char *text)
+void cr_attribute_push_text(cr_arena *arena, cr_attribute *attribute, const char *text)
 {
     if (attribute->count > 0 && !attribute->texts) /* a damaged file mixes them with numbers */
         return;
     int64_t count = attribute->count;
     const char **texts = attribute->texts;
-    CR_PUSH(region, texts, count, cr_region_text(region, text, strlen(text)));
-    cr_attribute_push_int(region, attribute, 0);
+    CR_PUSH(arena, texts, count, cr_arena_text(arena, text, strlen(text)));
+    cr_attribute_push_int(arena, attribute, 0);
     attribute->texts = texts;
 }
 
-void cr_attributes_set_ints(cr_region *region, cr_attributes *attributes, const char *name, const int64_t *items,
+void cr_attributes_set_ints(cr_arena *arena, cr_attributes *attributes, const char *name, const int64_t *items,
                             int64_t count)
 {
-    cr_attribute *attribute = cr_attribute_add(region, attributes, name);
+    cr_attribute *attribute = cr_attribute_add(arena, attributes, name);
     for (int64_t i = 0; i < count; i++)
-        cr_attribute_push_int(region, attribute, items[i]);
+        cr_attribute_push_int(arena, attribute, items[i]);
 }
 
-void cr_attributes_set_int(cr_region *region, cr_attributes *attributes, const char *name, int64_t number)
+void cr_attributes_set_int(cr_arena *arena, cr_attributes *attributes, const char *name, int64_t number)
 {
-    cr_attributes_set_ints(region, attributes, name, &number, 1);
+    cr_attributes_set_ints(arena, attributes, name, &number, 1);
 }
 
-void cr_attributes_set_real(cr_region *region, cr_attributes *attributes, const char *name, double number)
+void cr_attributes_set_real(cr_arena *arena, cr_attributes *attributes, const char *name, double number)
 {
-    cr_attribute_push_real(region, cr_attribute_add(region, attributes, name), number);
+    cr_attribute_push_real(arena, cr_attribute_add(arena, attributes, name), number);
 }
 
-void cr_attributes_set_text(cr_region *region, cr_attributes *attributes, const char *name, const char *text)
+void cr_attributes_set_text(cr_arena *arena, cr_attributes *attributes, const char *name, const char *text)
 {
-    cr_attribute_add(region, attributes, name)->text = text;
+    cr_attribute_add(arena, attributes, name)->text = text;
 }
 
 cr_attribute *cr_attributes_find(const cr_attributes *attributes, const char *name)

@@ -24,16 +24,16 @@ typedef struct {
 } cr_attributes;
 
 /* Adds an empty attribute that hides any earlier one of its name. The name is borrowed. */
-cr_attribute *cr_attribute_add(cr_region *region, cr_attributes *attributes, const char *name);
-void cr_attribute_push_int(cr_region *region, cr_attribute *attribute, int64_t number);
-void cr_attribute_push_real(cr_region *region, cr_attribute *attribute, double number);
+cr_attribute *cr_attribute_add(cr_arena *arena, cr_attributes *attributes, const char *name);
+void cr_attribute_push_int(cr_arena *arena, cr_attribute *attribute, int64_t number);
+void cr_attribute_push_real(cr_arena *arena, cr_attribute *attribute, double number);
 
-void cr_attribute_push_text(cr_region *region, cr_attribute *attribute, const char *text);
-void cr_attributes_set_ints(cr_region *region, cr_attributes *attributes, const char *name, const int64_t *items,
+void cr_attribute_push_text(cr_arena *arena, cr_attribute *attribute, const char *text);
+void cr_attributes_set_ints(cr_arena *arena, cr_attributes *attributes, const char *name, const int64_t *items,
                             int64_t count);
-void cr_attributes_set_int(cr_region *region, cr_attributes *attributes, const char *name, int64_t number);
-void cr_attributes_set_real(cr_region *region, cr_attributes *attributes, const char *name, double number);
-void cr_attributes_set_text(cr_region *region, cr_attributes *attributes, const char *name, const char *text);
+void cr_attributes_set_int(cr_arena *arena, cr_attributes *attributes, const char *name, int64_t number);
+void cr_attributes_set_real(cr_arena *arena, cr_attributes *attributes, const char *name, double number);
+void cr_attributes_set_text(cr_arena *arena, cr_attributes *attributes, const char *name, const char *text);
 
 /* NULL if absent. */
 cr_attribute *cr_attributes_find(const cr_attributes *attributes, const char *name);

@@ -6,15 +6,15 @@ void cr_graph_free(cr_graph *graph)
         if (graph->values[i]->constant)
             cr_constant_unload(graph->values[i]->constant);
     cr_storage_release(&graph->packed_weights, NULL);
-    cr_region_free(&graph->region);
+    cr_arena_free(&graph->arena);
 }
 
 cr_value *cr_value_new(cr_graph *graph)
 {
-    cr_value *value = CR_NEW(&graph->region, cr_value, 1);
+    cr_value *value = CR_NEW(&graph->arena, cr_value, 1);
     value->id = graph->value_count;
     value->shape.rank = -1;
-    CR_PUSH(&graph->region, graph->values, graph->value_count, value);
+    CR_PUSH(&graph->arena, graph->values, graph->value_count, value);
     return value;
 }
 
@@ -23,11 +23,11 @@ cr_value *cr_value_new_constant(cr_graph *graph, cr_dtype dtype, const cr_shape 
     cr_value *value = cr_value_new(graph);
     value->dtype = dtype;
     value->shape = *shape;
-    value->constant = CR_NEW(&graph->region, cr_constant, 1);
+    value->constant = CR_NEW(&graph->arena, cr_constant, 1);
     cr_owned *owned = &value->constant->owned;
     if (cr_tensor_describe(&owned->tensor, dtype, shape, NULL) != CORACLE_OK ||
         cr_owned_reserve(owned, &graph->budget, NULL) != CORACLE_OK)
-        longjmp(*graph->region.exhausted, 1);
+        longjmp(*graph->arena.exhausted, 1);
     return value;
 }
 
@@ -61,7 +61,7 @@ void cr_value_replace(cr_value *value, cr_value *replacement)
 
 cr_node *cr_node_new(cr_graph *graph, const cr_op *op, const cr_node *origin)
 {
-    cr_node *node = CR_NEW(&graph->region, cr_node, 1);
+    cr_node *node = CR_NEW(&graph->arena, cr_node, 1);
     node->op = op;
     if (origin) {
         node->written_name = origin->written_name;
@@ -72,7 +72,7 @@ cr_node *cr_node_new(cr_graph *graph, const cr_op *op, const cr_node *origin)
 
 void cr_node_add_input(cr_graph *graph, cr_node *node, cr_value *value)
 {
-    CR_PUSH(&graph->region, node->inputs, node->input_count, value);
+    CR_PUSH(&graph->arena, node->inputs, node->input_count, value);
     if (value)
         value->uses++;
 }
@@ -81,7 +81,7 @@ cr_value *cr_node_add_output(cr_graph *graph, cr_node *node, cr_value *value)
 {
     if (!value)
         value = cr_value_new(graph);
-    CR_PUSH(&graph->region, node->outputs, node->output_count, value);
+    CR_PUSH(&graph->arena, node->outputs, node->output_count, value);
     value->producer = node;
     return value;
 }

@@ -1,5 +1,5 @@
 /* The one in-memory form of a model. Every value is written once; operators carry Paddle 3's names.
- * All of it lives in the graph's region, so building it cannot fail except by that region's jump. */
+ * All of it lives in the graph's arena, so building it cannot fail except by that arena's jump. */
 #ifndef CR_GRAPH_GRAPH_H
 #define CR_GRAPH_GRAPH_H
 
@@ -53,7 +53,7 @@ struct cr_block {
 };
 
 typedef struct {
-    cr_region region;
+    cr_arena arena;
     cr_block main;
     cr_value **values;
     int value_count;

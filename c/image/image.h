@@ -1,4 +1,4 @@
-/* From 8-bit pictures to other pictures and to a network's input, with the arithmetic of OpenCV and Pillow. */
+/* From 8-bit images to other images and to a network's input, with the arithmetic of OpenCV and Pillow. */
 #ifndef CR_IMAGE_IMAGE_H
 #define CR_IMAGE_IMAGE_H
 
@@ -14,8 +14,8 @@ typedef struct {
     double x, y;
 } cr_point;
 
-/* Checks a user's picture. */
-cr_status cr_picture_of(const coracle_image *image, cr_picture *picture, cr_error *err);
+/* Checks a user's image. */
+cr_status cr_image_of(const coracle_image *given, cr_image *image, cr_error *err);
 
 /* The first five are numbered as in OpenCV. The others are Pillow's, which widen when they reduce. */
 typedef enum {
@@ -29,33 +29,32 @@ typedef enum {
     CR_FILTER_SMOOTH_LANCZOS
 } cr_filter;
 
-/* One axis of a resize: the picture is stretched to `size`, of which `count` pixels from `first` are taken. They fill
+/* One axis of a resize: the image is stretched to `size`, of which `count` pixels from `first` are taken. They fill
  * the start of `room`, and padding the rest. */
 typedef struct {
     int64_t size, first, count, room;
-} cr_stretch_axis;
+} cr_resize_axis;
 
-/* How a picture becomes three planes of pixel * scale + shift. */
+/* How an image becomes three planes of pixel * scale + shift. */
 typedef struct {
-    cr_stretch_axis across, down;
+    cr_resize_axis across, down;
     cr_filter filter;
     bool unrounded; /* the resized pixels are not rounded to 8 bits */
     bool bgr;
     float scale[3], shift[3], padding[3];
-} cr_planes_recipe;
+} cr_preprocessing;
 
 /* `team` may be NULL. */
-cr_status cr_picture_to_planes(const cr_kernels *kernels, cr_team *team, const cr_picture *picture,
-                               const cr_planes_recipe *recipe, float *planes, cr_storage *scratch, cr_error *err);
+cr_status cr_image_to_planes(const cr_kernels *kernels, cr_team *team, const cr_image *image,
+                             const cr_preprocessing *recipe, float *planes, cr_storage *scratch, cr_error *err);
 
-/* These two make a picture in `memory`. */
+/* These two make an image in `memory`. */
 
 /* Turns counter-clockwise. */
-cr_status cr_picture_turn(const cr_picture *picture, int quarters, cr_storage *memory, cr_picture *turned,
-                          cr_error *err);
+cr_status cr_image_turn(const cr_image *image, int quarters, cr_storage *memory, cr_image *turned, cr_error *err);
 /* Cuts out a rectangle at any angle, whose corners go clockwise from what becomes the top left. */
-cr_status cr_picture_cut(const cr_kernels *kernels, const cr_picture *picture, const cr_point corners[4],
-                         cr_storage *memory, cr_picture *cut, cr_error *err);
+cr_status cr_image_cut(const cr_kernels *kernels, const cr_image *image, const cr_point corners[4], cr_storage *memory,
+                       cr_image *cut, cr_error *err);
 
 /* The cubic filter at a distance, with the slope `a` at 1. */
 static inline double cr_cubic(double distance, double a)

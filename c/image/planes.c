@@ -1,4 +1,4 @@
-/* Resizes, crops, normalises and pads a picture into a network's input, a row at a time and in one pass. */
+/* Resizes, crops, normalises and pads an image into a network's input, a row at a time and in one pass. */
 #include "image/image.h"
 
 #include <math.h>
@@ -44,13 +44,13 @@ static double filter_weight(cr_filter filter, double distance, double ratio)
 }
 
 /* The source pixels under the filter, edges aside. */
-static int64_t filter_span(cr_filter filter, int64_t source, const cr_stretch_axis *axis)
+static int64_t filter_span(cr_filter filter, int64_t source, const cr_resize_axis *axis)
 {
     return source == axis->size ? 1 : (int64_t)ceil(2 * filter_reach(filter, (double)source / (double)axis->size));
 }
 
 /* Past an edge, OpenCV repeats the last pixel and Pillow leaves the filter's tail out. */
-static void fill_taps(const tap_table *table, cr_filter filter, int64_t source, const cr_stretch_axis *axis)
+static void fill_taps(const tap_table *table, cr_filter filter, int64_t source, const cr_resize_axis *axis)
 {
     const double ratio = (double)source / (double)axis->size, reach = filter_reach(filter, ratio);
     const int64_t span = filter_span(filter, source, axis);
@@ -76,8 +76,8 @@ static void fill_taps(const tap_table *table, cr_filter filter, int64_t source, 
 
 typedef struct {
     const cr_kernels *kernels;
-    const cr_picture *picture;
-    const cr_planes_recipe *recipe;
+    const cr_image *image;
+    const cr_preprocessing *recipe;
     float *planes;
     tap_table across, down;
     float *rows; /* for each thread, one of the source's width and one of the result's */
@@ -89,22 +89,22 @@ enum { PLANES_BAND = 16 };
 static void make_band(void *context, int64_t band, int thread)
 {
     const planes_job *job = context;
-    const cr_picture *picture = job->picture;
-    const cr_planes_recipe *r = job->recipe;
+    const cr_image *image = job->image;
+    const cr_preprocessing *r = job->recipe;
     float *blended = job->rows + thread * job->row_floats, *resized = blended + job->source_floats;
     memset(resized - 4, 0, 4 * sizeof(float));
     for (int64_t y = band * PLANES_BAND; y < CR_MIN((band + 1) * PLANES_BAND, r->down.room); y++) {
         const int64_t count = y < r->down.count ? r->across.count : 0;
         if (count > 0) {
-            job->kernels->weigh_rows(blended, picture->pixels + job->down.firsts[y] * picture->stride, picture->stride,
+            job->kernels->weigh_rows(blended, image->pixels + job->down.firsts[y] * image->stride, image->stride,
                                      job->down.weights + y * job->down.taps, job->down.taps,
-                                     picture->width * picture->step);
-            job->kernels->weigh_columns(resized, blended, picture->step, job->across.firsts, job->across.weights,
+                                     image->width * image->pixel_bytes);
+            job->kernels->weigh_columns(resized, blended, image->pixel_bytes, job->across.firsts, job->across.weights,
                                         job->across.taps, count);
         }
         for (int c = 0; c < 3; c++) {
             float *row = job->planes + (c * r->down.room + y) * r->across.room;
-            job->kernels->normalize_channel(row, resized + picture->rgb[r->bgr ? 2 - c : c], count, r->scale[c],
+            job->kernels->normalize_channel(row, resized + image->rgb[r->bgr ? 2 - c : c], count, r->scale[c],
                                             r->shift[c], !r->unrounded);
             for (int64_t x = count; x < r->across.room; x++)
                 row[x] = r->padding[c];
@@ -112,14 +112,14 @@ static void make_band(void *context, int64_t band, int thread)
     }
 }
 
-cr_status cr_picture_to_planes(const cr_kernels *kernels, cr_team *team, const cr_picture *picture,
-                               const cr_planes_recipe *recipe, float *planes, cr_storage *scratch, cr_error *err)
+cr_status cr_image_to_planes(const cr_kernels *kernels, cr_team *team, const cr_image *image,
+                             const cr_preprocessing *recipe, float *planes, cr_storage *scratch, cr_error *err)
 {
-    planes_job job = {kernels, picture, recipe, planes, .source_floats = picture->width * picture->step + 4};
+    planes_job job = {kernels, image, recipe, planes, .source_floats = image->width * image->pixel_bytes + 4};
     job.row_floats = job.source_floats + 4 * recipe->across.count;
     tap_table *tables[] = {&job.across, &job.down};
-    const cr_stretch_axis *axes[] = {&recipe->across, &recipe->down};
-    const int64_t sources[] = {picture->width, picture->height}, row_floats = job.row_floats * cr_team_size(team);
+    const cr_resize_axis *axes[] = {&recipe->across, &recipe->down};
+    const int64_t sources[] = {image->width, image->height}, row_floats = job.row_floats * cr_team_size(team);
     int64_t floats = row_floats;
     for (int i = 0; i < 2; i++) {
         tables[i]->taps = CR_MIN(filter_span(recipe->filter, sources[i], axes[i]), sources[i]);

@@ -13,13 +13,13 @@ INLINE void depthwise_block(const cr_depthwise *task, ptrdiff_t first, ptrdiff_t
     const ptrdiff_t start = (task->first_column + first * stride) * pitch;
     for (ptrdiff_t index = 0; index * LANES < channels; index++) {
         const ptrdiff_t c = cr_depthwise_start(index, LANES, channels);
-        const float *weights = task->weights + index * task->weights_step;
+        const float *weights = task->weights + index * task->weights_stride;
         vec sums[8];
         UNROLL
         for (int p = 0; p < pixels; p++)
             sums[p] = v_load(task->epilogue.bias + c);
         for (ptrdiff_t row = 0; row < task->kernel_rows; row++, weights += (ptrdiff_t)width * LANES) {
-            uintptr_t in = (uintptr_t)(task->in + c) + (uintptr_t)(row * task->in_row_step + start) * sizeof(float);
+            uintptr_t in = (uintptr_t)(task->in + c) + (uintptr_t)(row * task->in_row_stride + start) * sizeof(float);
             /* The next block's inputs, in the order of memory: this loop's own order is too many streams for the
              * processor. */
             const uintptr_t size = sizeof(vec) * (size_t)(pixels * stride),
@@ -92,13 +92,13 @@ static void depthwise_general(const cr_depthwise *task)
         const ptrdiff_t count = CR_MIN(task->pixels - first, PIXELS), n = task->channels;
         for (ptrdiff_t index = 0; index * LANES < n; index++) {
             const ptrdiff_t c = cr_depthwise_start(index, LANES, n);
-            const float *weights = task->weights + index * task->weights_step;
+            const float *weights = task->weights + index * task->weights_stride;
             vec sums[PIXELS];
             UNROLL
             for (int p = 0; p < PIXELS; p++)
                 sums[p] = v_load(task->epilogue.bias + c);
             for (ptrdiff_t row = 0; row < task->kernel_rows; row++) {
-                const float *in = task->in + row * task->in_row_step + c;
+                const float *in = task->in + row * task->in_row_stride + c;
                 for (ptrdiff_t tap = 0; tap < task->kernel_width; tap++, weights += LANES) {
                     UNROLL
                     for (int p = 0; p < PIXELS; p++) {

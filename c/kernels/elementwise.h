@@ -98,22 +98,22 @@ INLINE vec v_arithmetic(cr_arithmetic operation, vec a, vec b)
     }
 }
 
-INLINE void arithmetic_as(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_step, const float *b,
-                          ptrdiff_t b_step, ptrdiff_t count)
+INLINE void arithmetic_as(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_stride, const float *b,
+                          ptrdiff_t b_stride, ptrdiff_t count)
 {
     const vec a0 = v_splat(*a), b0 = v_splat(*b);
     EACH_VECTOR(i, n, count, {
-        vec x = a_step ? v_load_n(a + i, n) : a0, y = b_step ? v_load_n(b + i, n) : b0;
+        vec x = a_stride ? v_load_n(a + i, n) : a0, y = b_stride ? v_load_n(b + i, n) : b0;
         v_store_n(out + i, v_arithmetic(operation, x, y), n);
     });
 }
 
-static void arithmetic(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_step, const float *b,
-                       ptrdiff_t b_step, ptrdiff_t count)
+static void arithmetic(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_stride, const float *b,
+                       ptrdiff_t b_stride, ptrdiff_t count)
 {
 #define ARITHMETIC_CASE(operation)                                                                                     \
     case operation:                                                                                                    \
-        arithmetic_as(operation, out, a, a_step, b, b_step, count);                                                    \
+        arithmetic_as(operation, out, a, a_stride, b, b_stride, count);                                                \
         break;
     switch (operation) {
         EACH_ARITHMETIC(ARITHMETIC_CASE)

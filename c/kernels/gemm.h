@@ -19,12 +19,12 @@ enum { SLICE_DEPTH = LANES == 16 ? 1024 : 384 };
 
 /* One panel of weights, or a slice of one, with everything moved on to its first channel. */
 typedef struct {
-    const ptrdiff_t *run_offsets_end;
+    const ptrdiff_t *span_offsets_end;
     ptrdiff_t first_k, depth; /* of each run */
-    uintptr_t fetch_step;
+    uintptr_t fetch_stride;
     cr_epilogue epilogue;
     const float *const *inputs;
-    const ptrdiff_t *run_offsets;
+    const ptrdiff_t *span_offsets;
     ptrdiff_t pixels, channels;
     const float *weights;
     uintptr_t fetch; /* fetched a step at a time while this panel is in use */
@@ -65,13 +65,13 @@ INLINE void gemm_products(gemm_panel *panel, vec *sums, const float *const *inpu
     for (int i = 0; i < pixels * vectors; i++)
         sums[i] = v_load(panel->epilogue.bias + i % vectors * LANES);
     const float *weights = panel->weights;
-    const ptrdiff_t *run = panel->run_offsets;
+    const ptrdiff_t *run = panel->span_offsets;
     uintptr_t fetch = panel->fetch;
     do {
         ptrdiff_t k = *run + panel->first_k;
         for (const ptrdiff_t end = k + (panel->depth & -4); k != end; k += 4, weights += 4 * width) {
             __builtin_prefetch((const void *)fetch, 0, 2);
-            fetch += panel->fetch_step;
+            fetch += panel->fetch_stride;
             UNROLL
             for (int i = 0; i < 4; i++)
                 gemm_step(sums, inputs, k + i, weights + i * width, pixels, vectors);
@@ -79,13 +79,13 @@ INLINE void gemm_products(gemm_panel *panel, vec *sums, const float *const *inpu
         }
         if (panel->depth & 3) {
             __builtin_prefetch((const void *)fetch, 0, 2);
-            fetch += panel->fetch_step;
+            fetch += panel->fetch_stride;
         }
         for (const ptrdiff_t end = k + (panel->depth & 3); k != end; k++, weights += width) {
             gemm_step(sums, inputs, k, weights, pixels, vectors);
             OPAQUE(k, weights, fetch);
         }
-    } while (++run != panel->run_offsets_end);
+    } while (++run != panel->span_offsets_end);
     panel->fetch = fetch;
 }
 
@@ -179,7 +179,7 @@ static __attribute__((noinline)) void gemm_row(const gemm_panel *panel, ptrdiff_
     UNROLL
     for (int v = 0; v < ROW_VECTORS; v++)
         sums[v] = v_load(epilogue->bias + v * LANES);
-    for (const ptrdiff_t *run = panel->run_offsets; run != panel->run_offsets_end; run++) {
+    for (const ptrdiff_t *run = panel->span_offsets; run != panel->span_offsets_end; run++) {
         const float *input = panel->inputs[0] + *run + panel->first_k;
         for (ptrdiff_t k = 0; k < panel->depth; k++, weights += PANEL_VECTORS * LANES) {
             UNROLL
@@ -205,31 +205,31 @@ static bool starts_row_of_full_panels(ptrdiff_t channels)
 }
 
 /* Sweeps a panel over its pixels, fetching the next wish meanwhile, or else what follows these weights. */
-static void gemm_sweep_and_fetch(gemm_panel *panel, cr_wish_list *wishes, ptrdiff_t width, ptrdiff_t depth,
-                                 uintptr_t weights_step)
+static void gemm_sweep_and_fetch(gemm_panel *panel, cr_prefetch_list *prefetch, ptrdiff_t width, ptrdiff_t depth,
+                                 uintptr_t weights_stride)
 {
-    const int wish = wishes ? wishes->count - 1 : -1;
+    const int wish = prefetch ? prefetch->count - 1 : -1;
     panel->fetch =
-        wish >= 0 ? wishes->spans[wish].next : (uintptr_t)panel->weights + (uintptr_t)(width * depth) * sizeof(float);
-    panel->fetch_step = wish >= 0 ? 64 : weights_step;
+        wish >= 0 ? prefetch->spans[wish].next : (uintptr_t)panel->weights + (uintptr_t)(width * depth) * sizeof(float);
+    panel->fetch_stride = wish >= 0 ? 64 : weights_stride;
     gemm_sweeps[width / LANES - 1](panel);
-    if (wish >= 0 && (wishes->spans[wish].next = panel->fetch) >= wishes->spans[wish].end)
-        wishes->count--;
+    if (wish >= 0 && (prefetch->spans[wish].next = panel->fetch) >= prefetch->spans[wish].end)
+        prefetch->count--;
 }
 
 static void gemm(const cr_gemm *task)
 {
     static const float no_bias[ROW_VECTORS * LANES] = {0};
-    const ptrdiff_t pixels = task->pixels, length = task->run_length, depth = task->runs * length;
-    const bool sliced = task->runs == 1 && length > SLICE_DEPTH;
+    const ptrdiff_t pixels = task->pixels, length = task->span_length, depth = task->spans * length;
+    const bool sliced = task->spans == 1 && length > SLICE_DEPTH;
     const ptrdiff_t slice = sliced ? cr_round_up(cr_ceil_div(length, cr_ceil_div(length, SLICE_DEPTH)), 16) : length;
     /* Each tile fetches once in four steps, so between them they cover one panel. */
     const ptrdiff_t tiles = CR_MAX(pixels / TILE_PIXELS(PANEL_VECTORS), 1),
-                    weights_step = CR_MIN(cr_ceil_div(4 * sizeof(vec) * PANEL_VECTORS, tiles), 64);
+                    weights_stride = CR_MIN(cr_ceil_div(4 * sizeof(vec) * PANEL_VECTORS, tiles), 64);
     gemm_panel panel;
     panel.inputs = task->inputs;
-    panel.run_offsets = task->run_offsets;
-    panel.run_offsets_end = task->run_offsets + task->runs;
+    panel.span_offsets = task->span_offsets;
+    panel.span_offsets_end = task->span_offsets + task->spans;
     panel.pixels = pixels;
     panel.out_pitch = task->out_pitch;
     panel.first_k = 0;
@@ -256,14 +256,14 @@ static void gemm(const cr_gemm *task)
                 gemm_row(&panel, width * depth);
                 width = ROW_VECTORS * LANES;
             } else {
-                gemm_sweep_and_fetch(&panel, task->wishes, width, depth, (uintptr_t)weights_step);
+                gemm_sweep_and_fetch(&panel, task->prefetch, width, depth, (uintptr_t)weights_stride);
             }
         }
         panel.first_k += slice;
     } while (panel.first_k < length);
 }
 
-static void dots(const cr_gemm *task)
+static void gemv(const cr_gemm *task)
 {
     enum { PIXELS = 8 };
     const cr_epilogue *epilogue = &task->epilogue;
@@ -275,9 +275,9 @@ static void dots(const cr_gemm *task)
             inputs[p] = task->inputs[first + (p < count ? p : 0)];
         for (ptrdiff_t channel = 0; channel < task->channels; channel++) {
             vec sums[PIXELS] = {0};
-            for (ptrdiff_t run = 0; run < task->runs; run++, weights += task->run_length) {
-                const ptrdiff_t offset = task->run_offsets[run];
-                EACH_VECTOR(k, n, task->run_length, {
+            for (ptrdiff_t run = 0; run < task->spans; run++, weights += task->span_length) {
+                const ptrdiff_t offset = task->span_offsets[run];
+                EACH_VECTOR(k, n, task->span_length, {
                     vec w = v_load_n(weights + k, n);
                     UNROLL
                     for (int p = 0; p < PIXELS; p++)
@@ -300,17 +300,17 @@ static void dots(const cr_gemm *task)
 }
 
 /* One vector of channels, of which `count` exist, for every k. */
-static void pack_vector(float *packed, ptrdiff_t width, const float *weights, ptrdiff_t k_step, ptrdiff_t channel_step,
-                        ptrdiff_t depth, ptrdiff_t count, vec scale)
+static void pack_vector(float *packed, ptrdiff_t width, const float *weights, ptrdiff_t k_stride,
+                        ptrdiff_t channel_stride, ptrdiff_t depth, ptrdiff_t count, vec scale)
 {
     ptrdiff_t k = 0;
-    for (; channel_step == 1 && k < depth; k++)
-        v_store(packed + k * width, v_load_n(weights + k * k_step, count) * scale);
-    for (; k_step == 1 && k + LANES <= depth; k += LANES) {
+    for (; channel_stride == 1 && k < depth; k++)
+        v_store(packed + k * width, v_load_n(weights + k * k_stride, count) * scale);
+    for (; k_stride == 1 && k + LANES <= depth; k += LANES) {
         vec square[LANES];
         UNROLL
         for (int i = 0; i < LANES; i++)
-            square[i] = i < count ? v_load(weights + i * channel_step + k) : v_splat(0);
+            square[i] = i < count ? v_load(weights + i * channel_stride + k) : v_splat(0);
         v_transpose(square);
         UNROLL
         for (int i = 0; i < LANES; i++)
@@ -318,20 +318,21 @@ static void pack_vector(float *packed, ptrdiff_t width, const float *weights, pt
     }
     for (; k < depth; k++)
         for (int i = 0; i < LANES; i++)
-            packed[k * width + i] = i < count ? weights[k * k_step + i * channel_step] * scale[i] : 0;
+            packed[k * width + i] = i < count ? weights[k * k_stride + i * channel_stride] * scale[i] : 0;
 }
 
-static void pack(float *packed, const float *weights, ptrdiff_t k_step, ptrdiff_t channel_step, ptrdiff_t first_k,
+static void pack(float *packed, const float *weights, ptrdiff_t k_stride, ptrdiff_t channel_stride, ptrdiff_t first_k,
                  ptrdiff_t count, ptrdiff_t depth, ptrdiff_t channels, const float *scales)
 {
-    const ptrdiff_t stretch = channel_step == 1 ? 32 : count; /* few enough rows to stay in cache across the panels */
+    const ptrdiff_t stretch = channel_stride == 1 ? 32 : count; /* few enough rows to stay in cache across the panels */
     for (ptrdiff_t k = 0; k < count; k += stretch) {
         for (ptrdiff_t first = 0, width; first < channels; first += width) {
             width = cr_panel_width(&TABLE, channels - first);
             for (ptrdiff_t c = first; c < first + width; c += LANES)
                 pack_vector(packed + first * depth + (first_k + k) * width + (c - first), width,
-                            weights + k * k_step + c * channel_step, k_step, channel_step, CR_MIN(stretch, count - k),
-                            channels - c, scales ? v_load_n(scales + c, channels - c) : v_splat(1));
+                            weights + k * k_stride + c * channel_stride, k_stride, channel_stride,
+                            CR_MIN(stretch, count - k), channels - c,
+                            scales ? v_load_n(scales + c, channels - c) : v_splat(1));
         }
     }
 }

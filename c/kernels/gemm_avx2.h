@@ -18,13 +18,13 @@
 
 /* A statement may have only thirty operands, so the panel's fields are reached by offset. */
 #define FIELD(name) OFFSET_OF_##name "(%[panel])"
-#define OFFSET_OF_run_offsets_end "0"
+#define OFFSET_OF_span_offsets_end "0"
 #define OFFSET_OF_first_k "8"
 #define OFFSET_OF_depth "16"
-#define OFFSET_OF_fetch_step "24"
+#define OFFSET_OF_fetch_stride "24"
 #define OFFSET_OF_bias "32"
 static_assert(offsetof(gemm_panel, first_k) == 8 && offsetof(gemm_panel, depth) == 16 &&
-              offsetof(gemm_panel, fetch_step) == 24 && offsetof(gemm_panel, epilogue.bias) == 32, "see FIELD");
+              offsetof(gemm_panel, fetch_stride) == 24 && offsetof(gemm_panel, epilogue.bias) == 32, "see FIELD");
 
 #define TILE_LOOP(STEP, vectors)                                                                                   \
     __asm__ volatile(                                                                                              \
@@ -40,7 +40,7 @@ static_assert(offsetof(gemm_panel, first_k) == 8 && offsetof(gemm_panel, depth) 
         "add %[k], %[end]\n"                                                                                       \
         ".p2align 4\n"                                                                                             \
         "2: prefetcht1 (%[fetch])\n"                                                                               \
-        "add " FIELD(fetch_step) ", %[fetch]\n"                                                                    \
+        "add " FIELD(fetch_stride) ", %[fetch]\n"                                                                    \
         STEP(0) STEP(1) STEP(2) STEP(3)                                                                            \
         "add $128*" #vectors ", %[weights]\n"                                                                      \
         "add $4, %[k]\n"                                                                                           \
@@ -50,14 +50,14 @@ static_assert(offsetof(gemm_panel, first_k) == 8 && offsetof(gemm_panel, depth) 
         "and $3, %[end]\n"                                                                                         \
         "jz 5f\n"                                                                                                  \
         "prefetcht1 (%[fetch])\n"                                                                                  \
-        "add " FIELD(fetch_step) ", %[fetch]\n"                                                                    \
+        "add " FIELD(fetch_stride) ", %[fetch]\n"                                                                    \
         "4: " STEP(0)                                                                                              \
         "add $32*" #vectors ", %[weights]\n"                                                                       \
         "inc %[k]\n"                                                                                               \
         "dec %[end]\n"                                                                                             \
         "jnz 4b\n"                                                                                                 \
         "5: add $8, %[run]\n"                                                                                      \
-        "cmp " FIELD(run_offsets_end) ", %[run]\n"                                                                 \
+        "cmp " FIELD(span_offsets_end) ", %[run]\n"                                                                 \
         "jne 1b\n"                                                                                                 \
         : "=x"(s0), "=x"(s1), "=x"(s2), "=x"(s3), "=x"(s4), "=x"(s5), "=x"(s6), "=x"(s7), "=x"(s8), "=x"(s9),      \
           "=x"(s10), "=x"(s11), [k] "=&r"(k), [end] "=&r"(end), [weights] "+&r"(weights), [run] "+&r"(run),        \
@@ -85,7 +85,7 @@ INLINE void gemm_products_avx2(gemm_panel *panel, vec *sums, const float *const 
     SUM_REGISTER(10);
     SUM_REGISTER(11);
     const float *weights = panel->weights;
-    const ptrdiff_t *run = panel->run_offsets;
+    const ptrdiff_t *run = panel->span_offsets;
     uintptr_t fetch = panel->fetch;
     ptrdiff_t k, end;
     if (vectors == 3)

@@ -1,4 +1,4 @@
-/* Resampling 8-bit pictures. A pixel in flight is four floats, whatever the picture's own number of channels. */
+/* Resampling 8-bit images. A pixel in flight is four floats, whatever the image's own number of channels. */
 
 typedef float quad __attribute__((vector_size(16)));
 typedef float quad_unaligned __attribute__((vector_size(16), aligned(4), may_alias));
@@ -21,14 +21,14 @@ static void weigh_rows(float *out, const uint8_t *in, ptrdiff_t stride, const fl
     }
 }
 
-static void weigh_columns(float *out, const float *in, ptrdiff_t step, const int32_t *firsts, const float *weights,
-                          ptrdiff_t taps, ptrdiff_t pixels)
+static void weigh_columns(float *out, const float *in, ptrdiff_t pixel_bytes, const int32_t *firsts,
+                          const float *weights, ptrdiff_t taps, ptrdiff_t pixels)
 {
     for (ptrdiff_t p = 0; p < pixels; p++, weights += taps) {
-        const float *from = in + firsts[p] * step;
+        const float *from = in + firsts[p] * pixel_bytes;
         quad total = *(const quad_unaligned *)from * weights[0];
         for (ptrdiff_t x = 1; x < taps; x++)
-            total += *(const quad_unaligned *)(from + x * step) * weights[x];
+            total += *(const quad_unaligned *)(from + x * pixel_bytes) * weights[x];
         *(quad_unaligned *)(out + 4 * p) = total;
     }
 }
@@ -55,16 +55,16 @@ INLINE quad quad_of_bytes(const uint8_t *from)
     return __builtin_convertvector(spread, quad) * (quad){1, 0x1p-8f, 1, 0x1p-8f};
 }
 
-static void sample_cubic(uint8_t *out, const cr_picture *in, const int32_t *places, const float *weights,
+static void sample_cubic(uint8_t *out, const cr_image *in, const int32_t *places, const float *weights,
                          ptrdiff_t pixels)
 {
-    const cr_picture p = *in;
+    const cr_image p = *in;
     for (ptrdiff_t i = 0; i < pixels; i++) {
         const ptrdiff_t left = (places[2 * i] >> CR_SUBPIXEL_BITS) - 1,
                         top = (places[2 * i + 1] >> CR_SUBPIXEL_BITS) - 1;
         const float *across = weights + 4 * (places[2 * i] & (CR_SUBPIXELS - 1));
         const float *down = weights + 4 * (places[2 * i + 1] & (CR_SUBPIXELS - 1));
-        const bool inside = left >= 0 && (left + 3) * p.step + 4 <= p.width * p.step;
+        const bool inside = left >= 0 && (left + 3) * p.pixel_bytes + 4 <= p.width * p.pixel_bytes;
         quad total = {0.5f, 0.5f, 0.5f, 0.5f};
         for (int y = 0; y < 4; y++) {
             const uint8_t *row = p.pixels + cr_clamp(top + y, 0, p.height - 1) * p.stride;
@@ -75,8 +75,8 @@ static void sample_cubic(uint8_t *out, const cr_picture *in, const int32_t *plac
             for (int x = 0; x < 4; x++) {
                 uint8_t edge[4] = {0};
                 if (!inside)
-                    memcpy(edge, row + cr_clamp(left + x, 0, p.width - 1) * p.step, (size_t)p.step);
-                part += quad_of_bytes(inside ? row + (left + x) * p.step : edge) * across[x];
+                    memcpy(edge, row + cr_clamp(left + x, 0, p.width - 1) * p.pixel_bytes, (size_t)p.pixel_bytes);
+                part += quad_of_bytes(inside ? row + (left + x) * p.pixel_bytes : edge) * across[x];
             }
             total += part * down[y];
         }

@@ -59,39 +59,39 @@ static inline cr_epilogue cr_epilogue_from(const cr_epilogue *epilogue, ptrdiff_
     return part;
 }
 
-enum { CR_MAX_WISHES = 16 };
+enum { CR_MAX_PREFETCH_SPANS = 16 };
 
 /* Memory that will be needed soon. A product fetches it into the cache a line at a time, behind its arithmetic. */
 typedef struct {
     int count;
     struct {
         uintptr_t next, end;
-    } spans[CR_MAX_WISHES]; /* taken from the last */
-} cr_wish_list;
+    } spans[CR_MAX_PREFETCH_SPANS]; /* taken from the last */
+} cr_prefetch_list;
 
 /* out[pixel][channel] = the pixel's inputs times the channel's weights.
- * A pixel's inputs are `runs` stretches of `run_length` floats, at `run_offsets` from its entry in `inputs`. */
+ * A pixel's inputs are `runs` stretches of `span_length` floats, at `span_offsets` from its entry in `inputs`. */
 typedef struct {
     const float *const *inputs;
     ptrdiff_t pixels;
-    const ptrdiff_t *run_offsets;
-    ptrdiff_t runs, run_length;
+    const ptrdiff_t *span_offsets;
+    ptrdiff_t spans, span_length;
     const float *weights; /* packed: see cr_panel_width */
     ptrdiff_t channels;
     float *out; /* may be the residual */
     ptrdiff_t out_pitch;
     cr_epilogue epilogue;
-    cr_wish_list *wishes; /* may be NULL; with none left, it fetches its own weights ahead */
+    cr_prefetch_list *prefetch; /* may be NULL; with none left, it fetches its own weights ahead */
 } cr_gemm;
 
 /* Part of one output row of a depthwise convolution. Kernel rows that fall on padding are left out by the caller. */
 typedef struct {
     const float *in; /* column 0 of the first row to read */
-    ptrdiff_t in_pitch, in_row_step, in_width;
+    ptrdiff_t in_pitch, in_row_stride, in_width;
     ptrdiff_t first_column; /* under the first tap of the first pixel; negative in the padding */
     ptrdiff_t kernel_rows, kernel_width, stride, dilation;
-    const float *weights;   /* from the first row to read; a vector per tap, see cr_depthwise_start */
-    ptrdiff_t weights_step; /* from one vector of channels to the next */
+    const float *weights;     /* from the first row to read; a vector per tap, see cr_depthwise_start */
+    ptrdiff_t weights_stride; /* from one vector of channels to the next */
     ptrdiff_t pixels, channels;
     float *out;
     ptrdiff_t out_pitch;
@@ -112,7 +112,7 @@ typedef struct {
 
 typedef struct {
     const float *in; /* column 0 of the first row to read */
-    ptrdiff_t in_pitch, in_row_step, rows;
+    ptrdiff_t in_pitch, in_row_stride, rows;
     const cr_pool_span *spans;
     float row_divisor;
     bool largest;
@@ -127,12 +127,12 @@ typedef struct {
     float weight;
 } cr_resize_tap;
 
-/* A picture with `step` bytes to a pixel, of which those at `rgb` are red, green and blue. */
+/* An image with `pixel_bytes` bytes to a pixel, of which those at `rgb` are red, green and blue. */
 typedef struct {
     const uint8_t *pixels;
-    ptrdiff_t width, height, stride, step;
+    ptrdiff_t width, height, stride, pixel_bytes;
     int rgb[3];
-} cr_picture;
+} cr_image;
 
 enum { CR_SUBPIXEL_BITS = 5, CR_SUBPIXELS = 1 << CR_SUBPIXEL_BITS };
 
@@ -140,7 +140,7 @@ enum { CR_SUBPIXEL_BITS = 5, CR_SUBPIXELS = 1 << CR_SUBPIXEL_BITS };
 typedef struct {
     float largest, total;
     ptrdiff_t position;
-} cr_leader;
+} cr_top_class;
 
 typedef enum { CR_ADD, CR_SUBTRACT, CR_MULTIPLY, CR_DIVIDE, CR_MAXIMUM, CR_MINIMUM } cr_arithmetic;
 
@@ -169,10 +169,10 @@ typedef struct {
 
     void (*gemm)(const cr_gemm *task);
     /* The same product for a few channels, along the inputs. Weights are unpacked: one channel after another. */
-    void (*dots)(const cr_gemm *task);
-    /* Packs weights[k * k_step + channel * channel_step] as `gemm` wants them, each channel times its scale if any.
+    void (*gemv)(const cr_gemm *task);
+    /* Packs weights[k * k_stride + channel * channel_stride] as `gemm` wants them, each channel times its scale if any.
      * The `count` values of k given become those from `first_k` of `depth`. */
-    void (*pack)(float *packed, const float *weights, ptrdiff_t k_step, ptrdiff_t channel_step, ptrdiff_t first_k,
+    void (*pack)(float *packed, const float *weights, ptrdiff_t k_stride, ptrdiff_t channel_stride, ptrdiff_t first_k,
                  ptrdiff_t count, ptrdiff_t depth, ptrdiff_t channels, const float *scales);
     void (*depthwise)(const cr_depthwise *task);
 
@@ -184,15 +184,15 @@ typedef struct {
                             ptrdiff_t channels, const cr_epilogue *epilogue);
     /* The same for `count` floats at each tap, a multiple of `lanes`. Taps past `rows` or `columns` are zero. */
     void (*winograd_weights)(cr_winograd form, float *transformed, ptrdiff_t step, const float *taps,
-                             ptrdiff_t row_step, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t count);
+                             ptrdiff_t row_stride, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t count);
 
     /* out = epilogue(in * gate), where the per-channel `gate` may be NULL, and `out` may be `in` or the residual. */
     void (*pixelwise)(float *out, ptrdiff_t out_pitch, const float *in, ptrdiff_t in_pitch, ptrdiff_t pixels,
                       ptrdiff_t channels, const float *gate, const cr_epilogue *epilogue);
     void (*activate)(float *out, const float *in, ptrdiff_t count, cr_activation activation);
     /* Each step is 1, or 0 to repeat one value. */
-    void (*arithmetic)(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_step, const float *b,
-                       ptrdiff_t b_step, ptrdiff_t count);
+    void (*arithmetic)(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_stride, const float *b,
+                       ptrdiff_t b_stride, ptrdiff_t count);
 
     /* Takes each tile of `length` floats, a multiple of CR_TILE_FLOATS, through all the instructions. */
     void (*run_tiles)(const cr_tile_instruction *instructions, int count, ptrdiff_t length);
@@ -225,7 +225,7 @@ typedef struct {
                        float epsilon);
 
     /* Takes in the scores from position `first` on. Of equal scores, the earliest leads. */
-    void (*update_leader)(cr_leader *leader, const float *scores, ptrdiff_t first, ptrdiff_t count);
+    void (*update_top_class)(cr_top_class *top, const float *scores, ptrdiff_t first, ptrdiff_t count);
 
     /* out[i] = the weighted sum of byte i of the rows. */
     void (*weigh_rows)(float *out, const uint8_t *in, ptrdiff_t stride, const float *weights, ptrdiff_t rows,
@@ -236,7 +236,7 @@ typedef struct {
     /* out[p] = in[4 * p] * scale + shift, after rounding to a byte's values if asked. */
     void (*normalize_channel)(float *out, const float *in, ptrdiff_t pixels, float scale, float shift, bool rounded);
     /* Pixels of four bytes from (x, y) pairs in subpixels, with four `weights` for each subpixel. Edges repeat. */
-    void (*sample_cubic)(uint8_t *out, const cr_picture *in, const int32_t *places, const float *weights,
+    void (*sample_cubic)(uint8_t *out, const cr_image *in, const int32_t *places, const float *weights,
                          ptrdiff_t pixels);
 
     /* Multiplies and adds in registers, to measure the peak rate. Returns how many operations that was. */

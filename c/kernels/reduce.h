@@ -8,14 +8,14 @@ INLINE void pool_row_as(const cr_pool_row *task, bool largest)
         const float *window = t.in + span.first * t.in_pitch;
         float *out = t.out + p * t.out_pitch;
         for (ptrdiff_t c = 0; c < t.channels; c += 16) { /* a third faster on a map beyond L2 */
-            fetch_ahead(window, (t.rows - 1) * t.in_row_step + c + 512);
+            fetch_ahead(window, (t.rows - 1) * t.in_row_stride + c + 512);
             fetch_ahead(out, 16 * t.out_pitch + c);
         }
         EACH_VECTOR(c, n, t.channels, {
             vec result = v_splat(largest ? -FLT_MAX : 0);
             for (ptrdiff_t y = 0; y < t.rows; y++) {
                 for (ptrdiff_t x = 0; x < span.count; x++) {
-                    vec value = v_load_n(window + y * t.in_row_step + x * t.in_pitch + c, n);
+                    vec value = v_load_n(window + y * t.in_row_stride + x * t.in_pitch + c, n);
                     result = largest ? v_greater(result, value) : result + value;
                 }
             }
@@ -91,20 +91,20 @@ INLINE float largest_of(const float *in, ptrdiff_t count)
     return v_largest(v_max(largest, other));
 }
 
-static void update_leader(cr_leader *leader, const float *scores, ptrdiff_t first, ptrdiff_t count)
+static void update_top_class(cr_top_class *top, const float *scores, ptrdiff_t first, ptrdiff_t count)
 {
     const float largest = largest_of(scores, count);
-    if (largest > leader->largest) {
+    if (largest > top->largest) {
         ptrdiff_t at = 0;
         while (at < count - 1 && scores[at] != largest)
             at++;
-        *leader = (cr_leader){largest, leader->total * expf(leader->largest - largest), first + at};
-    } else if (largest < leader->largest - 24) { /* thousands of such terms would not move the sum's last bit */
+        *top = (cr_top_class){largest, top->total * expf(top->largest - largest), first + at};
+    } else if (largest < top->largest - 24) { /* thousands of such terms would not move the sum's last bit */
         return;
     }
     vec total = v_splat(0);
-    EACH_VECTOR(i, n, count, total += v_first(softmax_term(v_load_n(scores + i, n), v_splat(leader->largest)), n, 0));
-    leader->total += v_total(total);
+    EACH_VECTOR(i, n, count, total += v_first(softmax_term(v_load_n(scores + i, n), v_splat(top->largest)), n, 0));
+    top->total += v_total(total);
 }
 
 static void softmax(float *out, const float *in, ptrdiff_t count)

@@ -1,5 +1,5 @@
 /* The three transforms of Winograd's convolution, on the points 0, 1, -1, (2, -2,) and infinity.
- * Each is applied down the columns and then along the rows. Channel tails step back to a full vector. */
+ * Each is applied down the columns and then along the rows. Channel tails stride back to a full vector. */
 
 INLINE vec v_add_times(vec a, float factor, vec b)
 {
@@ -57,7 +57,7 @@ INLINE void winograd_weights_line(int taps, int size, vec *t, const vec *g)
     }
 }
 
-INLINE void winograd_input_tile(int size, float *transformed, ptrdiff_t step, const float *const *pixels,
+INLINE void winograd_input_tile(int size, float *transformed, ptrdiff_t stride, const float *const *pixels,
                                 ptrdiff_t channels)
 {
     for (ptrdiff_t index = 0; index * LANES < channels; index++) {
@@ -76,21 +76,21 @@ INLINE void winograd_input_tile(int size, float *transformed, ptrdiff_t step, co
             winograd_input_line(size, result, half[y]);
             UNROLL
             for (int x = 0; x < size; x++)
-                v_store(transformed + (y * size + x) * step + c, result[x]);
+                v_store(transformed + (y * size + x) * stride + c, result[x]);
         }
     }
 }
 
-static void winograd_input(cr_winograd form, float *transformed, ptrdiff_t step, const float *const *pixels,
+static void winograd_input(cr_winograd form, float *transformed, ptrdiff_t stride, const float *const *pixels,
                            ptrdiff_t channels)
 {
     if (form.size == 4)
-        winograd_input_tile(4, transformed, step, pixels, channels);
+        winograd_input_tile(4, transformed, stride, pixels, channels);
     else
-        winograd_input_tile(6, transformed, step, pixels, channels);
+        winograd_input_tile(6, transformed, stride, pixels, channels);
 }
 
-INLINE void winograd_output_tile(int m, int size, float *const *pixels, const float *transformed, ptrdiff_t step,
+INLINE void winograd_output_tile(int m, int size, float *const *pixels, const float *transformed, ptrdiff_t stride,
                                  ptrdiff_t channels, const cr_epilogue *epilogue)
 {
     for (ptrdiff_t index = 0; index * LANES < channels; index++) {
@@ -99,7 +99,7 @@ INLINE void winograd_output_tile(int m, int size, float *const *pixels, const fl
         for (int x = 0; x < size; x++) {
             UNROLL
             for (int y = 0; y < size; y++)
-                line[y] = v_load(transformed + (y * size + x) * step + c);
+                line[y] = v_load(transformed + (y * size + x) * stride + c);
             winograd_output_line(m, size, result, line);
             UNROLL
             for (int y = 0; y < m; y++)
@@ -118,26 +118,26 @@ INLINE void winograd_output_tile(int m, int size, float *const *pixels, const fl
     }
 }
 
-static void winograd_output(cr_winograd form, float *const *pixels, const float *transformed, ptrdiff_t step,
+static void winograd_output(cr_winograd form, float *const *pixels, const float *transformed, ptrdiff_t stride,
                             ptrdiff_t channels, const cr_epilogue *epilogue)
 {
     if (form.size == 4)
-        winograd_output_tile(2, 4, pixels, transformed, step, channels, epilogue);
+        winograd_output_tile(2, 4, pixels, transformed, stride, channels, epilogue);
     else if (form.tile == 4)
-        winograd_output_tile(4, 6, pixels, transformed, step, channels, epilogue);
+        winograd_output_tile(4, 6, pixels, transformed, stride, channels, epilogue);
     else
-        winograd_output_tile(2, 6, pixels, transformed, step, channels, epilogue);
+        winograd_output_tile(2, 6, pixels, transformed, stride, channels, epilogue);
 }
 
-static void winograd_weights(cr_winograd form, float *transformed, ptrdiff_t step, const float *taps,
-                             ptrdiff_t row_step, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t count)
+static void winograd_weights(cr_winograd form, float *transformed, ptrdiff_t stride, const float *taps,
+                             ptrdiff_t row_stride, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t count)
 {
     const int size = form.size;
     vec half[6][5] = {0}, line[5] = {0}, result[6];
     for (ptrdiff_t i = 0; i < count; i += LANES) {
         for (int x = 0; x < CR_MIN(form.taps, columns); x++) {
             for (int y = 0; y < CR_MIN(form.taps, rows); y++)
-                line[y] = v_load(taps + y * row_step + x * count + i);
+                line[y] = v_load(taps + y * row_stride + x * count + i);
             winograd_weights_line(form.taps, size, result, line);
             for (int y = 0; y < size; y++)
                 half[y][x] = result[y];
@@ -145,7 +145,7 @@ static void winograd_weights(cr_winograd form, float *transformed, ptrdiff_t ste
         for (int y = 0; y < size; y++) {
             winograd_weights_line(form.taps, size, result, half[y]);
             for (int x = 0; x < size; x++)
-                v_store(transformed + (y * size + x) * step + i, result[x]);
+                v_store(transformed + (y * size + x) * stride + i, result[x]);
         }
     }
 }

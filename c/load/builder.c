@@ -16,7 +16,7 @@ struct cr_port {
 
 static const char *lasting_text(cr_loader *loader, const char *text)
 {
-    return cr_region_text(&loader->graph->region, text, strlen(text));
+    return cr_arena_text(&loader->graph->arena, text, strlen(text));
 }
 
 cr_variable *cr_variable_named(cr_loader *loader, const char *name)
@@ -80,8 +80,8 @@ static int compare_ports(const void *left, const void *right)
 
 static coracle_tensor *describe_ports(cr_loader *loader, struct cr_port *ports, int count, cr_value ***values)
 {
-    coracle_tensor *described = CR_NEW(&loader->graph->region, coracle_tensor, count);
-    *values = CR_NEW(&loader->graph->region, cr_value *, count);
+    coracle_tensor *described = CR_NEW(&loader->graph->arena, coracle_tensor, count);
+    *values = CR_NEW(&loader->graph->arena, cr_value *, count);
     if (count > 0)
         qsort(ports, (size_t)count, sizeof *ports, compare_ports);
     for (int i = 0; i < count; i++) {
@@ -131,10 +131,10 @@ void cr_meet_operator(cr_loader *loader, const char *written_name, bool supporte
     cr_description *d = &loader->description;
     coracle_operator_use *use = cr_names_get(&loader->operators_by_name, written_name);
     if (!use) {
-        use = CR_NEW(&loader->graph->region, coracle_operator_use, 1);
+        use = CR_NEW(&loader->graph->arena, coracle_operator_use, 1);
         *use = (coracle_operator_use){lasting_text(loader, written_name), 0, supported};
         cr_names_put(&loader->operators_by_name, &loader->temporary, use->name, use);
-        CR_PUSH(&loader->graph->region, d->operators, d->operator_count, use);
+        CR_PUSH(&loader->graph->arena, d->operators, d->operator_count, use);
     }
     use->count++;
     use->supported &= supported;
@@ -166,7 +166,7 @@ cr_node *cr_append_node(cr_loader *loader, const char *op, cr_value *a, cr_value
 static cr_value *append_cast(cr_loader *loader, cr_value *value, const char *dtype)
 {
     cr_node *cast = cr_append_node(loader, "cast", value, NULL);
-    cr_attributes_set_text(&loader->graph->region, &cast->attributes, "dtype", dtype);
+    cr_attributes_set_text(&loader->graph->arena, &cast->attributes, "dtype", dtype);
     return cast->outputs[0];
 }
 
@@ -202,7 +202,7 @@ cr_status cr_enter_block(cr_loader *loader, cr_scope *scope)
 {
     if (loader->depth == CR_MAX_NESTING)
         return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "blocks are nested more than %d deep", CR_MAX_NESTING);
-    *scope = (cr_scope){CR_NEW(&loader->graph->region, cr_block, 1), loader->block,
+    *scope = (cr_scope){CR_NEW(&loader->graph->arena, cr_block, 1), loader->block,
                         .first_rebinding = loader->rebinding_count};
     loader->block = scope->block;
     loader->depth++;
@@ -232,12 +232,12 @@ void cr_leave_block(cr_loader *loader, cr_scope *scope)
 
 void cr_block_add_result(cr_loader *loader, cr_block *block, cr_value *value)
 {
-    CR_PUSH(&loader->graph->region, block->results, block->result_count, value ? value : cr_empty_value(loader));
+    CR_PUSH(&loader->graph->arena, block->results, block->result_count, value ? value : cr_empty_value(loader));
 }
 
 cr_value *cr_block_add_argument(cr_loader *loader, cr_block *block)
 {
-    CR_PUSH(&loader->graph->region, block->arguments, block->argument_count, cr_value_new(loader->graph));
+    CR_PUSH(&loader->graph->arena, block->arguments, block->argument_count, cr_value_new(loader->graph));
     return block->arguments[block->argument_count - 1];
 }
 

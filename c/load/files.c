@@ -46,7 +46,7 @@ static cr_status system_failure(const cr_loader *loader, const char *verb, const
 
 static cr_status open_path(cr_loader *loader, const char *path, cr_source *source)
 {
-    *source = (cr_source){.name = cr_region_text(&loader->graph->region, path, strlen(path))};
+    *source = (cr_source){.name = cr_arena_text(&loader->graph->arena, path, strlen(path))};
     if (!(source->file = cr_file_open(path, &source->size)))
         return system_failure(loader, "open", path);
     return reject_impostors(loader, source);
@@ -63,8 +63,8 @@ cr_status cr_open_in_folder(cr_loader *loader, const char *name, cr_source *sour
     if (loader->folder) {
         size_t length = strlen(loader->folder);
         bool joined = length == 0 || cr_is_path_separator(loader->folder[length - 1]);
-        return open_path(
-            loader, cr_region_printf(&loader->temporary, "%s%s%s", loader->folder, joined ? "" : "/", name), source);
+        return open_path(loader, cr_arena_printf(&loader->temporary, "%s%s%s", loader->folder, joined ? "" : "/", name),
+                         source);
     }
     for (size_t i = 0; i < loader->location.file_count; i++)
         if (loader->location.files[i].name && cr_equal(loader->location.files[i].name, name))
@@ -159,7 +159,7 @@ cr_status cr_open_model_files(cr_loader *loader, bool with_weights)
             return with_weights ? open_path(loader, at->weights_path, &loader->weights) : CORACLE_OK;
         for (program = at->path + strlen(at->path); program > at->path && !cr_is_path_separator(program[-1]);)
             program--;
-        loader->folder = cr_region_text(&loader->temporary, at->path, (size_t)(program - at->path));
+        loader->folder = cr_arena_text(&loader->temporary, at->path, (size_t)(program - at->path));
     } else {
         loader->folder = at->path;
     }

@@ -119,14 +119,14 @@ static bool parse_value(json_parser *p, int depth)
     return true;
 }
 
-cr_status cr_json_parse(char *text, size_t size, cr_region *region, const cr_json **root, cr_error *err)
+cr_status cr_json_parse(char *text, size_t size, cr_arena *arena, const cr_json **root, cr_error *err)
 {
     int64_t most = 1; /* every other entry follows one of these */
     for (size_t i = 0; i < size; i++)
         most += (text[i] == ',') | (text[i] == ':') | (text[i] == '[') | (text[i] == '{');
     if (most > MOST_JSON_ENTRIES)
         return CR_FAIL(err, CORACLE_UNSUPPORTED, "the JSON is over the limit of 2^25 keys and values");
-    json_parser p = {text, CR_NEW(region, cr_json, most)};
+    json_parser p = {text, CR_NEW(arena, cr_json, most)};
     *root = p.next;
     bool complete = parse_value(&p, 0);
     if (complete && !peek(&p) && p.at == text + size)

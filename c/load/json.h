@@ -16,7 +16,7 @@ typedef struct {
 } cr_json;
 
 /* `text` must have a NUL after its `size` bytes, and is overwritten. */
-cr_status cr_json_parse(char *text, size_t size, cr_region *region, const cr_json **root, cr_error *err);
+cr_status cr_json_parse(char *text, size_t size, cr_arena *arena, const cr_json **root, cr_error *err);
 
 const cr_json *cr_json_member(const cr_json *object, const char *key);
 /* The item after `previous`, or the first for NULL. */

@@ -74,39 +74,39 @@ static cr_variable *operand_variable(cr_loader *loader, const cr_json *operand)
     return !operand || cr_equal(number, "0") ? NULL : cr_variable_named(loader, number);
 }
 
-static void push_json_number(cr_region *region, cr_attribute *attribute, const cr_json *typed)
+static void push_json_number(cr_arena *arena, cr_attribute *attribute, const cr_json *typed)
 {
     const cr_json *data = typed->kind == CR_JSON_OBJECT ? cr_json_member(typed, "D") : typed;
     const char *text = data ? cr_json_text(data) : text_of(typed, "VD"); /* which spells out infinity and NaN */
     attribute->is_bool = cr_equal(text, "true") || cr_equal(text, "false");
     if (cr_equal(text_of(typed, "#"), "0.a_str"))
-        cr_attribute_push_text(region, attribute, text);
+        cr_attribute_push_text(arena, attribute, text);
     else if (cr_is_int_text(text) || attribute->is_bool)
-        cr_attribute_push_int(region, attribute, cr_parse_int(text));
+        cr_attribute_push_int(arena, attribute, cr_parse_int(text));
     else
-        cr_attribute_push_real(region, attribute, cr_parse_real(text));
+        cr_attribute_push_real(arena, attribute, cr_parse_real(text));
 }
 
 static void read_json_attributes(cr_loader *loader, const cr_json *op, cr_attributes *attributes)
 {
-    cr_region *region = &loader->graph->region;
+    cr_arena *arena = &loader->graph->arena;
     EACH_ITEM(entry, cr_json_member(op, "A")) {
         const char *name = text_of(entry, "N");
         const cr_json *typed = cr_json_member(entry, "AT"), *data = cr_json_member(typed, "D");
         if (!typed || cr_equal(name, "struct_name") || cr_equal(name, "place"))
             continue;
-        cr_attribute *attribute = cr_attribute_add(region, attributes, cr_region_text(region, name, strlen(name)));
+        cr_attribute *attribute = cr_attribute_add(arena, attributes, cr_arena_text(arena, name, strlen(name)));
         if (cr_equal(without_dialect(text_of(typed, "#")), "a_scalar") &&
             cr_json_item(data, 1)) { /* its type, then its value */
-            push_json_number(region, attribute, cr_json_item(data, 1));
+            push_json_number(arena, attribute, cr_json_item(data, 1));
         } else if (data && data->kind == CR_JSON_STRING) {
-            attribute->text = cr_region_text(region, data->text, strlen(data->text));
+            attribute->text = cr_arena_text(arena, data->text, strlen(data->text));
         } else if (data && data->kind == CR_JSON_ARRAY) {
             attribute->is_list = true;
             EACH_ITEM(item, data)
-                push_json_number(region, attribute, item);
+                push_json_number(arena, attribute, item);
         } else {
-            push_json_number(region, attribute, typed);
+            push_json_number(arena, attribute, typed);
         }
     }
 }
@@ -221,7 +221,7 @@ static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const 
                                              {"sync_batch_norm", "batch_norm"}};
     const char *written = without_dialect(full_name);
     bool in_place = cr_ends_with(written, "_");
-    const char *name = cr_region_text(&loader->temporary, written, strlen(written) - in_place);
+    const char *name = cr_arena_text(&loader->temporary, written, strlen(written) - in_place);
     const cr_op *record = cr_op_find(name);
     for (size_t i = 0; !record && i < CR_COUNT(aliases); i++)
         record = cr_equal(name, aliases[i][0]) ? cr_op_find(aliases[i][1]) : NULL;
@@ -234,10 +234,10 @@ static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const 
         return kernel ? read_json_custom(loader, op, node, kernel) : read_json_outputs(loader, op, node, NULL);
     read_json_attributes(loader, op, &node->attributes);
     CR_TRY(read_json_inputs(loader, op, node));
-    if (!record->plain && !record->infer)
+    if (!record->reference && !record->infer)
         return read_json_control(loader, op, node);
     if (cr_equal(name, "increment"))
-        cr_attributes_set_real(&loader->graph->region, &node->attributes, "bias",
+        cr_attributes_set_real(&loader->graph->arena, &node->attributes, "bias",
                                cr_attributes_real(&node->attributes, "value", 1));
     int changed = cr_equal(name, "assign_out"); /* which writes its first operand into its second */
     if (changed)
@@ -335,7 +335,7 @@ cr_status cr_read_json_program(cr_loader *loader, char *text, size_t size)
                   *block = region_block(cr_json_member(root, "program"), 0);
     if (!cr_equal(text_of(header, "magic"), "pir") || !block)
         return CR_BAD_PROGRAM(loader, "it is JSON, but not a Paddle program");
-    loader->description.format = cr_region_printf(&loader->graph->region, "Paddle 3 JSON, version %" PRId64,
-                                                  cr_parse_int(text_of(header, "version")));
+    loader->description.format = cr_arena_printf(&loader->graph->arena, "Paddle 3 JSON, version %" PRId64,
+                                                 cr_parse_int(text_of(header, "version")));
     return read_json_block(loader, block);
 }

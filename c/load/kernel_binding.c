@@ -117,13 +117,13 @@ static cr_status explain_order(const matching *m, cr_argument_group group, const
                   problem, group_titles[group], *names ? names : "none");
 }
 
-static const cr_attribute *default_attribute(cr_region *region, const char *text)
+static const cr_attribute *default_attribute(cr_arena *arena, const char *text)
 {
-    cr_attribute *attribute = cr_attribute_add(region, &(cr_attributes){0}, "");
+    cr_attribute *attribute = cr_attribute_add(arena, &(cr_attributes){0}, "");
     if (*text && strchr("-0123456789", *text))
-        cr_attribute_push_real(region, attribute, cr_parse_real(text));
+        cr_attribute_push_real(arena, attribute, cr_parse_real(text));
     else if (*text)
-        attribute->text = cr_region_text(region, text, strlen(text));
+        attribute->text = cr_arena_text(arena, text, strlen(text));
     return attribute;
 }
 
@@ -142,13 +142,13 @@ static cr_status match_name(matching *m, cr_argument_group group, int index, cha
     m->inputs_as_attributes += input >= 0;
     const bool absent = !found || (input >= 0 && (found->source.count != 1 || !m->node->inputs[found->source.first]));
     if (input == 1 && cr_attributes_int(&m->node->attributes, "reduce_all", 0)) /* the old way to name no axes */
-        source->attribute = default_attribute(&m->loader->graph->region, "");
+        source->attribute = default_attribute(&m->loader->graph->arena, "");
     else if (!absent)
         *source = found->source;
     else if (fallback && group == CR_ATTRIBUTES)
-        source->attribute = default_attribute(&m->loader->graph->region, fallback);
+        source->attribute = default_attribute(&m->loader->graph->arena, fallback);
     else if (m->binding->kernel->kinds[group][index] != PD_ARG_TYPE_PLACE)
-        return explain_order(m, group, cr_region_printf(&m->loader->temporary, "it has no \"%s\"", name));
+        return explain_order(m, group, cr_arena_printf(&m->loader->temporary, "it has no \"%s\"", name));
     return CORACLE_OK;
 }
 
@@ -158,7 +158,7 @@ static cr_status match_by_names(matching *m, cr_argument_group group, const char
     int count = 0;
     for (size_t length; (length = strcspn(names += strspn(names, ", "), ", ")) > 0; names += length, count++)
         if (count < wanted)
-            CR_TRY(match_name(m, group, count, cr_region_text(&m->loader->temporary, names, length)));
+            CR_TRY(match_name(m, group, count, cr_arena_text(&m->loader->temporary, names, length)));
     if (count != wanted)
         return MISFIT(m, "its kernel takes %d %s, and should take %d", wanted, group_titles[group], count);
     return CORACLE_OK;
@@ -183,10 +183,9 @@ static cr_status match_unaided(matching *m, cr_argument_group group)
         const int forms = forms_of_kind(kernel->kinds[group][i]);
         if (!forms || (i >= offered && group == CR_OUTPUTS))
             continue;
-        const offer *found =
-            !m->offers[group]->name || offered == 1
-                ? &m->offers[group][offered == 1 ? 0 : i]
-                : offer_named(m, group, cr_region_printf(&m->loader->temporary, conventions[group], i));
+        const offer *found = !m->offers[group]->name || offered == 1
+                                 ? &m->offers[group][offered == 1 ? 0 : i]
+                                 : offer_named(m, group, cr_arena_printf(&m->loader->temporary, conventions[group], i));
         int fitting = found != NULL;
         for (int j = 0, named = fitting; !named && j < offered; j++)
             if (m->offers[group][j].form & forms && fitting++ == 0)
@@ -239,7 +238,7 @@ static cr_status bind_kernel(matching *m, cr_port_groups inputs, cr_port_groups 
             names = NULL;
         else if (group == CR_ATTRIBUTES && !names && m->binding->replaced)
             names = cr_builtin_attribute_order(kernel->name);
-        m->binding->sources[group] = CR_NEW(&m->loader->graph->region, cr_argument_source, kernel->counts[group]);
+        m->binding->sources[group] = CR_NEW(&m->loader->graph->arena, cr_argument_source, kernel->counts[group]);
         CR_TRY(names ? match_by_names(m, group, names) : match_unaided(m, group));
         for (int i = 0; i < kernel->counts[group]; i++)
             CR_TRY(check_argument(m, group, i));
@@ -267,7 +266,7 @@ bool cr_has_kernel(const char *name)
 cr_status cr_finish_custom_node(cr_loader *loader, cr_node *node, const char *name, cr_port_groups inputs,
                                 cr_port_groups outputs)
 {
-    matching m = {loader, node, .binding = CR_NEW(&loader->graph->region, cr_kernel_binding, 1)};
+    matching m = {loader, node, .binding = CR_NEW(&loader->graph->arena, cr_kernel_binding, 1)};
     if (!(m.binding->kernel = cr_find_registration(CR_KERNEL, name, cr_pd_dtype(key_type(node)))))
         return MISFIT(&m, "no kernel for it takes %s", cr_dtype_name(key_type(node)));
     m.binding->shape_function = cr_find_registration(CR_SHAPE_FUNCTION, name, UNDEFINED);
@@ -284,8 +283,8 @@ cr_status cr_replace_builtin(cr_loader *loader, cr_node *node)
     const cr_registration *kernel = cr_find_registration(CR_KERNEL, node->op->name, cr_pd_dtype(key_type(node)));
     if (!kernel)
         return CORACLE_OK;
-    matching m = {loader, node, .binding = CR_NEW(&loader->graph->region, cr_kernel_binding, 1)};
-    cr_node *replaced = CR_NEW(&loader->graph->region, cr_node, 1);
+    matching m = {loader, node, .binding = CR_NEW(&loader->graph->arena, cr_kernel_binding, 1)};
+    cr_node *replaced = CR_NEW(&loader->graph->arena, cr_node, 1);
     *replaced = *node;
     *m.binding = (cr_kernel_binding){kernel, .replaced = replaced};
 

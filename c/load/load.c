@@ -48,7 +48,7 @@ cr_status cr_load(cr_loader *loader, const cr_model_location *location, bool des
         cr_error_prefix(loader->err, "%s", program->name);
     else if (!describe_only)
         status = cr_read_weights(loader);
-    cr_region_free(&loader->temporary);
+    cr_arena_free(&loader->temporary);
     return status;
 }
 
@@ -58,5 +58,5 @@ void cr_loader_close(cr_loader *loader)
     cr_close_source(&loader->weights);
     cr_close_source(&loader->single_weight);
     free(loader->listing.names);
-    cr_region_free(&loader->temporary);
+    cr_arena_free(&loader->temporary);
 }

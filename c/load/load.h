@@ -16,7 +16,7 @@ typedef struct {
     size_t file_count;
 } cr_model_location;
 
-/* What the program says about itself. It lives in the graph's region. */
+/* What the program says about itself. It lives in the graph's arena. */
 typedef struct {
     const char *format;
     coracle_tensor *inputs, *outputs;
@@ -30,7 +30,7 @@ typedef struct {
 typedef struct {
     cr_graph *graph;
     cr_error *err;
-    cr_region temporary;
+    cr_arena temporary;
     cr_description description;
 
     /* The files (files.c). `weights` has no name if each weight has a file of its own in `folder`. */

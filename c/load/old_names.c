@@ -4,7 +4,7 @@
 
 static void set_int(cr_loader *loader, cr_node *node, const char *name, int64_t number)
 {
-    cr_attributes_set_int(&loader->graph->region, &node->attributes, name, number);
+    cr_attributes_set_int(&loader->graph->arena, &node->attributes, name, number);
 }
 
 static cr_status require_inputs(cr_loader *loader, const cr_node *node, int count)
@@ -51,7 +51,7 @@ static cr_status scale_by_alpha(cr_loader *loader, const cr_old_operator *old, c
     return CORACLE_OK;
 }
 
-static cr_status flatten_factors(cr_loader *loader, const cr_old_operator *old, cr_node **node)
+static cr_status flatten_operands(cr_loader *loader, const cr_old_operator *old, cr_node **node)
 {
     CR_TRY(require_inputs(loader, *node, 2));
     for (int i = 0; i < 2; i++) {
@@ -87,7 +87,7 @@ static cr_status prefer_text_value(cr_loader *loader, const cr_old_operator *old
     if (cr_is_int_text(text))
         set_int(loader, *node, "value", cr_parse_int(text));
     else if (*text)
-        cr_attributes_set_real(&loader->graph->region, &(*node)->attributes, "value", cr_parse_real(text));
+        cr_attributes_set_real(&loader->graph->arena, &(*node)->attributes, "value", cr_parse_real(text));
     return CORACLE_OK;
 }
 
@@ -96,7 +96,7 @@ static cr_status gather_values(cr_loader *loader, const cr_old_operator *old, cr
 {
     for (cr_attribute *attribute = old->attributes.first; attribute; attribute = attribute->next) {
         if (cr_ends_with(attribute->name, "_values") && attribute->count > 0) {
-            cr_attribute *values = cr_attribute_add(&loader->graph->region, &(*node)->attributes, "values");
+            cr_attribute *values = cr_attribute_add(&loader->graph->arena, &(*node)->attributes, "values");
             *values = (cr_attribute){
                 values->name,        NULL, attribute->count, attribute->ints, attribute->reals, attribute->is_real,
                 .next = values->next};
@@ -160,7 +160,7 @@ static cr_status divide_by_length(cr_loader *loader, const cr_old_operator *old,
     cr_node *total = cr_append_node(loader, "sum", squares, cr_value_new_ints(loader->graph, &axis, 1));
     set_int(loader, total, "keepdim", 1);
     cr_node *padded = cr_append_node(loader, "scale", total->outputs[0], NULL);
-    cr_attributes_set_real(&loader->graph->region, &padded->attributes, "bias",
+    cr_attributes_set_real(&loader->graph->arena, &padded->attributes, "bias",
                            cr_attributes_real(&old->attributes, "epsilon", 1e-10));
     cr_node_add_input(loader->graph, *node, cr_append_node(loader, "sqrt", padded->outputs[0], NULL)->outputs[0]);
     return CORACLE_OK;
@@ -192,7 +192,7 @@ static const cr_translation translations[] = {
 
     RENAMED("matmul_v2", "matmul", "X Y", .edits = "trans_x>transpose_x trans_y>transpose_y"),
     SAME("matmul", "X Y", NULL, "transpose_X>transpose_x transpose_Y>transpose_y", scale_by_alpha),
-    RENAMED("mul", "matmul", "X Y", .adjust = flatten_factors),
+    RENAMED("mul", "matmul", "X Y", .adjust = flatten_operands),
     SAME("bmm", "X Y"),
     SAME("einsum", "Operands*"),
 

@@ -66,17 +66,16 @@ static void translate_outputs(cr_loader *loader, const cr_old_operator *old, con
 
 static void edit_attributes(cr_loader *loader, const char *edits, cr_node *node)
 {
-    cr_region *region = &loader->graph->region;
+    cr_arena *arena = &loader->graph->arena;
     for (size_t length; *edits; edits += length + (edits[length] == ' ')) {
         length = strcspn(edits, " ");
         size_t split = strcspn(edits, ">=");
         for (cr_attribute *attribute = node->attributes.first; attribute && edits[split] == '>';
              attribute = attribute->next)
             if (strncmp(attribute->name, edits, split) == 0 && attribute->name[split] == '\0')
-                attribute->name = cr_region_text(region, edits + split + 1, length - split - 1);
+                attribute->name = cr_arena_text(arena, edits + split + 1, length - split - 1);
         if (edits[split] == '=')
-            cr_attributes_set_int(region, &node->attributes, cr_region_text(region, edits, split),
-                                  edits[split + 1] - '0');
+            cr_attributes_set_int(arena, &node->attributes, cr_arena_text(arena, edits, split), edits[split + 1] - '0');
     }
 }
 

@@ -43,9 +43,9 @@ typedef struct {
 
 static cr_status read_proto_block(proto_reader *reader, int64_t index);
 
-static const char *field_text(cr_region *region, const cr_pb_field *field)
+static const char *field_text(cr_arena *arena, const cr_pb_field *field)
 {
-    return cr_region_text(region, field->bytes.at, (size_t)(field->bytes.end - field->bytes.at));
+    return cr_arena_text(arena, field->bytes.at, (size_t)(field->bytes.end - field->bytes.at));
 }
 
 /* The last field of this number, or an empty one. */
@@ -58,10 +58,10 @@ static cr_pb_field find_field(cr_pb message, uint64_t number)
     return found;
 }
 
-static const char *find_text(cr_region *region, cr_pb message, uint64_t number)
+static const char *find_text(cr_arena *arena, cr_pb message, uint64_t number)
 {
     cr_pb_field field = find_field(message, number);
-    return field_text(region, &field);
+    return field_text(arena, &field);
 }
 
 static cr_status declare_variable(cr_loader *loader, cr_pb message)
@@ -99,7 +99,7 @@ static void read_slot(cr_loader *loader, cr_pb message, uint64_t number, uint64_
                     cr_variable_named(loader, field_text(&loader->temporary, &field)));
 }
 
-static void push_numbers(cr_region *region, cr_attribute *attribute, cr_pb numbers, int wire)
+static void push_numbers(cr_arena *arena, cr_attribute *attribute, cr_pb numbers, int wire)
 {
     for (uint64_t bits; cr_pb_next_number(&numbers, wire, &bits);) {
         union {
@@ -111,15 +111,15 @@ static void push_numbers(cr_region *region, cr_attribute *attribute, cr_pb numbe
             float number;
         } narrow = {(uint32_t)bits};
         if (wire == CR_PB_VARINT)
-            cr_attribute_push_int(region, attribute, (int64_t)bits);
+            cr_attribute_push_int(arena, attribute, (int64_t)bits);
         else
-            cr_attribute_push_real(region, attribute, wire == CR_PB_FIXED64 ? wide.number : narrow.number);
+            cr_attribute_push_real(arena, attribute, wire == CR_PB_FIXED64 ? wide.number : narrow.number);
     }
 }
 
 static void read_proto_attribute(cr_loader *loader, cr_pb message, cr_old_operator *old)
 {
-    cr_region *region = &loader->graph->region;
+    cr_arena *arena = &loader->graph->arena;
     const char *name = find_text(&loader->temporary, message, ATTR_NAME);
     static const char *const bookkeeping[] = {"op_role",      "op_role_var", "op_device",  "op_namescope",
                                               "op_callstack", "use_mkldnn",  "use_onednn", "use_cudnn"};
@@ -130,16 +130,16 @@ static void read_proto_attribute(cr_loader *loader, cr_pb message, cr_old_operat
         read_slot(loader, message, ATTR_VAR, ATTR_VARS, &old->inputs);
         return;
     }
-    cr_attribute *attribute = cr_attribute_add(region, &old->attributes, cr_region_text(region, name, strlen(name)));
+    cr_attribute *attribute = cr_attribute_add(arena, &old->attributes, cr_arena_text(arena, name, strlen(name)));
     for (cr_pb_field field, part; cr_pb_next(&message, &field);) {
         attribute->is_bool |= field.number == ATTR_BOOL || field.number == ATTR_BOOLS;
         attribute->is_list |= field.number < 32 && LIST_FIELDS >> field.number & 1;
         switch (field.number) {
         case ATTR_STRINGS:
-            cr_attribute_push_text(region, attribute, field_text(&loader->temporary, &field));
+            cr_attribute_push_text(arena, attribute, field_text(&loader->temporary, &field));
             break;
         case ATTR_STRING:
-            attribute->text = field_text(region, &field);
+            attribute->text = field_text(arena, &field);
             break;
         case ATTR_INT:
         case ATTR_INTS:
@@ -148,21 +148,21 @@ static void read_proto_attribute(cr_loader *loader, cr_pb message, cr_old_operat
         case ATTR_BLOCK:
         case ATTR_LONG:
         case ATTR_LONGS:
-            push_numbers(region, attribute, field.bytes, CR_PB_VARINT);
+            push_numbers(arena, attribute, field.bytes, CR_PB_VARINT);
             break;
         case ATTR_FLOAT:
         case ATTR_FLOATS:
-            push_numbers(region, attribute, field.bytes, CR_PB_FIXED32);
+            push_numbers(arena, attribute, field.bytes, CR_PB_FIXED32);
             break;
         case ATTR_DOUBLE:
         case ATTR_DOUBLES:
-            push_numbers(region, attribute, field.bytes, CR_PB_FIXED64);
+            push_numbers(arena, attribute, field.bytes, CR_PB_FIXED64);
             break;
         case ATTR_SCALAR:
         case ATTR_SCALARS:
             while (cr_pb_next(&field.bytes, &part))
                 if (part.number >= SCALAR_BOOL && part.number <= SCALAR_REAL)
-                    push_numbers(region, attribute, part.bytes,
+                    push_numbers(arena, attribute, part.bytes,
                                  part.number == SCALAR_REAL ? CR_PB_FIXED64 : CR_PB_VARINT);
             break;
         default:

@@ -72,7 +72,7 @@ static cr_status read_parameter(cr_loader *loader, cr_value *value, const cr_sou
     if ((value->dtype = cr_dtype_from_code(code)) == CORACLE_UNKNOWN_DTYPE)
         return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "%s holds element type %" PRId64 ", which is not supported",
                        source->name, code);
-    cr_constant *constant = value->constant = CR_NEW(&loader->graph->region, cr_constant, 1);
+    cr_constant *constant = value->constant = CR_NEW(&loader->graph->arena, cr_constant, 1);
     cr_tensor *tensor = &constant->owned.tensor;
     if (cr_tensor_describe(tensor, value->dtype, &shape, NULL) != CORACLE_OK)
         return CR_BAD_PROGRAM(loader, "%s holds the impossible shape %s", source->name, CR_SHOW(&shape));

@@ -12,7 +12,7 @@ typedef struct {
     coracle_model *model; /* NULL if the stage is off */
     int64_t height, width;
     bool pad;
-    cr_planes_recipe recipe; /* without sizes */
+    cr_preprocessing recipe; /* without sizes */
 } cr_stage;
 
 /* What the clones of a pipeline share. It does not change once open. */
@@ -23,7 +23,7 @@ typedef struct {
     int64_t min_side, max_side;
     float min_score;
     int threads;
-    bool best_class;     /* the recognizer gives each step's class and probability, and not all of them */
+    bool top_class;      /* the recognizer gives each step's class and probability, and not all of them */
     int64_t class_count; /* the blank, the dictionary and a space */
     const char **classes;
     cr_storage dictionary;
@@ -64,21 +64,21 @@ cr_status cr_ocr_clone(cr_pipeline *pipeline, coracle_ocr **ocr, cr_error *err);
 void cr_ocr_close(coracle_ocr *ocr);
 
 /* ocr_page.c: sets `ocr->page`. */
-cr_status cr_ocr_read(coracle_ocr *ocr, const cr_picture *picture, cr_error *err);
+cr_status cr_ocr_read(coracle_ocr *ocr, const cr_image *picture, cr_error *err);
 
 /* ocr_stages.c. Failures are left in the reader's error. */
 
 /* Runs a network on the picture, stretched as the axes say. The output is float32 and has at least two axes. */
-cr_status cr_run_stage(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind kind, const cr_picture *picture,
-                       cr_stretch_axis across, cr_stretch_axis down, const coracle_tensor **output);
+cr_status cr_run_stage(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind kind, const cr_image *picture,
+                       cr_resize_axis across, cr_resize_axis down, const coracle_tensor **output);
 /* The quarter turns, counter-clockwise, that make the page upright. */
-cr_status cr_orient_page(coracle_ocr *ocr, cr_reader *reader, const cr_picture *page, int *quarters);
-cr_status cr_read_line(coracle_ocr *ocr, cr_reader *reader, const cr_picture *page, const cr_rectangle *box,
+cr_status cr_orient_page(coracle_ocr *ocr, cr_reader *reader, const cr_image *page, int *quarters);
+cr_status cr_read_line(coracle_ocr *ocr, cr_reader *reader, const cr_image *page, const cr_rectangle *box,
                        cr_reading *reading);
 
-static inline cr_stretch_axis cr_stretch_to(int64_t size)
+static inline cr_resize_axis cr_resize_to(int64_t size)
 {
-    return (cr_stretch_axis){size, 0, size, size};
+    return (cr_resize_axis){size, 0, size, size};
 }
 
 #endif

@@ -30,7 +30,7 @@ static cr_status settle_stage(cr_stage *stage, cr_stage_kind kind, const coracle
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "its height and width must both be from 1 to %d", LONGEST_INPUT);
     stage->pad = given->pad || kind == CR_RECOGNIZER;
     stage->recipe =
-        (cr_planes_recipe){.filter = CR_FILTER_LINEAR, .bgr = (kind <= CR_RECOGNIZER) != given->swap_channels};
+        (cr_preprocessing){.filter = CR_FILTER_LINEAR, .bgr = (kind <= CR_RECOGNIZER) != given->swap_channels};
     for (int c = 0; c < 3; c++) {
         const bool own = given->deviation[0] != 0;
         const float mean = own ? given->mean[c] : stage->pad ? 0.5f : imagenet[0][c];
@@ -51,8 +51,8 @@ static cr_status open_stage(cr_stage *stage, cr_stage_kind kind, const coracle_o
     cr_status status = cr_read_options(&known, sizeof known, given, err);
     const cr_model_location location = {known.path, NULL, known.files, known.file_count};
     if (status == CORACLE_OK)
-        status = cr_model_open_checked(&location, engine, kind == CR_RECOGNIZER ? CR_PASS_BEST_CLASS : 0, &stage->model,
-                                       err);
+        status =
+            cr_model_open_checked(&location, engine, kind == CR_RECOGNIZER ? CR_PASS_TOP_CLASS : 0, &stage->model, err);
     if (status == CORACLE_OK)
         status = settle_stage(stage, kind, &known, err);
     if (status != CORACLE_OK)
@@ -97,7 +97,7 @@ static cr_status match_dictionary(cr_pipeline *pipeline, cr_error *err)
                        pipeline->class_count - 2, classes - 2);
     if (!model->runnable)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "a pipeline cannot be opened only to be described");
-    pipeline->best_class = cr_is(model->graph.main.results[0]->producer, "best_class");
+    pipeline->top_class = cr_is(model->graph.main.results[0]->producer, "top_class");
     return CORACLE_OK;
 }
 

@@ -9,7 +9,7 @@ static int64_t nearest_32(double side)
 
 /* PaddleOCR's rule, except that a long strip such as a receipt is not reduced until its text is gone: it keeps a
  * width of 512 for as long as that is no more pixels than a square at the limit. */
-static void detection_size(const cr_pipeline *pipeline, const cr_picture *page, int64_t *width, int64_t *height)
+static void detection_size(const cr_pipeline *pipeline, const cr_image *page, int64_t *width, int64_t *height)
 {
     const double least_strip = 512, shorter = (double)CR_MIN(page->width, page->height),
                  most = (double)pipeline->max_side;
@@ -23,14 +23,14 @@ static void detection_size(const cr_pipeline *pipeline, const cr_picture *page, 
 }
 
 /* Leaves the boxes in the finder, in the page's pixels and in reading order. */
-static cr_status detect_lines(coracle_ocr *ocr, cr_reader *reader, const cr_picture *page)
+static cr_status detect_lines(coracle_ocr *ocr, cr_reader *reader, const cr_image *page)
 {
     const cr_stage *stage = &ocr->pipeline->stages[CR_DETECTOR];
     int64_t width = stage->width, height = stage->height;
     if (width == 0)
         detection_size(ocr->pipeline, page, &width, &height);
     const coracle_tensor *output;
-    CR_TRY(cr_run_stage(ocr, reader, CR_DETECTOR, page, cr_stretch_to(width), cr_stretch_to(height), &output));
+    CR_TRY(cr_run_stage(ocr, reader, CR_DETECTOR, page, cr_resize_to(width), cr_resize_to(height), &output));
     const cr_text_map map = {output->data, output->shape[3], output->shape[2]};
     CR_TRY(cr_find_boxes(&ocr->finder, &map, &ocr->pipeline->boxes, &reader->error));
     const cr_point size = {(double)page->width, (double)page->height};
@@ -45,7 +45,7 @@ static cr_status detect_lines(coracle_ocr *ocr, cr_reader *reader, const cr_pict
 
 typedef struct {
     coracle_ocr *ocr;
-    const cr_picture *page;
+    const cr_image *page;
     atomic_bool failed;
 } lines_job;
 
@@ -64,7 +64,7 @@ static void read_one_line(void *context, int64_t index, int thread)
 }
 
 /* A thread takes whole lines, which needs no waiting between layers. A lone line gets all the threads instead. */
-static cr_status read_lines(coracle_ocr *ocr, const cr_picture *page)
+static cr_status read_lines(coracle_ocr *ocr, const cr_image *page)
 {
     const int threads = ocr->pipeline->threads;
     const int64_t count = ocr->finder.box_count;
@@ -93,7 +93,7 @@ static cr_status read_lines(coracle_ocr *ocr, const cr_picture *page)
     return CORACLE_OK;
 }
 
-static cr_status publish_lines(coracle_ocr *ocr, const cr_picture *given)
+static cr_status publish_lines(coracle_ocr *ocr, const cr_image *given)
 {
     const int64_t count = ocr->finder.box_count;
     CR_TRY(cr_storage_reserve(&ocr->lines, count * (int64_t)sizeof(coracle_ocr_line), NULL, &ocr->readers->error));
@@ -117,24 +117,24 @@ static cr_status publish_lines(coracle_ocr *ocr, const cr_picture *given)
     return CORACLE_OK;
 }
 
-static cr_status read_page(coracle_ocr *ocr, const cr_picture *given)
+static cr_status read_page(coracle_ocr *ocr, const cr_image *given)
 {
     cr_reader *reader = ocr->readers;
     reader->threads = ocr->pipeline->threads;
     reader->network_seconds = 0;
-    cr_picture page = *given;
+    cr_image page = *given;
     int quarters = 0;
     if (ocr->pipeline->stages[CR_PAGE_ORIENTER].model)
         CR_TRY(cr_orient_page(ocr, reader, given, &quarters));
     if (quarters > 0)
-        CR_TRY(cr_picture_turn(given, quarters, &ocr->upright, &page, &reader->error));
+        CR_TRY(cr_image_turn(given, quarters, &ocr->upright, &page, &reader->error));
     CR_TRY(detect_lines(ocr, reader, &page));
     ocr->page = (coracle_ocr_page){.turn = 90 * quarters, .network_seconds = reader->network_seconds};
     CR_TRY(read_lines(ocr, &page));
     return publish_lines(ocr, given);
 }
 
-cr_status cr_ocr_read(coracle_ocr *ocr, const cr_picture *picture, cr_error *err)
+cr_status cr_ocr_read(coracle_ocr *ocr, const cr_image *picture, cr_error *err)
 {
     const uint64_t mode = cr_float_mode_enter();
     const cr_status status = read_page(ocr, picture);

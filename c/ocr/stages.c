@@ -1,8 +1,8 @@
 /* Running one network on one picture: the page's orientation, and a line's orientation and text. */
 #include "ocr/ocr.h"
 
-static cr_status run_network(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind kind, const cr_picture *picture,
-                             const cr_planes_recipe *recipe, const coracle_tensor **output)
+static cr_status run_network(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind kind, const cr_image *picture,
+                             const cr_preprocessing *recipe, const coracle_tensor **output)
 {
     coracle_model *model = ocr->pipeline->stages[kind].model;
     cr_error *err = &reader->error;
@@ -11,7 +11,7 @@ static cr_status run_network(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind 
     const bool shared = reader->threads > 1 && kind == CR_DETECTOR;
     cr_team *team = shared ? cr_team_borrow(reader->threads) : NULL;
     cr_status status =
-        cr_picture_to_planes(model->kernels, team, picture, recipe, reader->planes.data, &reader->scratch, err);
+        cr_image_to_planes(model->kernels, team, picture, recipe, reader->planes.data, &reader->scratch, err);
     if (shared)
         cr_team_return(team);
     CR_TRY(status);
@@ -37,11 +37,11 @@ static cr_status run_network(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind 
     return CORACLE_OK;
 }
 
-cr_status cr_run_stage(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind kind, const cr_picture *picture,
-                       cr_stretch_axis across, cr_stretch_axis down, const coracle_tensor **output)
+cr_status cr_run_stage(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind kind, const cr_image *picture,
+                       cr_resize_axis across, cr_resize_axis down, const coracle_tensor **output)
 {
     const cr_stage *stage = &ocr->pipeline->stages[kind];
-    cr_planes_recipe recipe = stage->recipe;
+    cr_preprocessing recipe = stage->recipe;
     recipe.across = across;
     recipe.down = down;
     cr_status status = run_network(ocr, reader, kind, picture, &recipe, output);
@@ -59,7 +59,7 @@ static int64_t likeliest(const float *probabilities, int64_t count)
 }
 
 /* The classifier sees the middle seven eighths of the shorter side. */
-cr_status cr_orient_page(coracle_ocr *ocr, cr_reader *reader, const cr_picture *page, int *quarters)
+cr_status cr_orient_page(coracle_ocr *ocr, cr_reader *reader, const cr_image *page, int *quarters)
 {
     const cr_stage *stage = &ocr->pipeline->stages[CR_PAGE_ORIENTER];
     const double factor =
@@ -67,20 +67,19 @@ cr_status cr_orient_page(coracle_ocr *ocr, cr_reader *reader, const cr_picture *
     const int64_t width = llrint((double)page->width * factor), height = llrint((double)page->height * factor);
     const coracle_tensor *output;
     CR_TRY(cr_run_stage(ocr, reader, CR_PAGE_ORIENTER, page,
-                        (cr_stretch_axis){width, (width - stage->width) / 2, stage->width, stage->width},
-                        (cr_stretch_axis){height, (height - stage->height) / 2, stage->height, stage->height},
-                        &output));
+                        (cr_resize_axis){width, (width - stage->width) / 2, stage->width, stage->width},
+                        (cr_resize_axis){height, (height - stage->height) / 2, stage->height, stage->height}, &output));
     *quarters = (int)likeliest(output->data, CR_MIN(output->shape[1], 4));
     return CORACLE_OK;
 }
 
 /* A line keeps its proportions in a slot at least as wide as the stage's input, and is squeezed past `widest`. */
-static cr_stretch_axis fit_line(const cr_stage *stage, const cr_picture *line, int64_t widest)
+static cr_resize_axis fit_line(const cr_stage *stage, const cr_image *line, int64_t widest)
 {
     const double width = (double)stage->height * ((double)line->width / (double)line->height);
     const int64_t room = cr_clamp((int64_t)width, stage->width, widest);
     const int64_t size = stage->pad ? CR_MIN((int64_t)ceil(width), room) : room;
-    return (cr_stretch_axis){size, 0, size, room};
+    return (cr_resize_axis){size, 0, size, room};
 }
 
 static cr_status add_text(cr_reader *reader, const char *text, size_t size)
@@ -92,26 +91,26 @@ static cr_status add_text(cr_reader *reader, const char *text, size_t size)
 }
 
 /* Greedy CTC decoding: a step counts if its class is not the blank, and not that of the step before. */
-static cr_status recognize(coracle_ocr *ocr, cr_reader *reader, const cr_picture *line, cr_reading *reading)
+static cr_status recognize(coracle_ocr *ocr, cr_reader *reader, const cr_image *line, cr_reading *reading)
 {
     enum { WIDEST_LINE = 3200, MOST_HEIGHTS_TO_A_CHARACTER = 3 };
     const cr_pipeline *pipeline = ocr->pipeline;
     const cr_stage *stage = &pipeline->stages[CR_RECOGNIZER];
     const coracle_tensor *output;
     CR_TRY(cr_run_stage(ocr, reader, CR_RECOGNIZER, line, fit_line(stage, line, CR_MAX(WIDEST_LINE, stage->width)),
-                        cr_stretch_to(stage->height), &output));
+                        cr_resize_to(stage->height), &output));
     *reading = (cr_reading){(int)(reader - ocr->readers), .text_at = reader->texts_size};
     double total = 0, count = 0;
     for (int64_t step = 0, previous = 0; step < output->shape[1]; step++) {
         const float *row = (const float *)output->data + step * output->shape[2];
-        const int64_t class = pipeline->best_class ? (int64_t)row[0] : likeliest(row, output->shape[2]);
+        const int64_t class = pipeline->top_class ? (int64_t)row[0] : likeliest(row, output->shape[2]);
         if (class >= pipeline->class_count)
             return CR_FAIL(&reader->error, CORACLE_BAD_MODEL,
                            "the recognizer gave class %" PRId64 ", and the dictionary has %" PRId64 " entries", class,
                            pipeline->class_count - 2);
         if (class != 0 && class != previous) {
             CR_TRY(add_text(reader, pipeline->classes[class], strlen(pipeline->classes[class])));
-            total += row[pipeline->best_class ? 1 : class];
+            total += row[pipeline->top_class ? 1 : class];
             count++;
         }
         previous = class;
@@ -122,13 +121,13 @@ static cr_status recognize(coracle_ocr *ocr, cr_reader *reader, const cr_picture
     return add_text(reader, "", 1);
 }
 
-static cr_status recognize_either_way(coracle_ocr *ocr, cr_reader *reader, const cr_picture *line, bool upside_down,
+static cr_status recognize_either_way(coracle_ocr *ocr, cr_reader *reader, const cr_image *line, bool upside_down,
                                       cr_reading *reading)
 {
-    cr_picture upright = *line;
+    cr_image upright = *line;
     if (upside_down) {
         cr_storage *spare = line->pixels == reader->cut.data ? &reader->turned : &reader->cut;
-        CR_TRY(cr_picture_turn(line, 2, spare, &upright, &reader->error));
+        CR_TRY(cr_image_turn(line, 2, spare, &upright, &reader->error));
     }
     CR_TRY(recognize(ocr, reader, &upright, reading));
     reading->upside_down = upside_down;
@@ -137,13 +136,13 @@ static cr_status recognize_either_way(coracle_ocr *ocr, cr_reader *reader, const
 
 /* The classifier sees a long line squeezed past reading, and is sometimes sure of the wrong answer. So a line that
  * reads poorly is also read the other way up, which must then be clearly better. */
-static cr_status orient_and_recognize(coracle_ocr *ocr, cr_reader *reader, const cr_picture *line, cr_reading *reading)
+static cr_status orient_and_recognize(coracle_ocr *ocr, cr_reader *reader, const cr_image *line, cr_reading *reading)
 {
     const double sure_credit = 0.85, margin = 0.1;
     const cr_stage *stage = &ocr->pipeline->stages[CR_LINE_ORIENTER];
     const coracle_tensor *output;
     CR_TRY(cr_run_stage(ocr, reader, CR_LINE_ORIENTER, line, fit_line(stage, line, stage->width),
-                        cr_stretch_to(stage->height), &output));
+                        cr_resize_to(stage->height), &output));
     CR_TRY(recognize_either_way(ocr, reader, line, likeliest(output->data, output->shape[1]) == 1, reading));
     if (reading->credit >= sure_credit)
         return CORACLE_OK;
@@ -154,18 +153,18 @@ static cr_status orient_and_recognize(coracle_ocr *ocr, cr_reader *reader, const
     return CORACLE_OK;
 }
 
-cr_status cr_read_line(coracle_ocr *ocr, cr_reader *reader, const cr_picture *page, const cr_rectangle *box,
+cr_status cr_read_line(coracle_ocr *ocr, cr_reader *reader, const cr_image *page, const cr_rectangle *box,
                        cr_reading *reading)
 {
     const cr_stage *stages = ocr->pipeline->stages;
     cr_point spare[8];
     cr_rectangle fitted = *box; /* whole corners are no longer quite a rectangle */
     fitted = cr_enclosing_rectangle(fitted.corners, 4, spare);
-    cr_picture line;
-    CR_TRY(cr_picture_cut(stages[CR_RECOGNIZER].model->kernels, page, fitted.corners, &reader->cut, &line,
-                          &reader->error));
+    cr_image line;
+    CR_TRY(
+        cr_image_cut(stages[CR_RECOGNIZER].model->kernels, page, fitted.corners, &reader->cut, &line, &reader->error));
     if (2 * line.height >= 3 * line.width)
-        CR_TRY(cr_picture_turn(&line, 1, &reader->turned, &line, &reader->error));
+        CR_TRY(cr_image_turn(&line, 1, &reader->turned, &line, &reader->error));
     return stages[CR_LINE_ORIENTER].model ? orient_and_recognize(ocr, reader, &line, reading)
                                           : recognize(ocr, reader, &line, reading);
 }

@@ -63,7 +63,7 @@ cr_status cr_call_run(cr_call *call)
         needed |= call->out[i]->count > 0;
     if (!needed)
         return CORACLE_OK;
-    return op->fast && call->context->kernels ? op->fast(call) : op->plain(call);
+    return op->optimized && call->context->kernels ? op->optimized(call) : op->reference(call);
 }
 
 void cr_call_explain(const cr_call *call)
@@ -140,9 +140,9 @@ cr_status cr_axis(const cr_call *call, int64_t axis, int rank, int *resolved)
     return CORACLE_OK;
 }
 
-cr_lanes cr_lanes_of(const cr_shape *shape, int axis)
+cr_lines cr_lines_along(const cr_shape *shape, int axis)
 {
-    return (cr_lanes){cr_shape_product(shape, 0, axis), shape->rank ? shape->dims[axis] : 1,
+    return (cr_lines){cr_shape_product(shape, 0, axis), shape->rank ? shape->dims[axis] : 1,
                       cr_shape_product(shape, axis + 1, shape->rank)};
 }
 

@@ -6,14 +6,14 @@
 #include "ops/nn/window.h"
 
 typedef struct {
-    cr_image in;
+    cr_feature_map in;
     cr_window window;
     int64_t groups, channels, size[2]; /* the last two of the output */
     bool channels_last;
 } cr_convolution;
 
 typedef struct {
-    cr_image in, out;
+    cr_feature_map in, out;
     cr_window window;
     bool average, adaptive, exclusive;
     const cr_kernels *kernels;
@@ -23,7 +23,7 @@ typedef struct {
 typedef enum { RESIZE_NEAREST, RESIZE_BILINEAR, RESIZE_BICUBIC } resize_method;
 
 typedef struct {
-    cr_image in, out;
+    cr_feature_map in, out;
     resize_method method;
     bool align_corners, half_pixel;
     float ratio[2];
@@ -37,10 +37,10 @@ typedef struct {
     cr_shape batch;
     cr_view x, y; /* over the batch axes */
     int64_t rows, depth, columns;
-    int64_t x_row_step, x_k_step, y_k_step, y_column_step;
+    int64_t x_row_stride, x_k_stride, y_k_stride, y_column_stride;
     int64_t parts, floats; /* into which each product's rows are split; of scratch for a thread */
     float *scratch;
-} cr_product;
+} cr_matmul;
 
 typedef struct {
     cr_shape shape;
@@ -50,7 +50,7 @@ typedef struct {
 cr_status cr_read_convolution(const cr_call *call, cr_convolution *conv);
 cr_status cr_read_pooling(const cr_call *call, cr_pooling *pool);
 cr_status cr_read_resizing(const cr_call *call, cr_resizing *r);
-cr_status cr_read_product(const cr_call *call, cr_product *p);
+cr_status cr_read_matmul(const cr_call *call, cr_matmul *p);
 cr_status cr_read_part(const cr_call *call, int first, const char *dropped_name, cr_tensor_part *part);
 cr_status cr_read_transpose(const cr_call *call, cr_shape *shape, cr_view *view);
 

@@ -13,7 +13,7 @@
 
 /* What the steps of one run share. */
 typedef struct {
-    const cr_kernels *kernels; /* NULL when every operator is to run its plain version */
+    const cr_kernels *kernels; /* NULL when every operator is to run its reference version */
     cr_team *team;
     cr_storage scratch;
     cr_budget budget;
@@ -42,7 +42,7 @@ typedef struct {
 enum {
     CR_OP_VIEW = 1 << 0,        /* the output is input 0's memory under another shape */
     CR_OP_IN_PLACE = 1 << 1,    /* the output may overwrite an input of its shape and type */
-    CR_OP_PITCHED = 1 << 2,     /* float32 inputs, and output 0, may have any pitch when `fast` runs */
+    CR_OP_PITCHED = 1 << 2,     /* float32 inputs, and output 0, may have any pitch when `optimized` runs */
     CR_OP_ELEMENTWISE = 1 << 3, /* each output element depends on the broadcast inputs at its place, and on scalars */
     CR_OP_EFFECT = 1 << 4,      /* never folded or dropped */
     CR_OP_INTERNAL = 1 << 5,    /* made by the loaders or passes; no JSON program may name it */
@@ -59,13 +59,13 @@ struct cr_op {
     const char *operands;
     int outputs; /* those that we compute; a file may list more, which serve training */
     int flags;
-    /* Checks all that shapes can tell, and describes the outputs. NULL if their sizes depend on data: then `plain`
+    /* Checks all that shapes can tell, and describes the outputs. NULL if their sizes depend on data: then `reference`
      * allocates them. */
     cr_status (*infer)(cr_call *call);
     /* Reads like the definition. It is not called when every output is empty. */
-    cr_status (*plain)(cr_call *call);
-    /* Optional. It may hand a case that it does not cover to `plain`. */
-    cr_status (*fast)(cr_call *call);
+    cr_status (*reference)(cr_call *call);
+    /* Optional. It may hand a case that it does not cover to `reference`. */
+    cr_status (*optimized)(cr_call *call);
     const void *variant; /* for records that share functions */
 };
 
@@ -161,13 +161,13 @@ cr_status cr_axis(const cr_call *call, int64_t axis, int rank, int *resolved);
 /* A tensor seen as [outer, extent, inner] around one axis. */
 typedef struct {
     int64_t outer, extent, inner;
-} cr_lanes;
-cr_lanes cr_lanes_of(const cr_shape *shape, int axis);
+} cr_lines;
+cr_lines cr_lines_along(const cr_shape *shape, int axis);
 
-/* Where lane `index`, of outer * inner, begins. Its elements lie `inner` apart. */
-static inline int64_t cr_lane_start(cr_lanes lanes, int64_t index)
+/* Where line `index`, of outer * inner, begins. Its elements lie `inner` apart. */
+static inline int64_t cr_line_start(cr_lines lines, int64_t index)
 {
-    return index / lanes.inner * lanes.extent * lanes.inner + index % lanes.inner;
+    return index / lines.inner * lines.extent * lines.inner + index % lines.inner;
 }
 
 cr_status cr_output(cr_call *call, int index, cr_dtype dtype, const cr_shape *shape);

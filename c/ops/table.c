@@ -2,7 +2,7 @@
 #include "ops/op.h"
 
 extern const cr_op cr_convolution_ops[], cr_pooling_ops[], cr_product_ops[], cr_einsum_ops[], cr_attention_ops[],
-    cr_layers_ops[], cr_best_class_ops[], cr_normalization_ops[], cr_unary_ops[], cr_binary_ops[], cr_reduction_ops[],
+    cr_layers_ops[], cr_top_class_ops[], cr_normalization_ops[], cr_unary_ops[], cr_binary_ops[], cr_reduction_ops[],
     cr_ordering_ops[], cr_creation_ops[], cr_reshape_ops[], cr_transposing_ops[], cr_joining_ops[], cr_repeating_ops[],
     cr_padding_ops[], cr_slicing_ops[], cr_indexing_ops[], cr_resize_ops[], cr_sampling_ops[], cr_box_ops[],
     cr_suppression_ops[], cr_recurrent_ops[], cr_sequence_ops[], cr_quantization_ops[], cr_control_ops[],
@@ -18,7 +18,7 @@ static const struct {
     {"Products", cr_einsum_ops},
     {"Products", cr_attention_ops},
     {"Products", cr_layers_ops},
-    {"Products", cr_best_class_ops},
+    {"Products", cr_top_class_ops},
     {"Normalisation", cr_normalization_ops},
     {"Activations and arithmetic on one tensor", cr_unary_ops},
     {"Arithmetic, comparison and logic", cr_binary_ops},

@@ -5,7 +5,7 @@ static bool fits_in_a_float(const cr_value *value)
     return value->dtype == CORACLE_FLOAT32 || value->dtype == CORACLE_BOOL;
 }
 
-bool cr_formula_rule(const cr_node *node, cr_element_rule *rule)
+bool cr_expression_rule(const cr_node *node, cr_element_rule *rule)
 {
     if (!cr_unary_element_rule(node, rule) && !cr_binary_element_rule(node, rule))
         return false;
@@ -29,13 +29,13 @@ static bool is_repeated_in(const cr_shape *part, const cr_shape *whole)
     return false;
 }
 
-int *cr_group_formulas(cr_compilation *c, cr_node *const *nodes, int count)
+int *cr_group_expressions(cr_compilation *c, cr_node *const *nodes, int count)
 {
-    struct formula_tally {
-        int reader, reads; /* of the node's result: the one formula that reads it, or -1, and how often */
-        int steps, inputs; /* of the formula that the node ends */
-    } *tallies = CR_NEW(&c->graph->region, struct formula_tally, count);
-    int *roots = CR_NEW(&c->graph->region, int, count);
+    struct expression_tally {
+        int reader, reads; /* of the node's result: the one expression that reads it, or -1, and how often */
+        int steps, inputs; /* of the expression that the node ends */
+    } *tallies = CR_NEW(&c->graph->arena, struct expression_tally, count);
+    int *roots = CR_NEW(&c->graph->arena, int, count);
     for (int i = 0; i < count; i++)
         if (nodes[i]->output_count > 0)
             c->numbers[nodes[i]->outputs[0]->id] = i + 1;
@@ -43,12 +43,12 @@ int *cr_group_formulas(cr_compilation *c, cr_node *const *nodes, int count)
         const cr_node *node = nodes[i];
         cr_element_rule rule;
         roots[i] = -1;
-        if (!cr_formula_rule(node, &rule))
+        if (!cr_expression_rule(node, &rule))
             continue;
         const int reader =
             tallies[i].reads > 0 && tallies[i].reads == c->data_uses[node->outputs[0]->id] ? tallies[i].reader : -1;
-        const bool joins = reader >= 0 && tallies[reader].steps < CR_FORMULA_STEPS &&
-                           tallies[reader].inputs + rule.arity - 1 <= CR_FORMULA_INPUTS &&
+        const bool joins = reader >= 0 && tallies[reader].steps < CR_EXPRESSION_OPERATIONS &&
+                           tallies[reader].inputs + rule.arity - 1 <= CR_EXPRESSION_INPUTS &&
                            !is_repeated_in(&node->outputs[0]->shape, &nodes[reader]->outputs[0]->shape);
         const int root = roots[i] = joins ? reader : i;
         tallies[root].steps++;
@@ -65,31 +65,31 @@ int *cr_group_formulas(cr_compilation *c, cr_node *const *nodes, int count)
     return roots;
 }
 
-static int formula_operand(const cr_program *program, int first, cr_formula *formula, int32_t argument)
+static int expression_operand(const cr_program *program, int first, cr_expression *expression, int32_t argument)
 {
     const cr_argument *a = &program->arguments[argument];
     if (a->role == CR_INTERNAL && a->first_use >= first)
-        return CR_FORMULA_INPUTS + a->first_use - first;
+        return CR_EXPRESSION_INPUTS + a->first_use - first;
     int input = 0;
-    while (input < formula->input_count && formula->inputs[input] != argument)
+    while (input < expression->input_count && expression->inputs[input] != argument)
         input++;
-    assert(input < CR_FORMULA_INPUTS);
-    formula->inputs[input] = argument;
-    formula->input_count = CR_MAX(formula->input_count, input + 1);
+    assert(input < CR_EXPRESSION_INPUTS);
+    expression->inputs[input] = argument;
+    expression->input_count = CR_MAX(expression->input_count, input + 1);
     return input;
 }
 
-void cr_formula_of(const cr_program *program, int last, cr_formula *formula)
+void cr_expression_of(const cr_program *program, int last, cr_expression *expression)
 {
-    const int first = program->formula_starts[last];
-    formula->input_count = 0;
-    formula->step_count = last - first + 1;
-    formula->output = program->shown.operations[last].outputs[0];
-    for (int i = 0; i < formula->step_count; i++) {
-        cr_element_rule *rule = &formula->steps[i].rule;
-        cr_formula_rule(program->nodes[first + i], rule);
+    const int first = program->expression_starts[last];
+    expression->input_count = 0;
+    expression->step_count = last - first + 1;
+    expression->output = program->shown.operations[last].outputs[0];
+    for (int i = 0; i < expression->step_count; i++) {
+        cr_element_rule *rule = &expression->steps[i].rule;
+        cr_expression_rule(program->nodes[first + i], rule);
         for (int j = 0; j < 3; j++)
-            formula->steps[i].operands[j] = formula_operand(
-                program, first, formula, program->shown.operations[first + i].inputs[j < rule->arity ? j : 0]);
+            expression->steps[i].operands[j] = expression_operand(
+                program, first, expression, program->shown.operations[first + i].inputs[j < rule->arity ? j : 0]);
     }
 }

@@ -9,7 +9,7 @@ static const cr_argument *argument_of(const cr_binding *binding)
     return &binding->launch->program->arguments[binding - binding->launch->bindings];
 }
 
-static cr_status name_binding(coracle_launch *launch, cr_region *region, cr_binding *binding, const char *variable,
+static cr_status name_binding(coracle_launch *launch, cr_arena *arena, cr_binding *binding, const char *variable,
                               cr_error *err)
 {
     if (binding->variable)
@@ -19,29 +19,29 @@ static cr_status name_binding(coracle_launch *launch, cr_region *region, cr_bind
     if (other)
         return MISBOUND(err, "\"%s\" stands for both argument \"%s\" and argument \"%s\"", variable,
                         argument_of(other)->name, argument_of(binding)->name);
-    cr_names_put(&launch->by_variable, region, binding->variable = variable, binding);
+    cr_names_put(&launch->by_variable, arena, binding->variable = variable, binding);
     return CORACLE_OK;
 }
 
-cr_status cr_launch_map(coracle_launch *launch, cr_region *region, const cr_program *program, const cr_name_pair *pairs,
+cr_status cr_launch_map(coracle_launch *launch, cr_arena *arena, const cr_program *program, const cr_name_pair *pairs,
                         int count, cr_error *err)
 {
     const int64_t arguments = (int64_t)program->shown.argument_count;
-    *launch = (coracle_launch){program, .bindings = CR_NEW(region, cr_binding, arguments),
-                               .arguments = CR_NEW(region, coracle_value, arguments)};
+    *launch = (coracle_launch){program, .bindings = CR_NEW(arena, cr_binding, arguments),
+                               .arguments = CR_NEW(arena, coracle_value, arguments)};
     cr_names by_argument = {0};
     for (int64_t i = 0; i < arguments; i++) {
         launch->bindings[i].launch = launch;
-        cr_names_put(&by_argument, region, program->arguments[i].name, &launch->bindings[i]);
+        cr_names_put(&by_argument, arena, program->arguments[i].name, &launch->bindings[i]);
     }
     for (int i = 0; i < count; i++) {
         cr_binding *binding = cr_names_get(&by_argument, pairs[i].argument);
         if (binding)
-            CR_TRY(name_binding(launch, region, binding, pairs[i].variable, err));
+            CR_TRY(name_binding(launch, arena, binding, pairs[i].variable, err));
     }
     for (int64_t i = 0; i < arguments; i++)
         if (!launch->bindings[i].variable)
-            CR_TRY(name_binding(launch, region, &launch->bindings[i], program->arguments[i].name, err));
+            CR_TRY(name_binding(launch, arena, &launch->bindings[i], program->arguments[i].name, err));
     return CORACLE_OK;
 }
 

@@ -47,7 +47,7 @@ struct coracle_launch {
 
 /* Maps variables to arguments, one to one. A pair whose argument the program lacks is dropped, and an argument that no
  * pair names is its own variable. */
-cr_status cr_launch_map(coracle_launch *launch, cr_region *region, const cr_program *program, const cr_name_pair *pairs,
+cr_status cr_launch_map(coracle_launch *launch, cr_arena *arena, const cr_program *program, const cr_name_pair *pairs,
                         int count, cr_error *err);
 bool cr_launch_uses(const coracle_launch *launch, const char *variable);
 /* The tensor is read anew at each run. An input that the program does not use is passed over, and of two bindings the

@@ -1,6 +1,6 @@
 /* Each node gets a level, which rises wherever the host reads what the device has made. The nodes of one level can then
  * be joined freely, since no path between two of them leads through the host. Sorting the block by level puts every
- * reader of a region after its last node. */
+ * reader of a subgraph after its last node. */
 #include "partition/partition.h"
 
 #include "partition/expression.h"
@@ -10,12 +10,12 @@
 typedef struct {
     cr_node *node;
     int position, level;
-    int region; /* the position of a later node of its region, its own if it is the last, or -1 on the host */
+    int subgraph; /* the position of a later node of its subgraph, its own if it is the last, or -1 on the host */
 } ranked_node;
 
 typedef struct {
     cr_compilation *compilation;
-    cr_region *region;
+    cr_arena *arena;
     const cr_target *target;
     const cr_target *elementwise;
     bool *from_shapes; /* by value id */
@@ -66,7 +66,7 @@ static void reserve_block(const cr_target *target, cr_graph *graph, cr_block *bl
             reserve_block(target, graph, node->blocks[i]);
         if (reason_to_stay(target, node))
             continue;
-        cr_op *disguise = CR_NEW(&graph->region, cr_op, 1);
+        cr_op *disguise = CR_NEW(&graph->arena, cr_op, 1);
         *disguise = (cr_op){"reserved", node->op->operands, node->op->outputs, .variant = node->op};
         node->op = disguise;
     }
@@ -116,10 +116,10 @@ static void survey_block(partitioner *p, cr_block *block)
     }
 }
 
-static int last_of_region(ranked_node *ranks, int position)
+static int last_of_subgraph(ranked_node *ranks, int position)
 {
-    while (ranks[position].region != position)
-        position = ranks[position].region = ranks[ranks[position].region].region;
+    while (ranks[position].subgraph != position)
+        position = ranks[position].subgraph = ranks[ranks[position].subgraph].subgraph;
     return position;
 }
 
@@ -135,14 +135,14 @@ static void rank_node(const partitioner *p, ranked_node *ranks, ranked_node *ran
     const cr_node *node = rank->node;
     for (int i = 0; i < node->input_count; i++) {
         const ranked_node *source = producer_of(p, ranks, node, i);
-        const bool leaves_device = source && source->region >= 0 && !cr_node_operand(node, i).shape_only &&
-                                   (rank->region < 0 || cr_is_host_operand(node, i));
+        const bool leaves_device = source && source->subgraph >= 0 && !cr_node_operand(node, i).shape_only &&
+                                   (rank->subgraph < 0 || cr_is_host_operand(node, i));
         rank->level = CR_MAX(rank->level, source ? source->level + leaves_device : 0);
     }
-    for (int i = 0; rank->region >= 0 && i < node->input_count; i++) {
+    for (int i = 0; rank->subgraph >= 0 && i < node->input_count; i++) {
         const ranked_node *source = producer_of(p, ranks, node, i);
-        if (source && source->region >= 0 && source->level == rank->level)
-            ranks[last_of_region(ranks, source->position)].region = rank->position;
+        if (source && source->subgraph >= 0 && source->level == rank->level)
+            ranks[last_of_subgraph(ranks, source->position)].subgraph = rank->position;
     }
     for (int i = 0; i < node->output_count; i++)
         p->positions[node->outputs[i]->id] = rank->position;
@@ -165,7 +165,7 @@ static void add_if_worthwhile(partitioner *p, const cr_target *target, cr_node *
     if (count > 0 && worth >= target->backend.least_operations)
         cr_program_add(p->compilation, target, nodes, count);
     for (int i = 0; i < count && !target->is_cpu; i++)
-        nodes[i]->stays_because = "its region is too small to be worth the journey";
+        nodes[i]->stays_because = "its subgraph is too small to be worth the journey";
 }
 
 /* `lasts` gives for each node the last of its group, or -1. */
@@ -174,18 +174,18 @@ static void add_groups(partitioner *p, const cr_target *target, cr_node **nodes,
     struct member_list {
         cr_node **nodes;
         int count;
-    } *members = CR_NEW(p->region, struct member_list, count);
+    } *members = CR_NEW(p->arena, struct member_list, count);
     for (int i = 0; i < count; i++) {
         if (lasts[i] >= 0)
-            CR_PUSH(p->region, members[lasts[i]].nodes, members[lasts[i]].count, nodes[i]);
+            CR_PUSH(p->arena, members[lasts[i]].nodes, members[lasts[i]].count, nodes[i]);
         add_if_worthwhile(p, target, members[i].nodes, members[i].count);
     }
 }
 
-static void find_regions(partitioner *p, cr_block *block, cr_node **nodes, int count)
+static void find_subgraphs(partitioner *p, cr_block *block, cr_node **nodes, int count)
 {
-    ranked_node *ranks = CR_NEW(p->region, ranked_node, count);
-    int *lasts = CR_NEW(p->region, int, count);
+    ranked_node *ranks = CR_NEW(p->arena, ranked_node, count);
+    int *lasts = CR_NEW(p->arena, int, count);
     for (int i = 0, least_level = 0, top_level = 0; i < count; i++) {
         if (is_barrier(nodes[i]))
             least_level = top_level + 1;
@@ -194,7 +194,7 @@ static void find_regions(partitioner *p, cr_block *block, cr_node **nodes, int c
         top_level = CR_MAX(top_level, ranks[i].level);
     }
     for (int i = 0; i < count; i++)
-        lasts[i] = ranks[i].region < 0 ? -1 : last_of_region(ranks, i);
+        lasts[i] = ranks[i].subgraph < 0 ? -1 : last_of_subgraph(ranks, i);
     add_groups(p, p->target, nodes, lasts, count);
     qsort(ranks, (size_t)count, sizeof *ranks, compare_levels);
     for (int i = 0; i < count; i++) {
@@ -208,29 +208,29 @@ static void partition_block(partitioner *p, cr_block *block)
     cr_node **nodes = NULL;
     int count = 0, left = 0;
     CR_EACH_NODE(node, block) {
-        CR_PUSH(p->region, nodes, count, node);
+        CR_PUSH(p->arena, nodes, count, node);
         for (int i = 0; i < 2 && node->blocks[i]; i++)
             partition_block(p, node->blocks[i]);
     }
     if (p->target && count > 0)
-        find_regions(p, block, nodes, count);
+        find_subgraphs(p, block, nodes, count);
     for (int i = 0; p->elementwise && i < count; i++)
         if (!nodes[i]->program && !from_shapes(p, nodes[i]))
             nodes[left++] = nodes[i];
-    add_groups(p, p->elementwise, nodes, cr_group_formulas(p->compilation, nodes, left), left);
+    add_groups(p, p->elementwise, nodes, cr_group_expressions(p->compilation, nodes, left), left);
 }
 
 void cr_partition(cr_compilation *compilation, const cr_target *target, const cr_target *elementwise)
 {
     cr_graph *graph = compilation->graph;
     partitioner p = {compilation,
-                     &graph->region,
+                     &graph->arena,
                      target,
                      elementwise,
-                     CR_NEW(&graph->region, bool, graph->value_count),
-                     CR_NEW(&graph->region, int, graph->value_count)};
-    compilation->data_uses = CR_NEW(p.region, int, graph->value_count);
-    compilation->numbers = CR_NEW(p.region, int, graph->value_count);
+                     CR_NEW(&graph->arena, bool, graph->value_count),
+                     CR_NEW(&graph->arena, int, graph->value_count)};
+    compilation->data_uses = CR_NEW(p.arena, int, graph->value_count);
+    compilation->numbers = CR_NEW(p.arena, int, graph->value_count);
     for (int i = 0; i < graph->value_count; i++)
         compilation->data_uses[i] = graph->values[i]->uses;
     survey_block(&p, &graph->main);

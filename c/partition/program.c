@@ -11,31 +11,31 @@ bool cr_is_host_operand(const cr_node *node, int index)
     return operand.sizes_output || operand.shape_only || operand.attribute[0];
 }
 
-/* Each formula's nodes move down to the last of them, so that they can run as one step. */
-static void order_by_formula(cr_compilation *c, cr_program *program, cr_node **nodes, int count)
+/* Each expression's nodes move down to the last of them, so that they can run as one step. */
+static void order_by_expression(cr_compilation *c, cr_program *program, cr_node **nodes, int count)
 {
-    cr_region *region = &c->graph->region;
-    const int *roots = cr_group_formulas(c, nodes, count);
-    int *ends = CR_NEW(region, int, count + 1), *next = CR_NEW(region, int, count);
+    cr_arena *arena = &c->graph->arena;
+    const int *roots = cr_group_expressions(c, nodes, count);
+    int *ends = CR_NEW(arena, int, count + 1), *next = CR_NEW(arena, int, count);
     for (int i = 0; i < count; i++)
         ends[(roots[i] < 0 ? i : roots[i]) + 1]++;
     for (int i = 0; i < count; i++)
         ends[i + 1] += next[i] = ends[i];
-    program->nodes = CR_NEW(region, cr_node *, count);
-    program->formula_starts = CR_NEW(region, int, count);
+    program->nodes = CR_NEW(arena, cr_node *, count);
+    program->expression_starts = CR_NEW(arena, int, count);
     for (int i = 0; i < count; i++) {
         const int at = next[roots[i] < 0 ? i : roots[i]]++;
         program->nodes[at] = nodes[i];
-        program->formula_starts[at] = roots[i] == i ? ends[i] : -1;
+        program->expression_starts[at] = roots[i] == i ? ends[i] : -1;
     }
 }
 
 static int32_t use_argument(cr_compilation *c, cr_program *program, cr_value *value, int operation, cr_role role)
 {
-    cr_region *region = &c->graph->region;
+    cr_arena *arena = &c->graph->arena;
     int *number = &c->numbers[value->id];
     if (*number == 0) {
-        cr_argument argument = {cr_region_printf(region, "a%zu", program->shown.argument_count),
+        cr_argument argument = {cr_arena_printf(arena, "a%zu", program->shown.argument_count),
                                 role,
                                 value->dtype,
                                 .shape.rank = -1,
@@ -47,7 +47,7 @@ static int32_t use_argument(cr_compilation *c, cr_program *program, cr_value *va
         } else if (role == CR_INPUT && program->target->is_cpu && cr_is(program->nodes[operation], "cast")) {
             argument.dtype = CORACLE_UNKNOWN_DTYPE; /* old files often declare these wrongly */
         }
-        CR_PUSH(region, program->arguments, program->shown.argument_count, argument);
+        CR_PUSH(arena, program->arguments, program->shown.argument_count, argument);
         *number = (int)program->shown.argument_count;
     }
     program->arguments[*number - 1].last_use = operation;
@@ -57,27 +57,27 @@ static int32_t use_argument(cr_compilation *c, cr_program *program, cr_value *va
 void cr_program_add(cr_compilation *c, const cr_target *target, cr_node **nodes, int count)
 {
     static atomic_uint programs_made;
-    cr_region *region = &c->graph->region;
-    cr_program *program = CR_NEW(region, cr_program, 1);
-    coracle_operation *operations = CR_NEW(region, coracle_operation, count);
+    cr_arena *arena = &c->graph->arena;
+    cr_program *program = CR_NEW(arena, cr_program, 1);
+    coracle_operation *operations = CR_NEW(arena, coracle_operation, count);
     *program =
-        (cr_program){{cr_region_printf(region, "%s_%u", target->backend.name, atomic_fetch_add(&programs_made, 1) + 1),
+        (cr_program){{cr_arena_printf(arena, "%s_%u", target->backend.name, atomic_fetch_add(&programs_made, 1) + 1),
                       operations, (size_t)count, 0},
                      target,
                      .last = nodes[count - 1],
                      .next = c->programs};
     c->programs = program;
-    order_by_formula(c, program, nodes, count);
+    order_by_expression(c, program, nodes, count);
     int *reads = NULL, read_count = 0;
     for (int i = 0; i < count; i++) {
         cr_node *node = program->nodes[i];
-        int32_t *numbers = CR_NEW(region, int32_t, node->input_count + node->output_count);
+        int32_t *numbers = CR_NEW(arena, int32_t, node->input_count + node->output_count);
         for (int j = 0; j < node->input_count; j++) {
             numbers[j] = node->inputs[j] && !cr_is_host_operand(node, j)
                              ? use_argument(c, program, node->inputs[j], i, CR_INPUT)
                              : -1;
             while (read_count <= numbers[j])
-                CR_PUSH(region, reads, read_count, 0);
+                CR_PUSH(arena, reads, read_count, 0);
             if (numbers[j] >= 0)
                 reads[numbers[j]]++;
         }

@@ -1,4 +1,4 @@
-/* A region of the graph that one back end runs as a whole.
+/* A subgraph of the graph that one back end runs as a whole.
  *
  * Its nodes stay in the graph, where their shape rules are applied like any others. They are not run one by one: the
  * program is launched in the place of the last, and values that never leave it get no memory from the plan. */
@@ -13,7 +13,7 @@ typedef struct {
     coracle_backend backend;
     coracle_device device;
     bool built_in; /* it knows the engine's own operators, and so sees the graph after the passes */
-    bool is_cpu;   /* each of its regions is one formula, and it takes no others */
+    bool is_cpu;   /* each of its subgraphs is one expression, and it takes no others */
 } cr_target;
 
 /* NULL for the host. */
@@ -37,8 +37,8 @@ typedef struct {
 struct cr_program {
     coracle_program shown; /* first, so that a built-in back end can get from it to the rest */
     const cr_target *target;
-    cr_node **nodes;     /* by operation */
-    int *formula_starts; /* by operation: where the formula that it ends begins, or -1 */
+    cr_node **nodes;        /* by operation */
+    int *expression_starts; /* by operation: where the expression that it ends begins, or -1 */
     cr_argument *arguments;
     const cr_node *last;
     void *compiled;

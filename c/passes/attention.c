@@ -28,7 +28,7 @@ static void add_operand(cr_pass *pass, cr_node *node, cr_value *value, const cha
         perm.from[rank - 1] = perm.from[rank - 2];
         perm.from[rank - 2] = last;
     }
-    cr_attributes_set_ints(&pass->graph->region, &node->attributes, perm_name, perm.from, rank);
+    cr_attributes_set_ints(&pass->graph->arena, &node->attributes, perm_name, perm.from, rank);
     cr_node_add_input(pass->graph, node, scale ? before_scaling(value, scale) : value);
 }
 
@@ -44,7 +44,7 @@ static void absorb_transpose(cr_pass *pass, cr_node *node)
     if (!attention || !cr_node_perm(node, &perm) || perm.rank != cr_attributes_int(&attention->attributes, "rank", 0) ||
         perm.from[perm.rank - 1] != perm.rank - 1 || cr_attributes_find(&attention->attributes, "out_perm"))
         return;
-    cr_attributes_set_ints(&pass->graph->region, &attention->attributes, "out_perm", perm.from, perm.rank);
+    cr_attributes_set_ints(&pass->graph->arena, &attention->attributes, "out_perm", perm.from, perm.rank);
     cr_node_set_output(attention, 0, node->outputs[0]);
     cr_node_remove(node);
 }
@@ -75,8 +75,8 @@ void cr_fuse_attention(cr_pass *pass, cr_node *node)
     add_operand(pass, attention, values, "v_perm", rank, flips(node, "transpose_y"), NULL);
     cr_node_add_input(pass->graph, attention, mask);
     cr_node_add_output(pass->graph, attention, node->outputs[0]);
-    cr_attributes_set_int(&pass->graph->region, &attention->attributes, "rank", rank);
-    cr_attributes_set_real(&pass->graph->region, &attention->attributes, "scale", scale);
+    cr_attributes_set_int(&pass->graph->arena, &attention->attributes, "rank", rank);
+    cr_attributes_set_real(&pass->graph->arena, &attention->attributes, "scale", scale);
     cr_block_insert(node->parent, attention, node);
     cr_node_remove(node);
 }

@@ -6,7 +6,7 @@
  * that costs more than keeping the maps between the layers saves. */
 enum { MOST_CHAIN_WEIGHTS = 128 << 10 };
 
-static int64_t chain_weights(const cr_chain *chain)
+static int64_t chain_weights(const cr_fused_conv *chain)
 {
     int64_t count = 0;
     for (int i = 0; i < chain->count; i++)
@@ -16,7 +16,7 @@ static int64_t chain_weights(const cr_chain *chain)
 
 static bool can_join(const cr_node *front, const cr_node *back)
 {
-    const cr_chain *a = front->fused, *b = back->fused;
+    const cr_fused_conv *a = front->fused, *b = back->fused;
     const cr_layer *last = &a->layers[a->count - 1];
     const cr_value *between = back->inputs[0];
     if (front->parent != back->parent || front->output_count > 1 || a->count + b->count > CR_MAX_LAYERS ||
@@ -47,9 +47,9 @@ static int move_input(cr_pass *pass, cr_node *to, cr_value *input)
 /* The front node takes on the back one's layers, outputs and place. */
 static void join(cr_pass *pass, cr_node *front, cr_node *back)
 {
-    cr_chain *a = front->fused;
-    const cr_chain *b = back->fused;
-    cr_layer *layers = CR_NEW(&pass->graph->region, cr_layer, a->count + b->count);
+    cr_fused_conv *a = front->fused;
+    const cr_fused_conv *b = back->fused;
+    cr_layer *layers = CR_NEW(&pass->graph->arena, cr_layer, a->count + b->count);
     memcpy(layers, a->layers, (size_t)a->count * sizeof *layers);
     for (int i = 0; i < b->count; i++) {
         cr_layer *layer = &layers[a->count + i];
@@ -64,7 +64,7 @@ static void join(cr_pass *pass, cr_node *front, cr_node *back)
         else if (r->source)
             r->index = move_input(pass, front, back->inputs[r->index]);
     }
-    *a = (cr_chain){a->count + b->count, layers};
+    *a = (cr_fused_conv){a->count + b->count, layers};
     front->output_count = 0;
     for (int i = 0; i < back->output_count; i++)
         cr_node_add_output(pass->graph, front, back->outputs[i]);

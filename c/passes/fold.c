@@ -34,13 +34,13 @@ static bool afford_folding(cr_pass *pass, const cr_call *call, int64_t input_byt
 /* A node that fails is left to fail when it is run, where its message has more to say. */
 static bool evaluate(cr_pass *pass, cr_node *node)
 {
-    cr_region *region = &pass->graph->region;
+    cr_arena *arena = &pass->graph->arena;
     cr_context context = {.scratch = pass->context->scratch};
     cr_call call = {node,
                     &node->attributes,
                     &context,
-                    CR_NEW(region, const cr_tensor *, node->input_count),
-                    CR_NEW(region, cr_tensor *, node->output_count),
+                    CR_NEW(arena, const cr_tensor *, node->input_count),
+                    CR_NEW(arena, cr_tensor *, node->output_count),
                     node->input_count,
                     .out_count = node->output_count};
     int64_t input_bytes = 0;
@@ -52,7 +52,7 @@ static bool evaluate(cr_pass *pass, cr_node *node)
         input_bytes += cr_tensor_bytes(&input->constant->owned.tensor);
     }
     for (int i = 0; i < node->output_count; i++) {
-        node->outputs[i]->constant = CR_NEW(region, cr_constant, 1);
+        node->outputs[i]->constant = CR_NEW(arena, cr_constant, 1);
         call.out[i] = &node->outputs[i]->constant->owned.tensor;
     }
     bool done = pass->status == CORACLE_OK && cr_call_infer(&call) == CORACLE_OK;
@@ -70,7 +70,7 @@ static bool evaluate(cr_pass *pass, cr_node *node)
         status = cr_call_run(&call);
     pass->context->scratch = context.scratch;
     if (status == CORACLE_OUT_OF_MEMORY && !context.budget.reached) /* the graph must not depend on luck */
-        longjmp(*region->exhausted, 1);
+        longjmp(*arena->exhausted, 1);
     return status == CORACLE_OK;
 }
 

@@ -7,7 +7,7 @@
 static cr_layer *open_layer(const cr_node *reader, const cr_value *value)
 {
     const cr_node *producer = cr_sole_producer(reader, value, "layers");
-    return producer && producer->output_count == 1 ? ((cr_chain *)producer->fused)->layers : NULL;
+    return producer && producer->output_count == 1 ? ((cr_fused_conv *)producer->fused)->layers : NULL;
 }
 
 /* The producer of `value` now does the work of `node` too, and takes its place. */
@@ -25,7 +25,7 @@ static void absorb(cr_node *node, const cr_value *value)
 static int64_t declared_channels(const cr_value *value)
 {
     if (cr_is(value->producer, "layers"))
-        return ((const cr_chain *)value->producer->fused)->layers->channels;
+        return ((const cr_fused_conv *)value->producer->fused)->layers->channels;
     int64_t channels =
         value->shape.rank > 0 && value->dtype == CORACLE_FLOAT32 ? value->shape.dims[value->shape.rank - 1] : -1;
     return channels < 1 << 20 ? channels : -1;
@@ -33,7 +33,7 @@ static int64_t declared_channels(const cr_value *value)
 
 static double *filled(cr_pass *pass, int64_t count, double number)
 {
-    double *numbers = CR_NEW(&pass->graph->region, double, count);
+    double *numbers = CR_NEW(&pass->graph->arena, double, count);
     for (int64_t i = 0; i < count; i++)
         numbers[i] = number;
     return numbers;
@@ -238,7 +238,7 @@ static void fuse_mean(cr_pass *pass, cr_node *node)
     if (!(to_one_pixel || cr_attributes_int(attributes, "global_pooling", 0)) || !cr_channels_last(attributes) ||
         !cr_equal(cr_attributes_text(attributes, "pooling_type", ""), "avg") || !cr_is(producer, "layers") ||
         producer->output_count > 1 || producer->parent != node->parent ||
-        ((cr_chain *)producer->fused)->layers->transposed || node->inputs[0]->shape.rank != 4)
+        ((cr_fused_conv *)producer->fused)->layers->transposed || node->inputs[0]->shape.rank != 4)
         return;
     cr_node_add_output(pass->graph, producer, node->outputs[0]);
     cr_drop_use(node->inputs[0]);

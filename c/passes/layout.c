@@ -41,7 +41,7 @@ static cr_node *insert_transpose(cr_pass *pass, const cr_node *origin, cr_node *
     cr_node *node = cr_node_new(pass->graph, cr_op_find("transpose"), origin);
     cr_node_add_input(pass->graph, node, from);
     cr_node_add_output(pass->graph, node, to);
-    cr_attributes_set_ints(&pass->graph->region, &node->attributes, "perm", perm->from, perm->rank);
+    cr_attributes_set_ints(&pass->graph->arena, &node->attributes, "perm", perm->from, perm->rank);
     cr_block_insert(origin->parent, node, next);
     return node;
 }
@@ -62,7 +62,7 @@ static cr_value *transposed(cr_pass *pass, cr_node *reader, cr_value *value, cr_
     if (twin && twin->parent == reader->parent && cr_node_perm(twin, &earlier) && cr_perm_equal(&earlier, &perm))
         return value->transposed;
     cr_node *node = insert_transpose(pass, reader, reader, value, &perm, declare_transposed(pass, value, &perm));
-    cr_attributes_set_int(&pass->graph->region, &node->attributes, "broadcast", broadcast);
+    cr_attributes_set_int(&pass->graph->arena, &node->attributes, "broadcast", broadcast);
     return value->transposed = node->outputs[0];
 }
 
@@ -92,7 +92,7 @@ static void sink(cr_pass *pass, cr_node *node, const cr_perm *in, const cr_perm 
 
 static void make_channels_last(cr_pass *pass, cr_node *node, const cr_perm *perm)
 {
-    cr_attributes_set_text(&pass->graph->region, &node->attributes, "data_format", "NHWC");
+    cr_attributes_set_text(&pass->graph->arena, &node->attributes, "data_format", "NHWC");
     sink(pass, node, perm, perm);
 }
 
@@ -141,7 +141,7 @@ static bool map_attribute(const cr_node *node, const char *name, const cr_perm *
 
 static void set_ints_attribute(cr_pass *pass, cr_node *node, const char *name, const cr_ints *list)
 {
-    cr_attributes_set_ints(&pass->graph->region, &node->attributes, name, list->items, list->count);
+    cr_attributes_set_ints(&pass->graph->arena, &node->attributes, name, list->items, list->count);
 }
 
 /* For an operator whose last input lists axes, which it keeps or drops. Its first `tensors` inputs are data. */
@@ -177,7 +177,7 @@ static void sink_through_squeeze(cr_pass *pass, cr_node *node, const cr_perm *pe
     if (!cr_constant_int(pass, node->inputs[1], &axis) || !resolve_axis(perm, &axis) || axis < 2 ||
         node->outputs[0]->shape.rank != perm->rank - 1)
         return;
-    cr_attributes_set_int(&pass->graph->region, &node->attributes, "strict", 1);
+    cr_attributes_set_int(&pass->graph->arena, &node->attributes, "strict", 1);
     sink_through_axes(pass, node, perm, 1, true);
 }
 
@@ -209,8 +209,8 @@ static void sink_through_flatten(cr_pass *pass, cr_node *node, const cr_perm *pe
             return;
         remove_axis(&out, axis);
     }
-    cr_attributes_set_int(&pass->graph->region, &node->attributes, "start_axis", perm->from[start]);
-    cr_attributes_set_int(&pass->graph->region, &node->attributes, "stop_axis", perm->from[stop]);
+    cr_attributes_set_int(&pass->graph->arena, &node->attributes, "start_axis", perm->from[start]);
+    cr_attributes_set_int(&pass->graph->arena, &node->attributes, "stop_axis", perm->from[stop]);
     sink(pass, node, perm, &out);
 }
 
@@ -227,7 +227,7 @@ static void sink_through_softmax(cr_pass *pass, cr_node *node, const cr_perm *pe
     if (!resolve_axis(perm, &axis) || perm->from[axis] != perm->rank - 1 ||
         has_few_channels(node->inputs[0]->producer->inputs[0]))
         return;
-    cr_attributes_set_int(&pass->graph->region, &node->attributes, "axis", -1);
+    cr_attributes_set_int(&pass->graph->arena, &node->attributes, "axis", -1);
     sink(pass, node, perm, perm);
 }
 
@@ -298,7 +298,7 @@ static void sink_through(cr_pass *pass, cr_node *node, const cr_perm *perm)
         if (channels_first && perm->rank > 2 && perm->from[0] == 0 && perm->from[1] == perm->rank - 1)
             make_channels_last(pass, node, perm);
     } else if (is_any(node, "shape shape64")) {
-        cr_attributes_set_ints(&pass->graph->region, &node->attributes, "perm", perm->from, perm->rank);
+        cr_attributes_set_ints(&pass->graph->arena, &node->attributes, "perm", perm->from, perm->rank);
         read_source(pass, node, 0, perm, false);
     } else if (is_any(node, "split split_with_num")) {
         sink_through_axes(pass, node, perm, 1, false);
@@ -332,9 +332,9 @@ void cr_choose_layout(cr_pass *pass, cr_node *node)
 {
     cr_perm perm;
     if (is_any(node, "conv2d depthwise_conv2d conv2d_transpose pool2d max_pool2d_with_index")) {
-        bool stays_plain = !node->inputs[1]->constant ||
-                           (cr_is(node, "conv2d_transpose") && cr_attributes_int(&node->attributes, "groups", 1) > 1);
-        if (!cr_channels_last(&node->attributes) && !stays_plain)
+        bool stays_reference = !node->inputs[1]->constant || (cr_is(node, "conv2d_transpose") &&
+                                                              cr_attributes_int(&node->attributes, "groups", 1) > 1);
+        if (!cr_channels_last(&node->attributes) && !stays_reference)
             make_channels_last(pass, node, &cr_to_channels_first);
     } else if (node->op->flags & CR_OP_ELEMENTWISE) {
         sink_through_elementwise(pass, node);

@@ -9,8 +9,8 @@ cr_layer cr_layer_new(cr_layer_kind kind, int64_t in_channels, int64_t channels)
 
 cr_layer *cr_become_layer(cr_pass *pass, cr_node *node, cr_layer layer, cr_value *input)
 {
-    cr_chain *chain = node->fused = CR_NEW(&pass->graph->region, cr_chain, 1);
-    chain->layers = CR_NEW(&pass->graph->region, cr_layer, chain->count = 1);
+    cr_fused_conv *chain = node->fused = CR_NEW(&pass->graph->arena, cr_fused_conv, 1);
+    chain->layers = CR_NEW(&pass->graph->arena, cr_layer, chain->count = 1);
     chain->layers[0] = layer;
     if (layer.filter)
         layer.filter->constant->holders++;
@@ -81,7 +81,8 @@ static void lower_transposed(cr_pass *pass, cr_node *node)
         return;
     const cr_window *w = &layer.window;
     const cr_tensor *filter = cr_elements(pass, node->inputs[1]);
-    if (!filter || cr_size_mul(cr_window_span(w, 0) + w->stride[0], cr_window_span(w, 1) + w->stride[1]) > MOST_TAPS)
+    if (!filter ||
+        cr_size_mul(cr_window_extent(w, 0) + w->stride[0], cr_window_extent(w, 1) + w->stride[1]) > MOST_TAPS)
         return;
     for (int i = 0; i < extra->count; i++)
         layer.output_padding[i] = extra->ints[i];
@@ -91,7 +92,7 @@ static void lower_transposed(cr_pass *pass, cr_node *node)
     cr_become_layer(pass, node, layer, node->inputs[0]);
 }
 
-static void lower_product(cr_pass *pass, cr_node *node)
+static void lower_matmul(cr_pass *pass, cr_node *node)
 {
     cr_value *weights = node->inputs[1];
     if (!is_weight(weights, 2) || cr_attributes_int(&node->attributes, "transpose_x", 0))
@@ -110,5 +111,5 @@ void cr_lower(cr_pass *pass, cr_node *node)
     else if (cr_is(node, "conv2d_transpose"))
         lower_transposed(pass, node);
     else if (cr_is(node, "matmul"))
-        lower_product(pass, node);
+        lower_matmul(pass, node);
 }

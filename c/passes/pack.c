@@ -32,13 +32,13 @@ static void list_layer(packed_list *list, cr_layer *layer)
         *earlier = layer;
     }
     list->floats = cr_size_add(entry.weights_at, entry.twin ? 0 : cr_round_up(layer->weight_count, CR_MAX_LANES));
-    CR_PUSH(&list->pass->graph->region, list->layers, list->count, entry);
+    CR_PUSH(&list->pass->graph->arena, list->layers, list->count, entry);
 }
 
 static void list_layers(packed_list *list, const cr_block *block)
 {
     CR_EACH_NODE(node, block) {
-        const cr_chain *chain = cr_is(node, "layers") || cr_is(node, "best_class") ? node->fused : NULL;
+        const cr_fused_conv *chain = cr_is(node, "layers") || cr_is(node, "top_class") ? node->fused : NULL;
         for (int i = 0; chain && !node->program && i < chain->count; i++)
             list_layer(list, &chain->layers[i]);
         for (int i = 0; i < 2 && node->blocks[i]; i++)
@@ -50,7 +50,7 @@ cr_status cr_pack_layers(cr_pass *pass)
 {
     cr_graph *graph = pass->graph;
     cr_context *context = pass->context;
-    packed_list list = {pass, .unscaled_user = CR_NEW(&graph->region, const cr_layer *, graph->value_count)};
+    packed_list list = {pass, .unscaled_user = CR_NEW(&graph->arena, const cr_layer *, graph->value_count)};
     list_layers(&list, &graph->main);
     CR_TRY(cr_storage_reserve(&graph->packed_weights, cr_size_mul(list.floats, sizeof(float)), &graph->budget,
                               context->err));

@@ -50,7 +50,7 @@ cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context)
         {CR_PASS_ATTENTION, cr_fuse_attention},
         {CR_PASS_LOWER, cr_lower},
         {CR_PASS_FUSE, cr_fuse},
-        {CR_PASS_BEST_CLASS, cr_keep_best_class},
+        {CR_PASS_TOP_CLASS, cr_keep_top_class},
         {CR_PASS_CHAIN, cr_chain_layers},
     };
     cr_pass pass = {graph, context, CORACLE_OK};

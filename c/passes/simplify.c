@@ -5,7 +5,7 @@
 static void become_scale(cr_pass *pass, cr_node *node, cr_value *x, double factor, double bias)
 {
     cr_node_become(pass, node, "scale", x, cr_value_new_real(pass->graph, factor));
-    cr_attributes_set_real(&pass->graph->region, &node->attributes, "bias", bias);
+    cr_attributes_set_real(&pass->graph->arena, &node->attributes, "bias", bias);
 }
 
 /* Adding, subtracting or multiplying by one number is a `scale`, with the same rounding. */
@@ -48,8 +48,8 @@ static void simplify_mean(cr_pass *pass, cr_node *node)
     if (!((a == 2 || a == -2) && (b == 3 || b == -1)))
         return;
     cr_node_become(pass, node, "pool2d", x, cr_value_new_ints(pass->graph, (int64_t[]){1, 1}, 2));
-    cr_attributes_set_int(&pass->graph->region, &node->attributes, "adaptive", 1);
-    cr_attributes_set_text(&pass->graph->region, &node->attributes, "pooling_type", "avg");
+    cr_attributes_set_int(&pass->graph->arena, &node->attributes, "adaptive", 1);
+    cr_attributes_set_text(&pass->graph->arena, &node->attributes, "pooling_type", "avg");
 }
 
 static void simplify_prelu(cr_pass *pass, cr_node *node)
@@ -59,7 +59,7 @@ static void simplify_prelu(cr_pass *pass, cr_node *node)
         return;
     double slope = cr_get_real(slopes, 0);
     cr_node_become(pass, node, "leaky_relu", node->inputs[0], NULL);
-    cr_attributes_set_real(&pass->graph->region, &node->attributes, "negative_slope", slope);
+    cr_attributes_set_real(&pass->graph->arena, &node->attributes, "negative_slope", slope);
 }
 
 static bool is_linear(const cr_node *node, float factor, float bias)

@@ -1,8 +1,8 @@
-/* Turns a model's closing product and softmax into the `best_class` operator. */
+/* Turns a model's closing product and softmax into the `top_class` operator. */
 #include "backends/cpu/layers.h"
 #include "passes/rewrite.h"
 
-void cr_keep_best_class(cr_pass *pass, cr_node *node)
+void cr_keep_top_class(cr_pass *pass, cr_node *node)
 {
     enum { FEWEST_CLASSES = 32, MOST_CLASSES = 1 << 24 }; /* a float holds the class's number */
     const cr_block *main = &pass->graph->main;
@@ -14,10 +14,10 @@ void cr_keep_best_class(cr_pass *pass, cr_node *node)
     if (!product || product->input_count > 1 || product->output_count > 1 ||
         (axis != -1 && axis != node->outputs[0]->shape.rank - 1))
         return;
-    const cr_layer *layer = ((const cr_chain *)product->fused)->layers;
+    const cr_layer *layer = ((const cr_fused_conv *)product->fused)->layers;
     if (layer->kind != CR_LAYER_DENSE || layer->filter->shape.rank != 2 || layer->residual.source ||
         layer->activation.kind != CR_IDENTITY || layer->channels < FEWEST_CLASSES || layer->channels > MOST_CLASSES)
         return;
-    product->op = cr_op_find("best_class");
+    product->op = cr_op_find("top_class");
     cr_node_bypass(node, node->inputs[0]);
 }

@@ -158,7 +158,7 @@ static cr_status call_kernel(PD_KernelContext *context)
     return CORACLE_OK;
 }
 
-static cr_status custom_plain(cr_call *call)
+static cr_status custom_reference(cr_call *call)
 {
     const cr_kernel_binding *binding = call->node->fused;
     const int tensor_count = call->in_count + call->out_count + binding->kernel->counts[CR_OUTPUTS];
@@ -177,6 +177,6 @@ static cr_status custom_plain(cr_call *call)
 }
 
 const cr_op cr_custom_ops[] = {
-    {"custom", "x?*", CR_ANY_OUTPUTS, CR_OP_INTERNAL, .plain = custom_plain},
+    {"custom", "x?*", CR_ANY_OUTPUTS, CR_OP_INTERNAL, .reference = custom_reference},
     {0},
 };

@@ -1,4 +1,4 @@
-/* Reading and writing elements of any type, converted as a cast would. The plain operators call these for every
+/* Reading and writing elements of any type, converted as a cast would. The reference operators call these for every
  * element, so they are inline. */
 #ifndef CR_TENSOR_ELEMENTS_H
 #define CR_TENSOR_ELEMENTS_H

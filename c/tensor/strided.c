@@ -41,24 +41,25 @@ cr_walk cr_walk_begin(const cr_shape *shape, const cr_view *views, int count)
             continue;
         bool merges = rank > 0;
         for (int v = 0; v < count && merges; v++)
-            merges = views[v].strides[axis] == walk.stride[rank - 1][v] * walk.extent[rank - 1];
+            merges = views[v].strides[axis] == walk.outer_strides[rank - 1][v] * walk.extent[rank - 1];
         if (merges) {
             walk.extent[rank - 1] *= shape->dims[axis];
             continue;
         }
         for (int v = 0; v < count; v++)
-            walk.stride[rank][v] = views[v].strides[axis];
+            walk.outer_strides[rank][v] = views[v].strides[axis];
         walk.extent[rank++] = shape->dims[axis];
     }
     for (int v = 0; v < count; v++) {
         walk.at[v] = views[v].offset;
-        walk.step[v] = rank > 0 ? walk.stride[0][v] : 0;
+        walk.stride[v] = rank > 0 ? walk.outer_strides[0][v] : 0;
     }
     if (rank > 0)
         walk.length = walk.extent[0];
     for (; walk.outer_rank + 1 < rank; walk.outer_rank++) {
         walk.extent[walk.outer_rank] = walk.extent[walk.outer_rank + 1];
-        memcpy(walk.stride[walk.outer_rank], walk.stride[walk.outer_rank + 1], sizeof walk.stride[0]);
+        memcpy(walk.outer_strides[walk.outer_rank], walk.outer_strides[walk.outer_rank + 1],
+               sizeof walk.outer_strides[0]);
         walk.rows_left *= walk.extent[walk.outer_rank];
     }
     return walk;
@@ -71,16 +72,16 @@ void cr_walk_restrict(cr_walk *walk, int64_t first, int64_t rows)
         walk->index[axis] = first % walk->extent[axis];
         first /= walk->extent[axis];
         for (int v = 0; v < CR_WALK_VIEWS; v++)
-            walk->at[v] += walk->index[axis] * walk->stride[axis][v];
+            walk->at[v] += walk->index[axis] * walk->outer_strides[axis][v];
     }
 }
 
 /* Inlined with a constant size, so that each element is one load and one store. */
-static inline void copy_spaced(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count,
+static inline void copy_spaced(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t count,
                                int64_t size)
 {
     for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * to_step * size, from + i * from_step * size, (size_t)size);
+        memcpy(to + i * to_stride * size, from + i * from_stride * size, (size_t)size);
 }
 
 enum { SHORT_ROW_BYTES = 256 };
@@ -88,14 +89,14 @@ enum { SHORT_ROW_BYTES = 256 };
 /* Stepping the walk would cost more than copying such a row, so the axis above it gets a loop of its own. */
 static void copy_short_rows(char *to, const char *from, cr_walk walk, int64_t size)
 {
-    const int64_t rows = walk.extent[0], bytes = walk.length * size, to_step = walk.stride[0][0] * size,
-                  from_step = walk.stride[0][1] * size;
+    const int64_t rows = walk.extent[0], bytes = walk.length * size, to_stride = walk.outer_strides[0][0] * size,
+                  from_stride = walk.outer_strides[0][1] * size;
     walk.rows_left /= rows;
     for (walk.extent[0] = 1; walk.rows_left > 0; cr_walk_next(&walk)) {
         char *target = to + walk.at[0] * size;
         const char *source = from + walk.at[1] * size;
         for (int64_t row = 0; row < rows; row++)
-            memcpy(target + row * to_step, source + row * from_step, (size_t)bytes);
+            memcpy(target + row * to_stride, source + row * from_stride, (size_t)bytes);
     }
 }
 
@@ -105,21 +106,21 @@ void cr_copy_view(const cr_tensor *to, const cr_view *to_view, const cr_tensor *
     int64_t size = cr_dtype_size(from->dtype);
     const cr_view views[] = {*to_view, *from_view};
     cr_walk walk = cr_walk_begin(shape, views, 2);
-    if (walk.step[0] == 1 && walk.step[1] == 1 && walk.outer_rank > 0 && walk.length * size <= SHORT_ROW_BYTES) {
+    if (walk.stride[0] == 1 && walk.stride[1] == 1 && walk.outer_rank > 0 && walk.length * size <= SHORT_ROW_BYTES) {
         copy_short_rows(to->data, from->data, walk, size);
         return;
     }
     for (; walk.rows_left > 0; cr_walk_next(&walk)) {
         char *target = (char *)to->data + walk.at[0] * size;
         const char *source = (const char *)from->data + walk.at[1] * size;
-        if (walk.step[0] == 1 && walk.step[1] == 1)
+        if (walk.stride[0] == 1 && walk.stride[1] == 1)
             memcpy(target, source, (size_t)(walk.length * size));
         else if (size == 4)
-            copy_spaced(target, walk.step[0], source, walk.step[1], walk.length, 4);
+            copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 4);
         else if (size == 8)
-            copy_spaced(target, walk.step[0], source, walk.step[1], walk.length, 8);
+            copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 8);
         else
-            copy_spaced(target, walk.step[0], source, walk.step[1], walk.length, 1);
+            copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 1);
     }
 }
 

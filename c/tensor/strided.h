@@ -24,13 +24,13 @@ enum { CR_WALK_VIEWS = 4 };
 /* Visits a shape row by row in up to four views at once, after merging the axes that all of them allow:
  *
  *     for (cr_walk walk = cr_walk_begin(shape, views, n); walk.rows_left > 0; cr_walk_next(&walk))
- *         element i < walk.length of view v is at walk.at[v] + i * walk.step[v]
+ *         element i < walk.length of view v is at walk.at[v] + i * walk.stride[v]
  */
 typedef struct {
     int64_t rows_left, length;
-    int64_t at[CR_WALK_VIEWS], step[CR_WALK_VIEWS];
+    int64_t at[CR_WALK_VIEWS], stride[CR_WALK_VIEWS];
     int outer_rank; /* the axes above a row, innermost first */
-    int64_t extent[CR_MAX_RANK], index[CR_MAX_RANK], stride[CR_MAX_RANK][CR_WALK_VIEWS];
+    int64_t extent[CR_MAX_RANK], index[CR_MAX_RANK], outer_strides[CR_MAX_RANK][CR_WALK_VIEWS];
 } cr_walk;
 
 cr_walk cr_walk_begin(const cr_shape *shape, const cr_view *views, int count);
@@ -44,7 +44,7 @@ static inline void cr_walk_next(cr_walk *walk)
         bool wraps = ++walk->index[axis] == walk->extent[axis];
         int64_t moves = wraps ? 1 - walk->extent[axis] : 1;
         for (int v = 0; v < CR_WALK_VIEWS; v++)
-            walk->at[v] += moves * walk->stride[axis][v];
+            walk->at[v] += moves * walk->outer_strides[axis][v];
         if (!wraps)
             return;
         walk->index[axis] = 0;

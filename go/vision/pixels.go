@@ -78,10 +78,10 @@ func (l *layout) tensor(picture image.Image) (*paddle.Tensor, error) {
 	if err != nil {
 		return nil, err
 	}
-	axis := func(size, first, count, room int) C.cr_stretch_axis {
-		return C.cr_stretch_axis{C.int64_t(size), C.int64_t(first), C.int64_t(count), C.int64_t(room)}
+	axis := func(size, first, count, room int) C.cr_resize_axis {
+		return C.cr_resize_axis{C.int64_t(size), C.int64_t(first), C.int64_t(count), C.int64_t(room)}
 	}
-	recipe := C.cr_planes_recipe{
+	recipe := C.cr_preprocessing{
 		across: axis(l.resized.X, l.kept.Min.X, l.kept.Dx(), l.room.X), down: axis(l.resized.Y, l.kept.Min.Y, l.kept.Dy(), l.room.Y),
 		filter: l.filter, unrounded: C.bool(l.unrounded), bgr: C.bool(l.bgr),
 	}
@@ -92,12 +92,12 @@ func (l *layout) tensor(picture image.Image) (*paddle.Tensor, error) {
 	var (
 		failure C.coracle_error
 		kernels *C.cr_kernels
-		source  C.cr_picture
+		source  C.cr_image
 		scratch C.cr_storage
 	)
 	defer C.cr_storage_release(&scratch, nil)
-	if C.cr_kernels_choose(nil, &kernels, &failure) != C.CORACLE_OK || C.cr_picture_of(view, &source, &failure) != C.CORACLE_OK ||
-		C.cr_picture_to_planes(kernels, nil, &source, &recipe, (*C.float)(&planes[0]), &scratch, &failure) != C.CORACLE_OK {
+	if C.cr_kernels_choose(nil, &kernels, &failure) != C.CORACLE_OK || C.cr_image_of(view, &source, &failure) != C.CORACLE_OK ||
+		C.cr_image_to_planes(kernels, nil, &source, &recipe, (*C.float)(&planes[0]), &scratch, &failure) != C.CORACLE_OK {
 		return nil, errorFromC(&failure)
 	}
 	return paddle.NewTensor(planes, 1, 3, l.room.Y, l.room.X)

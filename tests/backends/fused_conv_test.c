@@ -149,7 +149,7 @@ static void check_network(const program *p, const coracle_tensor *input, int see
     free((void *)other.data);
 }
 
-TEST(random_networks_agree_with_plain)
+TEST(random_networks_agree_with_reference)
 {
     for (int seed = 1; seed <= random_network_count(150); seed++) {
         random_seed((uint64_t)seed);
@@ -197,7 +197,7 @@ TEST(a_layers_result_is_broadcast_to_what_it_is_added_to)
 }
 
 /* Deep enough for two slices, and for three, on every instruction set. */
-TEST(sliced_products_agree_with_plain)
+TEST(sliced_products_agree_with_reference)
 {
     for (int seed = 0; seed < 6; seed++) {
         random_seed((uint64_t)seed);
@@ -215,7 +215,7 @@ TEST(sliced_products_agree_with_plain)
     }
 }
 
-TEST(wide_winograd_layers_agree_with_plain)
+TEST(wide_winograd_layers_agree_with_reference)
 {
     program p;
     program_begin(&p);
@@ -228,7 +228,7 @@ TEST(wide_winograd_layers_agree_with_plain)
     program_free(&p);
 }
 
-TEST(large_and_dilated_winograd_filters_agree_with_plain)
+TEST(large_and_dilated_winograd_filters_agree_with_reference)
 {
     for (int seed = 0; seed < 16; seed++) {
         random_seed((uint64_t)seed);
@@ -249,6 +249,6 @@ TEST(large_and_dilated_winograd_filters_agree_with_plain)
     }
 }
 
-RUN_TESTS(T(random_networks_agree_with_plain), T(a_layers_result_is_broadcast_to_what_it_is_added_to),
-          T(sliced_products_agree_with_plain), T(large_and_dilated_winograd_filters_agree_with_plain),
-          T(wide_winograd_layers_agree_with_plain))
+RUN_TESTS(T(random_networks_agree_with_reference), T(a_layers_result_is_broadcast_to_what_it_is_added_to),
+          T(sliced_products_agree_with_reference), T(large_and_dilated_winograd_filters_agree_with_reference),
+          T(wide_winograd_layers_agree_with_reference))

@@ -51,7 +51,7 @@ TEST(a_block_is_one_step_and_a_concat_needs_no_memory_of_its_own)
     for (size_t i = 0; i < CR_COUNT(steps); i++)
         assert_contains(coracle_session_profile(session, i)->description, steps[i]);
     assert_null(coracle_session_profile(session, CR_COUNT(steps)));
-    assert_int_equal(session->arena.size, sizeof(float) * 64 * 64 * (32 + 1));
+    assert_int_equal(session->tensor_arena.size, sizeof(float) * 64 * 64 * (32 + 1));
     coracle_session_destroy(session);
 }
 
@@ -59,12 +59,12 @@ TEST(memory_follows_the_largest_input)
 {
     coracle_session *session = open_network();
     run_at(session, 96, 96);
-    int64_t largest = session->arena.size;
+    int64_t largest = session->tensor_arena.size;
     assert_true(coracle_session_trim(session) >= (size_t)largest);
     assert_int_equal(session->context.budget.used, 0);
     for (int i = 0; i < 100; i++)
         run_at(session, random_int(1, 96), random_int(1, 96));
-    assert_in_range(session->arena.size, 1, largest + largest / 4);
+    assert_in_range(session->tensor_arena.size, 1, largest + largest / 4);
     coracle_session_destroy(session);
 }
 

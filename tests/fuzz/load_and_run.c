@@ -14,18 +14,18 @@ size_t program_start(const uint8_t *bytes, size_t size)
     return start;
 }
 
-static cr_tensor new_tensor(cr_region *region, cr_dtype dtype, const cr_shape *shape)
+static cr_tensor new_tensor(cr_arena *arena, cr_dtype dtype, const cr_shape *shape)
 {
     cr_tensor tensor = {0};
     if (shape->rank >= 0 && dtype != CR_ARRAY && dtype != CORACLE_UNKNOWN_DTYPE &&
         cr_tensor_describe(&tensor, dtype, shape, NULL) == CORACLE_OK && tensor.count <= MOST_ELEMENTS)
-        tensor.data = CR_NEW(region, char, cr_tensor_bytes(&tensor));
+        tensor.data = CR_NEW(arena, char, cr_tensor_bytes(&tensor));
     return tensor;
 }
 
-static bool write_weight(FILE *file, cr_region *region, const cr_value *value)
+static bool write_weight(FILE *file, cr_arena *arena, const cr_value *value)
 {
-    const cr_tensor tensor = new_tensor(region, value->dtype, &value->shape);
+    const cr_tensor tensor = new_tensor(arena, value->dtype, &value->shape);
     if (!tensor.data)
         return false;
     unsigned char header[128] = {[20] = 8}, *end = header + 22;
@@ -46,7 +46,7 @@ static bool write_weight(FILE *file, cr_region *region, const cr_value *value)
 }
 
 /* Before its weights are read, a model's parameters are its only values with names. */
-static bool write_weights(FILE *file, cr_region *region, const cr_graph *graph)
+static bool write_weights(FILE *file, cr_arena *arena, const cr_graph *graph)
 {
     for (const cr_value *last = NULL, *next;; last = next) {
         next = NULL;
@@ -56,7 +56,7 @@ static bool write_weights(FILE *file, cr_region *region, const cr_graph *graph)
                 (!next || strcmp(value->name, next->name) < 0))
                 next = value;
         }
-        if (!next || !write_weight(file, region, next))
+        if (!next || !write_weight(file, arena, next))
             return !next;
     }
 }
@@ -75,7 +75,7 @@ static int read_numbers(char **at, double *numbers, int most)
     return count;
 }
 
-static coracle_tensor read_input(char *line, cr_region *region, cr_dtype dtype)
+static coracle_tensor read_input(char *line, cr_arena *arena, cr_dtype dtype)
 {
     double numbers[MOST_NUMBERS];
     cr_shape shape = {.rank = read_numbers(&line, numbers, CR_MAX_RANK)};
@@ -83,14 +83,14 @@ static coracle_tensor read_input(char *line, cr_region *region, cr_dtype dtype)
     for (int axis = 0; axis < shape.rank; axis++)
         input.shape[axis] = shape.dims[axis] = cr_truncate(numbers[axis]);
     const int offset_count = read_numbers(&line, numbers, MOST_NUMBERS);
-    size_t *offsets = CR_NEW(region, size_t, offset_count);
+    size_t *offsets = CR_NEW(arena, size_t, offset_count);
     for (int i = 0; i < offset_count; i++)
         offsets[i] = (size_t)cr_truncate(numbers[i]);
-    coracle_lod_level *level = CR_NEW(region, coracle_lod_level, 1);
+    coracle_lod_level *level = CR_NEW(arena, coracle_lod_level, 1);
     *level = (coracle_lod_level){offsets, (size_t)offset_count};
     input.lod = level;
     input.lod_levels = offset_count > 0;
-    const cr_tensor tensor = new_tensor(region, dtype, &shape);
+    const cr_tensor tensor = new_tensor(arena, dtype, &shape);
     const int count = read_numbers(&line, numbers, MOST_NUMBERS);
     if (!tensor.data)
         return input;
@@ -147,18 +147,18 @@ bool load_and_run(const uint8_t *bytes, size_t size)
     coracle_model *described = coracle_model_open_memory(files, 1, &options, NULL);
     if (!described)
         return false;
-    cr_region region = {0};
+    cr_arena arena = {0};
     char *weights;
     FILE *file = open_memstream(&weights, &files[1].size);
-    bool ran = write_weights(file, &region, &described->graph);
+    bool ran = write_weights(file, &arena, &described->graph);
     fclose(file);
     files[1].data = weights;
 
     const int count = described->description.input_count;
-    coracle_tensor *inputs = CR_NEW(&region, coracle_tensor, count);
-    char *lines = cr_region_text(&region, bytes, start), *line;
+    coracle_tensor *inputs = CR_NEW(&arena, coracle_tensor, count);
+    char *lines = cr_arena_text(&arena, bytes, start), *line;
     for (int i = 0; i < count && (line = strsep(&lines, "\n")) && *line; i++)
-        inputs[i] = read_input(line + 1, &region, described->description.inputs[i].dtype);
+        inputs[i] = read_input(line + 1, &arena, described->description.inputs[i].dtype);
     options.describe_only = false;
     if (ran) {
         ran = opens_and_runs(files, &options, inputs);
@@ -168,7 +168,7 @@ bool load_and_run(const uint8_t *bytes, size_t size)
     for (int i = 0; i < count; i++)
         free((void *)inputs[i].data);
     free(weights);
-    cr_region_free(&region);
+    cr_arena_free(&arena);
     coracle_model_close(described);
     return ran;
 }

@@ -4,22 +4,22 @@
 #include "passes/passes.h"
 #include "support/program.h"
 
-static cr_picture random_picture(int width, int height)
+static cr_image random_picture(int width, int height)
 {
     static const int steps[] = {3, 3, 4, 4, 1};
     const int format = random_int(0, 4), size = width * height * steps[format];
     uint8_t *pixels = malloc((size_t)size);
     for (int i = 0; i < size; i++)
         pixels[i] = (uint8_t)random_int(0, 255);
-    cr_picture picture;
-    REQUIRE(cr_picture_of(&(coracle_image){pixels, width, height, 0, format}, &picture, NULL) == CORACLE_OK, "refused");
+    cr_image picture;
+    REQUIRE(cr_image_of(&(coracle_image){pixels, width, height, 0, format}, &picture, NULL) == CORACLE_OK, "refused");
     return picture;
 }
 
-static double level(const cr_picture *p, int64_t x, int64_t y, int channel)
+static double level(const cr_image *p, int64_t x, int64_t y, int channel)
 {
-    return p
-        ->pixels[cr_clamp(y, 0, p->height - 1) * p->stride + cr_clamp(x, 0, p->width - 1) * p->step + p->rgb[channel]];
+    return p->pixels[cr_clamp(y, 0, p->height - 1) * p->stride + cr_clamp(x, 0, p->width - 1) * p->pixel_bytes +
+                     p->rgb[channel]];
 }
 
 static double triangle(double x)
@@ -27,7 +27,7 @@ static double triangle(double x)
     return fmax(1 - fabs(x), 0);
 }
 
-static double sample(const cr_picture *p, double x, double y, int channel, bool cubic)
+static double sample(const cr_image *p, double x, double y, int channel, bool cubic)
 {
     double total = 0;
     for (int i = 0; i < 16; i++) {
@@ -43,9 +43,9 @@ TEST(planes_follow_the_definition)
 {
     const cr_kernels *kernels;
     for (int round = 0; (kernels = cr_kernels_available(round / 40)); round++) {
-        const cr_picture p = random_picture(random_int(1, 40), random_int(1, 40));
+        const cr_image p = random_picture(random_int(1, 40), random_int(1, 40));
         const int width = random_int(2, 40), height = random_int(1, 40);
-        const cr_planes_recipe recipe = {{width, 1, width - 1, width + 2},
+        const cr_preprocessing recipe = {{width, 1, width - 1, width + 2},
                                          {height, 0, height, height + 1},
                                          round % 2 ? CR_FILTER_CUBIC : CR_FILTER_LINEAR,
                                          true,
@@ -55,7 +55,7 @@ TEST(planes_follow_the_definition)
                                          {7, 8, 9}};
         float *planes = random_floats(3 * (width + 2) * (height + 1)), *got = planes;
         cr_storage scratch = {0};
-        assert_int_equal(cr_picture_to_planes(kernels, NULL, &p, &recipe, planes, &scratch, NULL), CORACLE_OK);
+        assert_int_equal(cr_image_to_planes(kernels, NULL, &p, &recipe, planes, &scratch, NULL), CORACLE_OK);
         for (int c = 0; c < 3; c++)
             for (int y = 0; y <= height; y++)
                 for (int x = 0; x < width + 2; x++, got++) {
@@ -74,12 +74,12 @@ TEST(cuts_and_turns_follow_the_definition)
 {
     const cr_kernels *kernels;
     for (int round = 0; (kernels = cr_kernels_available(round / 20)); round++) {
-        const cr_picture p = random_picture(random_int(1, 30), random_int(1, 30));
+        const cr_image p = random_picture(random_int(1, 30), random_int(1, 30));
         const cr_point corners[] = {{3, -2}, {19, 10}, {13, 18}, {-3, 6}}; /* 20 x 10 */
         cr_storage memory[2] = {0};
-        cr_picture cut, turned;
-        REQUIRE(cr_picture_cut(kernels, &p, corners, memory, &cut, NULL) == CORACLE_OK, "no cut");
-        REQUIRE(cr_picture_turn(&cut, 1, memory + 1, &turned, NULL) == CORACLE_OK, "no turn");
+        cr_image cut, turned;
+        REQUIRE(cr_image_cut(kernels, &p, corners, memory, &cut, NULL) == CORACLE_OK, "no cut");
+        REQUIRE(cr_image_turn(&cut, 1, memory + 1, &turned, NULL) == CORACLE_OK, "no turn");
         assert_true(turned.width == 10 && turned.height == 20);
         for (int i = 0; i < 600; i++) {
             const int x = i % 20, y = i / 20 % 10, c = i / 200;
@@ -93,7 +93,7 @@ TEST(cuts_and_turns_follow_the_definition)
     }
 }
 
-TEST(the_best_class_is_that_of_the_softmax)
+TEST(the_top_class_is_that_of_the_softmax)
 {
     const cr_kernels *kernels;
     for (int round = 0; (kernels = cr_kernels_available(round / 6)); round++) {
@@ -113,7 +113,7 @@ TEST(the_best_class_is_that_of_the_softmax)
             coracle_model *model;
             assert_int_equal(cr_model_open(&(cr_model_location){.files = p.files, .file_count = 2},
                                            &(coracle_options){.instruction_set = kernels->name, .threads = 2},
-                                           CR_PASSES_ALL | i * CR_PASS_BEST_CLASS, &model, NULL),
+                                           CR_PASSES_ALL | i * CR_PASS_TOP_CLASS, &model, NULL),
                              CORACLE_OK);
             sessions[i] = coracle_session_create(model, NULL);
             coracle_model_close(model);
@@ -135,4 +135,4 @@ TEST(the_best_class_is_that_of_the_softmax)
 }
 
 RUN_TESTS(T(planes_follow_the_definition), T(cuts_and_turns_follow_the_definition),
-          T(the_best_class_is_that_of_the_softmax))
+          T(the_top_class_is_that_of_the_softmax))

@@ -83,12 +83,12 @@ TEST(arithmetic_with_repeated_operands)
     EACH_TABLE(k)
     {
         for (int trial = 0; trial < 600; trial++) {
-            ptrdiff_t count = random_int(1, 40), a_step = random_int(0, 1), b_step = random_int(0, 1);
-            float *a = random_floats(a_step ? count : 1), *b = random_floats(b_step ? count : 1),
+            ptrdiff_t count = random_int(1, 40), a_stride = random_int(0, 1), b_stride = random_int(0, 1);
+            float *a = random_floats(a_stride ? count : 1), *b = random_floats(b_stride ? count : 1),
                   *out = random_floats(count);
-            k->arithmetic(trial % 6, out, a, a_step, b, b_step, count);
+            k->arithmetic(trial % 6, out, a, a_stride, b, b_stride, count);
             for (ptrdiff_t i = 0; i < count; i++) {
-                float x = a[i * a_step], y = b[i * b_step],
+                float x = a[i * a_stride], y = b[i * b_stride],
                       want[] = {x + y, x - y, x * y, x / y, fmaxf(x, y), fminf(x, y)};
                 assert_true(out[i] == want[trial % 6]);
             }

@@ -24,7 +24,7 @@ static void assert_matches_paddle(int passes, const char *instruction_set)
             instruction_set ? instruction_set : "the default kernels");
 }
 
-TEST(plain_versions_match_paddle)
+TEST(reference_versions_match_paddle)
 {
     assert_matches_paddle(0, NULL);
 }
@@ -63,7 +63,7 @@ TEST(every_operator_has_a_recorded_case)
     each_recording(note_operators, covered);
     const char *family;
     for (int i = 0; cr_op_at(i, &family); i++)
-        if (!covered[i] && !strstr("best_class custom", cr_op_at(i, &family)->name)) /* no program asks for these */
+        if (!covered[i] && !strstr("top_class custom", cr_op_at(i, &family)->name)) /* no program asks for these */
             cr_append(missing, sizeof missing, " %s", cr_op_at(i, &family)->name);
     REQUIRE(!*missing, "no case for:%s", missing);
 }
@@ -92,5 +92,5 @@ TEST(the_orders_of_paddles_kernels_name_its_attributes)
     REQUIRE(!*unknown, "Paddle 3 wrote no%s", unknown);
 }
 
-RUN_TESTS(T(the_orders_of_paddles_kernels_name_its_attributes), T(plain_versions_match_paddle),
+RUN_TESTS(T(the_orders_of_paddles_kernels_name_its_attributes), T(reference_versions_match_paddle),
           T(every_instruction_set_matches_paddle), T(any_pass_can_be_left_out), T(every_operator_has_a_recorded_case))

@@ -5,11 +5,11 @@
 #define OK(call) REQUIRE((call) == CORACLE_OK, "line %d: %s", __LINE__, error.message)
 #define REFUSED(call, part) (assert_int_not_equal(call, CORACLE_OK), assert_contains(error.message, part))
 #define MAP(...)                                                                                                       \
-    cr_launch_map(&launch, &region, &program, (cr_name_pair[]){__VA_ARGS__},                                           \
+    cr_launch_map(&launch, &arena, &program, (cr_name_pair[]){__VA_ARGS__},                                            \
                   sizeof((cr_name_pair[]){__VA_ARGS__}) / sizeof(cr_name_pair), &error)
 
 static cr_error error;
-static cr_region region;
+static cr_arena arena;
 static coracle_launch launch;
 static cr_argument arguments[] = {{"a0", CR_INPUT, CORACLE_FLOAT32, {2, {-1, 3}}, .last_use = 0},
                                   {"a1", CR_INTERNAL, CORACLE_INT64, {-1, {0}}, .last_use = 1},
@@ -91,7 +91,7 @@ TEST(one_binding_serves_other_memory_and_shapes)
     }
     REFUSED(coracle_launch_prepare(&launch, 2, 4, &error), "no operations");
     assert_true(cr_block_pool_release(&pool, &context.budget) >= 72 && context.budget.used == 0);
-    cr_region_free(&region);
+    cr_arena_free(&arena);
 }
 
 RUN_TESTS(T(names_map_one_to_one), T(wrong_bindings_are_named), T(one_binding_serves_other_memory_and_shapes))

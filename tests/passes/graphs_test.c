@@ -191,7 +191,7 @@ static void grow(graph *g)
         g->values[g->count++] = y;
 }
 
-TEST(random_graphs_agree_with_plain)
+TEST(random_graphs_agree_with_reference)
 {
     for (int seed = 1; seed <= random_network_count(400); seed++) {
         random_seed((uint64_t)seed);
@@ -217,4 +217,4 @@ TEST(random_graphs_agree_with_plain)
     }
 }
 
-RUN_TESTS(T(random_graphs_agree_with_plain))
+RUN_TESTS(T(random_graphs_agree_with_reference))

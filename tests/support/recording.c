@@ -8,26 +8,26 @@ static long long read_number(char **at)
 static void read_tensor(recording *r, FILE *file, char *line)
 {
     char *at, *role = strtok_r(line, " ", &at), *name = strtok_r(NULL, " ", &at), *type = strtok_r(NULL, " ", &at);
-    coracle_tensor tensor = {cr_region_text(&r->region, name, strlen(name)), cr_dtype_from_name(type),
+    coracle_tensor tensor = {cr_arena_text(&r->arena, name, strlen(name)), cr_dtype_from_name(type),
                              .rank = (int32_t)read_number(&at)};
     tensor.size = coracle_dtype_size(tensor.dtype);
     for (int i = 0; i < tensor.rank; i++)
         tensor.size *= (size_t)(tensor.shape[i] = read_number(&at));
-    coracle_lod_level *level = CR_NEW(&r->region, coracle_lod_level, 1);
+    coracle_lod_level *level = CR_NEW(&r->arena, coracle_lod_level, 1);
     level->count = (size_t)read_number(&at);
-    size_t *offsets = CR_NEW(&r->region, size_t, (int64_t)level->count);
+    size_t *offsets = CR_NEW(&r->arena, size_t, (int64_t)level->count);
     for (size_t i = 0; i < level->count; i++)
         offsets[i] = (size_t)read_number(&at);
     level->offsets = offsets;
     tensor.lod = level;
     tensor.lod_levels = level->count > 0;
-    void *data = CR_NEW(&r->region, char, (int64_t)tensor.size);
+    void *data = CR_NEW(&r->arena, char, (int64_t)tensor.size);
     REQUIRE(fread(data, 1, tensor.size, file) == tensor.size, "%s: %s is cut short", r->folder, tensor.name);
     tensor.data = data;
     if (cr_equal(role, "in"))
-        CR_PUSH(&r->region, r->inputs, r->input_count, tensor);
+        CR_PUSH(&r->arena, r->inputs, r->input_count, tensor);
     else
-        CR_PUSH(&r->region, r->outputs, r->output_count, tensor);
+        CR_PUSH(&r->arena, r->outputs, r->output_count, tensor);
 }
 
 void each_recording(void (*check)(const recording *r, void *context), void *context)
@@ -50,7 +50,7 @@ void each_recording(void (*check)(const recording *r, void *context), void *cont
             read_tensor(&r, file, line);
         fclose(file);
         check(&r, context);
-        cr_region_free(&r.region);
+        cr_arena_free(&r.arena);
         found++;
     }
     free(listing.names);

@@ -9,7 +9,7 @@ typedef struct {
     char folder[512];
     coracle_tensor *inputs, *outputs;
     int input_count, output_count;
-    cr_region region;
+    cr_arena arena;
 } recording;
 
 /* Calls `check` for each fixture in CORACLE_FIXTURES if that is set, else for each committed one. */

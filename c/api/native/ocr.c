@@ -33,12 +33,12 @@ void coracle_ocr_close(coracle_ocr *ocr)
 
 const coracle_ocr_page *coracle_ocr_read(coracle_ocr *ocr, const coracle_image *image, coracle_error *error)
 {
-    cr_picture picture;
+    cr_image picture;
     if (!ocr) {
         cr_error_set(error, CORACLE_INVALID_ARGUMENT, "the pipeline is NULL");
         return NULL;
     }
-    return cr_picture_of(image, &picture, error) == CORACLE_OK && cr_ocr_read(ocr, &picture, error) == CORACLE_OK
+    return cr_image_of(image, &picture, error) == CORACLE_OK && cr_ocr_read(ocr, &picture, error) == CORACLE_OK
                ? &ocr->page
                : NULL;
 }

@@ -85,18 +85,18 @@ static void attend(void *context, int64_t first, int64_t end, int thread)
             in[i] = a->call->in[i] ? (const float *)a->call->in[i]->data + cr_view_locate(&a->views[i], &a->batch, head)
                                    : NULL;
         float *out = (float *)a->call->out[0]->data + cr_view_locate(&a->out, &a->batch, head);
-        cr_factor keys = {in[KEY], a->views[KEY].strides[row], a->views[KEY].strides[column], a->depth,
-                          .columns = a->keys};
-        cr_factor values = {in[VALUE], a->views[VALUE].strides[row], a->views[VALUE].strides[column], a->keys,
-                            .columns = a->width};
+        cr_packed_matrix keys = {in[KEY], a->views[KEY].strides[row], a->views[KEY].strides[column], a->depth,
+                                 .columns = a->keys};
+        cr_packed_matrix values = {in[VALUE], a->views[VALUE].strides[row], a->views[VALUE].strides[column], a->keys,
+                                   .columns = a->width};
         float *memory = a->scratch + thread * a->floats;
-        cr_factor_prepare(&keys, kernels, memory);
-        cr_factor_prepare(&values, kernels, memory += cr_factor_floats(a->depth, a->keys));
-        float *scores = memory + cr_factor_floats(a->keys, a->width);
+        cr_pack_matrix(&keys, kernels, memory);
+        cr_pack_matrix(&values, kernels, memory += cr_packed_matrix_floats(a->depth, a->keys));
+        float *scores = memory + cr_packed_matrix_floats(a->keys, a->width);
         for (int64_t q = a->queries * part / a->parts, q_end = a->queries * (part + 1) / a->parts; q < q_end;
              q += SCORE_ROWS) {
             int64_t rows = CR_MIN(q_end - q, SCORE_ROWS), pitch = a->views[QUERY].strides[row];
-            cr_factor_apply(&keys, scores, a->keys, in[QUERY] + q * pitch, pitch, rows, false);
+            cr_multiply_packed(&keys, scores, a->keys, in[QUERY] + q * pitch, pitch, rows, false);
             kernels->activate(scores, scores, rows * a->keys, scale);
             for (int64_t i = 0; i < rows && a->keys > 0; i++) {
                 float *line = scores + i * a->keys;
@@ -105,12 +105,13 @@ static void attend(void *context, int64_t first, int64_t end, int thread)
                                         a->views[MASK].strides[column], a->keys);
                 kernels->softmax(line, line, a->keys);
             }
-            cr_factor_apply(&values, out + q * a->out.strides[row], a->out.strides[row], scores, a->keys, rows, false);
+            cr_multiply_packed(&values, out + q * a->out.strides[row], a->out.strides[row], scores, a->keys, rows,
+                               false);
         }
     }
 }
 
-static cr_status attention_fast(cr_call *call)
+static cr_status attention_optimized(cr_call *call)
 {
     attention a;
     cr_shape shape;
@@ -120,14 +121,15 @@ static cr_status attention_fast(cr_call *call)
         a.out.strides[permuted_axis(call, "out_perm", axis)] = out.strides[axis];
     int64_t heads = cr_shape_product(&a.batch, 0, a.batch.rank), threads = cr_team_size(call->context->team);
     a.parts = cr_clamp(a.queries / SCORE_ROWS, 1, cr_ceil_div(threads, heads));
-    a.floats = cr_size_add(cr_size_add(cr_factor_floats(a.depth, a.keys), cr_factor_floats(a.keys, a.width)),
-                           SCORE_ROWS * a.keys);
+    a.floats =
+        cr_size_add(cr_size_add(cr_packed_matrix_floats(a.depth, a.keys), cr_packed_matrix_floats(a.keys, a.width)),
+                    SCORE_ROWS * a.keys);
     CR_TRY(cr_scratch(call, cr_size_mul(a.floats, threads), sizeof(float), &a.scratch));
     cr_parallel(call, heads * a.parts, cr_truncate(call->flops / 16) / (heads * a.parts), attend, &a);
     return CORACLE_OK;
 }
 
 const cr_op cr_attention_ops[] = {
-    {"attention", "f f f f?", 1, CR_OP_INTERNAL, attention_infer, .fast = attention_fast},
+    {"attention", "f f f f?", 1, CR_OP_INTERNAL, attention_infer, .optimized = attention_optimized},
     {0},
 };

@@ -1,24 +1,24 @@
-/* The CPU's back end for formulas. It takes one strip of the result at a time, so memory is crossed once, and nothing
- * is generated at run time. Steps that have vector code pass a tile from one to the next in the CPU's registers; any
- * other value waits in a strip of its own, which stays in L1. */
+/* The CPU's back end for expressions. It takes one strip of the result at a time, so memory is crossed once, and
+ * nothing is generated at run time. Steps that have vector code pass a tile from one to the next in the CPU's
+ * registers; any other value waits in a strip of its own, which stays in L1. */
 #include "backends/backends.h"
 #include "partition/expression.h"
 #include "partition/launch.h"
 
 #include <stdlib.h>
 
-enum { STRIP = 1024, STRIP_OPERANDS = CR_FORMULA_INPUTS + CR_FORMULA_STEPS };
+enum { STRIP = 1024, STRIP_OPERANDS = CR_EXPRESSION_INPUTS + CR_EXPRESSION_OPERATIONS };
 
 typedef struct {
-    cr_formula formula;
+    cr_expression expression;
     int registers[STRIP_OPERANDS], register_count;
     int last_read[STRIP_OPERANDS]; /* by a step */
-} strip_program;
+} elementwise_program;
 
 /* A step may write over an operand that it is the last to read, since every loop reads a place before it writes it. */
-static void assign_registers(strip_program *p)
+static void assign_registers(elementwise_program *p)
 {
-    const cr_formula *f = &p->formula;
+    const cr_expression *f = &p->expression;
     int *last_read = p->last_read, busy_until[STRIP_OPERANDS] = {0};
     for (int i = 0; i < 3 * f->step_count; i++)
         last_read[f->steps[i / 3].operands[i % 3]] = i / 3;
@@ -28,7 +28,7 @@ static void assign_registers(strip_program *p)
         int chosen = 0;
         while (chosen < p->register_count && busy_until[chosen] > step)
             chosen++;
-        busy_until[p->registers[CR_FORMULA_INPUTS + step] = chosen] = last_read[CR_FORMULA_INPUTS + step];
+        busy_until[p->registers[CR_EXPRESSION_INPUTS + step] = chosen] = last_read[CR_EXPRESSION_INPUTS + step];
         p->register_count = CR_MAX(p->register_count, chosen + 1);
     }
 }
@@ -37,10 +37,10 @@ static coracle_status compile_strips(void *context, const coracle_program *progr
                                      coracle_error *error)
 {
     (void)context;
-    strip_program *p = *compiled = calloc(1, sizeof *p);
+    elementwise_program *p = *compiled = calloc(1, sizeof *p);
     if (!p)
         return CR_FAIL(error, CORACLE_OUT_OF_MEMORY, "the system refused memory for a program");
-    cr_formula_of((const cr_program *)program, (int)program->operation_count - 1, &p->formula);
+    cr_expression_of((const cr_program *)program, (int)program->operation_count - 1, &p->expression);
     assign_registers(p);
     return CORACLE_OK;
 }
@@ -68,7 +68,7 @@ typedef struct {
 /* The next `count` elements of a broadcast input: where they lie if they are one run of floats, and else gathered. */
 static void next_strip(strip *s, const cr_tensor *tensor, strip_cursor *c, int64_t count, float *gathered)
 {
-    const int64_t step = c->walk.step[0];
+    const int64_t step = c->walk.stride[0];
     s->data = gathered;
     s->step = 1;
     for (int64_t filled = 0, run; filled < count; filled += run) {
@@ -116,15 +116,15 @@ static void apply_rule(const cr_kernels *kernels, const cr_element_rule *rule, f
 }
 
 typedef struct {
-    const strip_program *program;
+    const elementwise_program *program;
     const cr_kernels *kernels;
-    const cr_tensor *inputs[CR_FORMULA_INPUTS], *out;
+    const cr_tensor *inputs[CR_EXPRESSION_INPUTS], *out;
     float *registers;
 } strip_job;
 
 /* Instructions that wait to be run together. */
 typedef struct {
-    cr_tile_instruction list[3 * CR_FORMULA_STEPS];
+    cr_tile_instruction list[3 * CR_EXPRESSION_OPERATIONS];
     int count;
     const strip *held; /* what the tile has after them */
 } tile_queue;
@@ -156,8 +156,8 @@ static void run_queue(const cr_kernels *kernels, tile_queue *q, int64_t length)
 
 static void run_one_strip(const strip_job *job, strip_cursor *cursors, float *registers, int64_t first, int64_t count)
 {
-    const strip_program *p = job->program;
-    const cr_formula *f = &p->formula;
+    const elementwise_program *p = job->program;
+    const cr_expression *f = &p->expression;
     const int direct_step = job->out->dtype == CORACLE_FLOAT32 ? f->step_count - 1 : -1; /* writes the output itself */
     float *out = direct_step >= 0 ? (float *)job->out->data + first : NULL;
     strip strips[STRIP_OPERANDS], *result = NULL;
@@ -170,14 +170,14 @@ static void run_one_strip(const strip_job *job, strip_cursor *cursors, float *re
         const cr_element_rule *rule = &f->steps[i].rule;
         const strip *x = &strips[f->steps[i].operands[0]], *y = &strips[f->steps[i].operands[1]],
                     *z = &strips[f->steps[i].operands[2]];
-        result = &strips[CR_FORMULA_INPUTS + i];
+        result = &strips[CR_EXPRESSION_INPUTS + i];
         if (!x->step && !y->step && !z->step) {
             float number;
             apply_rule(job->kernels, rule, &number, x, y, z, 1);
             make_uniform(result, number);
             continue;
         }
-        result->data = i == direct_step ? out : registers + p->registers[CR_FORMULA_INPUTS + i] * STRIP;
+        result->data = i == direct_step ? out : registers + p->registers[CR_EXPRESSION_INPUTS + i] * STRIP;
         result->step = 1;
         if (count % CR_TILE_FLOATS == 0 && (rule->has_arithmetic || rule->activation.kind != CR_IDENTITY)) {
             queue_step(&queue, rule, x, y, result, queue.held && p->last_read[queue.held - strips] > i);
@@ -194,10 +194,10 @@ static void run_one_strip(const strip_job *job, strip_cursor *cursors, float *re
 static void run_strip_range(void *context, int64_t first, int64_t end, int thread)
 {
     const strip_job *job = context;
-    strip_cursor cursors[CR_FORMULA_INPUTS];
+    strip_cursor cursors[CR_EXPRESSION_INPUTS];
     first *= STRIP;
     end = CR_MIN(end * STRIP, job->out->count);
-    for (int i = 0; i < job->program->formula.input_count; i++) {
+    for (int i = 0; i < job->program->expression.input_count; i++) {
         const cr_view view = cr_view_broadcast(job->inputs[i], &job->out->shape);
         cr_walk *walk = &cursors[i].walk;
         *walk = cr_walk_begin(&job->out->shape, &view, 1);
@@ -212,15 +212,15 @@ static coracle_status run_strips(void *context, void *compiled, coracle_launch *
                                  bool deterministic, coracle_error *error)
 {
     (void)context, (void)arguments, (void)deterministic;
-    const strip_program *p = compiled;
+    const elementwise_program *p = compiled;
     cr_call call = {.context = launch->context};
-    CR_TRY(coracle_launch_prepare(launch, 0, (size_t)p->formula.step_count, error));
-    strip_job job = {p, call.context->kernels, .out = launch->bindings[p->formula.output].tensor};
-    for (int i = 0; i < p->formula.input_count; i++)
-        job.inputs[i] = launch->bindings[p->formula.inputs[i]].tensor;
+    CR_TRY(coracle_launch_prepare(launch, 0, (size_t)p->expression.step_count, error));
+    strip_job job = {p, call.context->kernels, .out = launch->bindings[p->expression.output].tensor};
+    for (int i = 0; i < p->expression.input_count; i++)
+        job.inputs[i] = launch->bindings[p->expression.inputs[i]].tensor;
     CR_TRY(
         cr_scratch(&call, cr_team_size(call.context->team) * p->register_count * STRIP, sizeof(float), &job.registers));
-    cr_parallel(&call, cr_ceil_div(job.out->count, STRIP), STRIP * p->formula.step_count / 2, run_strip_range, &job);
+    cr_parallel(&call, cr_ceil_div(job.out->count, STRIP), STRIP * p->expression.step_count / 2, run_strip_range, &job);
     return CORACLE_OK;
 }
 
@@ -230,7 +230,7 @@ static void discard_strips(void *context, void *compiled)
     free(compiled);
 }
 
-const cr_target cr_strip_target = {
+const cr_target cr_elementwise_target = {
     {sizeof(coracle_backend), "strip", 2, .compile = compile_strips, .run = run_strips, .discard = discard_strips},
     .built_in = true,
     .is_cpu = true};

@@ -10,7 +10,7 @@ typedef struct {
 static band_patch patch_under(const cr_window *w, int64_t rows, int64_t columns)
 {
     int64_t reach = (rows - 1) * w->stride[0] + 1, slab = CR_MIN(w->dilation[0], reach);
-    return (band_patch){reach + (w->kernel[0] - 1) * slab, (columns - 1) * w->stride[1] + cr_window_span(w, 1), slab};
+    return (band_patch){reach + (w->kernel[0] - 1) * slab, (columns - 1) * w->stride[1] + cr_window_extent(w, 1), slab};
 }
 
 /* The floats that `count` pointers or offsets take, kept aligned. */
@@ -41,10 +41,10 @@ int64_t cr_layer_scratch(const cr_placed_layer *placed, int64_t rows, int64_t co
 static void copy_patch(const cr_placed_layer *placed, int64_t image, int64_t top, int64_t left, band_patch patch,
                        float *copy)
 {
-    const cr_image *in = &placed->in;
+    const cr_feature_map *in = &placed->in;
     const int64_t planes = placed->layer->planar ? in->channels : 1, channels = in->channels / planes;
     int64_t first, end;
-    cr_steps_inside(left, 1, patch.columns, in->size[1], &first, &end);
+    cr_indices_inside(left, 1, patch.columns, in->size[1], &first, &end);
     for (int64_t plane = 0; plane < planes; plane++) {
         for (int64_t row = 0; row < patch.rows; row++, copy += patch.columns * channels) {
             int64_t y = top + row / patch.slab * placed->window.dilation[0] + row % patch.slab;
@@ -54,7 +54,7 @@ static void copy_patch(const cr_placed_layer *placed, int64_t image, int64_t top
             }
             memset(copy, 0, (size_t)(first * channels) * sizeof *copy);
             placed->kernels->copy_pixels(copy + first * channels, channels,
-                                         cr_image_at(in, image, plane, y, left + first), in->step[1], end - first,
+                                         cr_map_at(in, image, plane, y, left + first), in->stride[1], end - first,
                                          channels);
             memset(copy + end * channels, 0, (size_t)((patch.columns - end) * channels) * sizeof *copy);
         }
@@ -71,30 +71,30 @@ static void aim_at_windows(const cr_placed_layer *placed, const cr_band *band, c
     const int64_t top = band->y * w->stride[0] - w->before[0], left = band->x * w->stride[1] - w->before[1];
     const band_patch patch = patch_under(w, band->rows, band->columns);
     const bool whole_rows = w->kernel[1] > 1 && w->dilation[1] == 1 && layer->groups == 1;
-    cr_image source = placed->in;
-    int64_t kernel_row_step = w->dilation[0] * source.step[0];
+    cr_feature_map source = placed->in;
+    int64_t kernel_row_stride = w->dilation[0] * source.stride[0];
     if (top >= 0 && left >= 0 && left + patch.columns <= source.size[1] &&
-        top + (band->rows - 1) * w->stride[0] + cr_window_span(w, 0) <= source.size[0] &&
-        (!whole_rows || layer->planar || source.step[1] == source.channels)) {
-        source.data = cr_image_at(&source, band->image, 0, top, left);
+        top + (band->rows - 1) * w->stride[0] + cr_window_extent(w, 0) <= source.size[0] &&
+        (!whole_rows || layer->planar || source.stride[1] == source.channels)) {
+        source.data = cr_map_at(&source, band->image, 0, top, left);
     } else {
         copy_patch(placed, band->image, top, left, patch, copy);
         source.data = copy;
-        source.step[1] = layer->planar ? 1 : source.channels;
-        source.step[0] = patch.columns * source.step[1];
-        source.channel_step = patch.rows * patch.columns;
-        kernel_row_step = patch.slab * source.step[0];
+        source.stride[1] = layer->planar ? 1 : source.channels;
+        source.stride[0] = patch.columns * source.stride[1];
+        source.channel_stride = patch.rows * patch.columns;
+        kernel_row_stride = patch.slab * source.stride[0];
     }
     for (int64_t y = 0; y < band->rows; y++)
         for (int64_t x = 0; x < band->columns; x++)
-            *inputs++ = source.data + y * w->stride[0] * source.step[0] + x * w->stride[1] * source.step[1];
-    task->runs = 0;
-    task->run_length = (layer->planar ? 1 : layer->in_channels / layer->groups) * (whole_rows ? w->kernel[1] : 1);
+            *inputs++ = source.data + y * w->stride[0] * source.stride[0] + x * w->stride[1] * source.stride[1];
+    task->spans = 0;
+    task->span_length = (layer->planar ? 1 : layer->in_channels / layer->groups) * (whole_rows ? w->kernel[1] : 1);
     for (int64_t plane = 0; plane < (layer->planar ? layer->in_channels : 1); plane++)
         for (int64_t ky = 0; ky < w->kernel[0]; ky++)
             for (int64_t kx = 0; kx < (whole_rows ? 1 : w->kernel[1]); kx++)
-                offsets[task->runs++] =
-                    plane * source.channel_step + ky * kernel_row_step + kx * w->dilation[1] * source.step[1];
+                offsets[task->spans++] =
+                    plane * source.channel_stride + ky * kernel_row_stride + kx * w->dilation[1] * source.stride[1];
 }
 
 static void run_dense(const cr_placed_layer *placed, const cr_band *band, cr_pixels in, cr_pixels out,
@@ -106,11 +106,11 @@ static void run_dense(const cr_placed_layer *placed, const cr_band *band, cr_pix
     ptrdiff_t *offsets = (ptrdiff_t *)(scratch + table_floats(pixels));
     cr_gemm task = {.inputs = inputs,
                     .pixels = pixels,
-                    .run_offsets = offsets,
-                    .runs = 1,
-                    .run_length = group_inputs,
+                    .span_offsets = offsets,
+                    .spans = 1,
+                    .span_length = group_inputs,
                     .channels = band->channels / layer->groups,
-                    .wishes = band->wishes,
+                    .prefetch = band->prefetch,
                     .out_pitch = out.pitch};
     if (in.data) {
         offsets[0] = 0;
@@ -119,16 +119,16 @@ static void run_dense(const cr_placed_layer *placed, const cr_band *band, cr_pix
     } else {
         aim_at_windows(placed, band, &task, inputs, offsets, (float *)offsets + table_floats(most_runs(placed)));
     }
-    task.weights = layer->weights + band->first_channel * task.runs * task.run_length;
+    task.weights = layer->weights + band->first_channel * task.spans * task.span_length;
     for (int64_t group = 0; group < layer->groups; group++) {
         if (group > 0) {
             task.weights += cr_layer_matrix_floats(layer, placed->kernels);
-            for (int64_t run = 0; run < task.runs; run++)
+            for (int64_t run = 0; run < task.spans; run++)
                 offsets[run] += group_inputs;
         }
         task.out = out.data + group * task.channels;
         task.epilogue = cr_epilogue_from(epilogue, group * task.channels);
-        (layer->kind == CR_LAYER_DOTS ? placed->kernels->dots : placed->kernels->gemm)(&task);
+        (layer->kind == CR_LAYER_GEMV ? placed->kernels->gemv : placed->kernels->gemm)(&task);
     }
 }
 
@@ -140,8 +140,8 @@ static void run_dense_in_pieces(const cr_placed_layer *placed, const cr_band *ba
     enum { FEW_WEIGHTS = 16 << 10, WIDE = 96 };
     const cr_window *w = &placed->window;
     int64_t cuts[4] = {0, 0, 0, band->columns};
-    cr_steps_inside(band->x * w->stride[1] - w->before[1], w->stride[1], band->columns,
-                    placed->in.size[1] - cr_window_span(w, 1) + 1, &cuts[1], &cuts[2]);
+    cr_indices_inside(band->x * w->stride[1] - w->before[1], w->stride[1], band->columns,
+                      placed->in.size[1] - cr_window_extent(w, 1) + 1, &cuts[1], &cuts[2]);
     if (in.data || placed->layer->weight_count > FEW_WEIGHTS || cuts[2] - cuts[1] < WIDE) {
         run_dense(placed, band, in, out, epilogue, scratch);
         return;
@@ -164,25 +164,25 @@ static void run_depthwise(const cr_placed_layer *placed, const cr_band *band, cr
                           const cr_epilogue *epilogue)
 {
     const cr_window *w = &placed->window;
-    const cr_image *in = &placed->in;
+    const cr_feature_map *in = &placed->in;
     const int64_t row_weights = w->kernel[1] * placed->kernels->lanes;
-    cr_depthwise task = {.in_pitch = in->step[1],
-                         .in_row_step = w->dilation[0] * in->step[0],
+    cr_depthwise task = {.in_pitch = in->stride[1],
+                         .in_row_stride = w->dilation[0] * in->stride[0],
                          .in_width = in->size[1],
                          .first_column = band->x * w->stride[1] - w->before[1],
                          .kernel_width = w->kernel[1],
                          .stride = w->stride[1],
                          .dilation = w->dilation[1],
-                         .weights_step = w->kernel[0] * row_weights,
+                         .weights_stride = w->kernel[0] * row_weights,
                          .pixels = band->columns,
                          .channels = band->channels,
                          .out_pitch = out.pitch,
                          .epilogue = *epilogue};
     for (int64_t row = 0; row < band->rows; row++) {
         int64_t top = (band->y + row) * w->stride[0] - w->before[0], first, end;
-        cr_steps_inside(top, w->dilation[0], w->kernel[0], in->size[0], &first, &end);
+        cr_indices_inside(top, w->dilation[0], w->kernel[0], in->size[0], &first, &end);
         task.kernel_rows = end - first;
-        task.in = cr_image_at(in, band->image, 0, end > first ? top + first * w->dilation[0] : 0, 0);
+        task.in = cr_map_at(in, band->image, 0, end > first ? top + first * w->dilation[0] : 0, 0);
         task.weights = placed->layer->weights + first * row_weights;
         task.out = out.data + row * band->columns * out.pitch;
         placed->kernels->depthwise(&task);
@@ -218,7 +218,7 @@ void cr_layer_run(const cr_placed_layer *placed, const cr_band *band, cr_pixels 
     out.data += band->first_channel;
 
     /* What the producer cannot do in its registers is done to the stored band, while that is still in cache. */
-    const bool is_product = layer->kind == CR_LAYER_DENSE || layer->kind == CR_LAYER_DOTS;
+    const bool is_product = layer->kind == CR_LAYER_DENSE || layer->kind == CR_LAYER_GEMV;
     const bool adds_residual = own.residual && is_product && !own.residual_last;
     const bool activates =
         own.activation.kind <= CR_LAST_CHEAP_ACTIVATION && (!own.residual || adds_residual || own.residual_last);

@@ -6,9 +6,9 @@
 
 typedef struct {
     const cr_call *call;
-    const cr_chain *chain;
+    const cr_fused_conv *chain;
     cr_placed_layer placed[CR_MAX_LAYERS];
-    cr_image out;
+    cr_feature_map out;
     /* A gate or residual may be larger than the first layer's map along images, rows or columns, where that has one.
      * The layer is then placed with the larger extent, and computes its one for each. */
     bool stretched[3];

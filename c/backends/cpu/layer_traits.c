@@ -7,7 +7,7 @@ cr_window cr_layer_window(const cr_layer *layer)
         return layer->window;
     cr_window window = {.stride = {1, 1}, .dilation = {1, 1}};
     for (int i = 0; i < 2; i++) {
-        window.kernel[i] = cr_ceil_div(cr_window_span(&layer->window, i), layer->window.stride[i]);
+        window.kernel[i] = cr_ceil_div(cr_window_extent(&layer->window, i), layer->window.stride[i]);
         window.before[i] = window.kernel[i] - 1;
     }
     return window;
@@ -18,14 +18,14 @@ bool cr_layer_is_pointwise(const cr_layer *layer)
     const cr_window *w = &layer->window;
     for (int i = 0; i < 2; i++) {
         int64_t block = layer->transposed ? w->stride[i] : 1;
-        if (cr_window_span(w, i) != block || w->stride[i] != block || w->before[i] || w->after[i] ||
+        if (cr_window_extent(w, i) != block || w->stride[i] != block || w->before[i] || w->after[i] ||
             layer->output_padding[i] || (w->same && block > 1))
             return false;
     }
     return !layer->planar && layer->kind != CR_LAYER_DEPTHWISE;
 }
 
-int cr_chain_overwritable_input(const cr_chain *chain)
+int cr_chain_overwritable_input(const cr_fused_conv *chain)
 {
     const cr_layer *first = &chain->layers[0], *last = &chain->layers[chain->count - 1];
     /* A residual must be read before the first store at its place. */
@@ -38,9 +38,9 @@ int cr_chain_overwritable_input(const cr_chain *chain)
     return first->kind == CR_LAYER_SCALE || (chain->count > 1 && cr_layer_is_pointwise(first)) ? 0 : -1;
 }
 
-void cr_chain_describe(const cr_chain *chain, char *text, size_t capacity)
+void cr_chain_describe(const cr_fused_conv *chain, char *text, size_t capacity)
 {
-    static const char *const kinds[] = {"", "depthwise ", "scale ", "winograd ", "dots "};
+    static const char *const kinds[] = {"", "depthwise ", "scale ", "winograd ", "gemv "};
     static const char *const activations[] = {"",        " relu",    " clamp", " hardswish", " hardsigmoid", " leaky",
                                               " linear", " sigmoid", " silu",  " gelu",      " gelu",        " tanh",
                                               " mish",   " exp",     " sqrt",  " abs"};

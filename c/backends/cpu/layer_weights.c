@@ -17,7 +17,7 @@ int64_t cr_layer_matrix_floats(const cr_layer *layer, const cr_kernels *kernels)
 {
     int64_t filters = cr_layer_filters(layer) / layer->groups;
     return cr_size_mul(layer_depth(layer),
-                       layer->kind == CR_LAYER_DOTS ? filters : cr_round_up(filters, kernels->lanes));
+                       layer->kind == CR_LAYER_GEMV ? filters : cr_round_up(filters, kernels->lanes));
 }
 
 /* The floats of one per-channel array, with the spare vector that the kernels may read. */
@@ -54,7 +54,7 @@ static void choose_dense_kind(cr_layer *layer, const cr_kernels *kernels)
     if (layer->groups > 1 || layer->planar || layer->transposed)
         return;
     if (layer->channels <= kernels->lanes / 4 && layer_depth(layer) >= 64 && (!layer->matrix || layer->channels == 1)) {
-        layer->kind = CR_LAYER_DOTS;
+        layer->kind = CR_LAYER_GEMV;
     } else if ((layer->winograd = choose_winograd(layer)).tile) {
         layer->kind = CR_LAYER_WINOGRAD;
     }
@@ -139,7 +139,7 @@ static cr_status pack_filters(const packing *p)
     return CORACLE_OK;
 }
 
-static cr_status pack_dots(const packing *p)
+static cr_status pack_gemv(const packing *p)
 {
     const int64_t taps = layer_taps(p->layer), inputs = p->layer->in_channels, depth = taps * inputs;
     for (int64_t filter = 0; filter < p->layer->channels; filter++) {
@@ -201,7 +201,7 @@ cr_status cr_layer_pack_weights(cr_layer *layer, const cr_kernels *kernels, floa
                        err};
     if (layer->kind == CR_LAYER_DEPTHWISE)
         return pack_depthwise(&p);
-    if (layer->kind == CR_LAYER_DOTS)
-        return pack_dots(&p);
+    if (layer->kind == CR_LAYER_GEMV)
+        return pack_gemv(&p);
     return layer->matrix ? pack_matrix(&p) : pack_filters(&p);
 }

@@ -27,9 +27,9 @@ static cr_status layers_infer(cr_call *call)
 /* With more, fetching the weights ahead matters more than fetching the maps. */
 enum { MOST_RESIDENT_WEIGHT_BYTES = 384 << 10 };
 
-static cr_pixels band_in(const cr_image *map, const cr_band *band)
+static cr_pixels band_in(const cr_feature_map *map, const cr_band *band)
 {
-    return (cr_pixels){cr_image_at(map, band->image, 0, band->y, band->x), map->step[1]};
+    return (cr_pixels){cr_map_at(map, band->image, 0, band->y, band->x), map->stride[1]};
 }
 
 /* The band of an input that is added to the layer: in place, or repeated into scratch if it is smaller. */
@@ -37,7 +37,7 @@ static cr_pixels residual_band(const cr_chain_run *run, const cr_placed_layer *p
                                float *scratch)
 {
     const cr_residual *residual = &placed->layer->residual;
-    cr_image added = cr_as_map(run->call->in[residual->index]);
+    cr_feature_map added = cr_as_map(run->call->in[residual->index]);
     if (!cr_spreads_residual(run, placed))
         return band_in(&added, band);
     ptrdiff_t *columns = (ptrdiff_t *)(scratch + run->columns_at);
@@ -46,28 +46,28 @@ static cr_pixels residual_band(const cr_chain_run *run, const cr_placed_layer *p
     for (int64_t row = 0; row < band->rows; row++) {
         int64_t y = CR_MIN((band->y + row) >> residual->shift[0], added.size[0] - 1);
         placed->kernels->pick_pixels(scratch + run->residual_at + row * band->columns * added.channels, added.channels,
-                                     cr_image_at(&added, CR_MIN(band->image, added.batch - 1), 0, y, 0), added.step[1],
+                                     cr_map_at(&added, CR_MIN(band->image, added.batch - 1), 0, y, 0), added.stride[1],
                                      columns, band->columns, added.channels);
     }
     return (cr_pixels){scratch + run->residual_at, added.channels};
 }
 
 /* Moves a transposed layer's phases to their pixels in `to`, where the grid's origin falls at (top, left). */
-static void spread_phases(const cr_placed_layer *placed, const cr_band *band, const float *phases, const cr_image *to,
-                          int64_t top, int64_t left)
+static void spread_phases(const cr_placed_layer *placed, const cr_band *band, const float *phases,
+                          const cr_feature_map *to, int64_t top, int64_t left)
 {
     const int64_t *stride = placed->layer->window.stride, channels = placed->layer->channels,
                   pitch = cr_layer_filters(placed->layer);
-    const bool whole = to->step[1] == channels && left + band->x * stride[1] >= 0 &&
+    const bool whole = to->stride[1] == channels && left + band->x * stride[1] >= 0 &&
                        left + (band->x + band->columns) * stride[1] <= to->size[1];
     for (int64_t row = 0; row < band->rows * stride[0]; row++) {
         int64_t y = top + band->y * stride[0] + row;
         for (int64_t phase = 0; y >= 0 && y < to->size[0] && phase < (whole ? 1 : stride[1]); phase++) {
             int64_t x = left + band->x * stride[1] + phase, first, end;
-            cr_steps_inside(x, stride[1], band->columns, to->size[1], &first, &end);
+            cr_indices_inside(x, stride[1], band->columns, to->size[1], &first, &end);
             if (first < end)
-                placed->kernels->copy_pixels(cr_image_at(to, band->image, 0, y, x + first * stride[1]),
-                                             stride[1] * to->step[1],
+                placed->kernels->copy_pixels(cr_map_at(to, band->image, 0, y, x + first * stride[1]),
+                                             stride[1] * to->stride[1],
                                              phases + (row / stride[0] * band->columns + first) * pitch +
                                                  (row % stride[0] * stride[1] + phase) * channels,
                                              pitch, end - first, whole ? stride[1] * channels : channels);
@@ -100,48 +100,48 @@ static const float *gate_of(const cr_chain_run *run, const cr_layer *layer, cons
 {
     if (!layer->gate)
         return NULL;
-    const cr_image gates = cr_as_map(run->call->in[layer->gate]);
-    return cr_image_at(&gates, CR_MIN(band->image, gates.batch - 1), 0, 0, 0);
+    const cr_feature_map gates = cr_as_map(run->call->in[layer->gate]);
+    return cr_map_at(&gates, CR_MIN(band->image, gates.batch - 1), 0, 0, 0);
 }
 
-static void wish_for(cr_wish_list *wishes, const float *first, int64_t floats)
+static void wish_for(cr_prefetch_list *prefetch, const float *first, int64_t floats)
 {
-    if (wishes->count < CR_MAX_WISHES && floats > 0) {
-        wishes->spans[wishes->count].next = (uintptr_t)first;
-        wishes->spans[wishes->count++].end = (uintptr_t)first + (uintptr_t)floats * sizeof(float);
+    if (prefetch->count < CR_MAX_PREFETCH_SPANS && floats > 0) {
+        prefetch->spans[prefetch->count].next = (uintptr_t)first;
+        prefetch->spans[prefetch->count++].end = (uintptr_t)first + (uintptr_t)floats * sizeof(float);
     }
 }
 
 /* Lists what a band will touch outside the cache: its output, its residuals, and the input rows that the band above it
  * did not read. The last are listed last, since they are needed first. */
-static void wish_for_band(const cr_chain_run *run, const cr_band *band, cr_wish_list *wishes)
+static void wish_for_band(const cr_chain_run *run, const cr_band *band, cr_prefetch_list *prefetch)
 {
     const cr_placed_layer *first = &run->placed[0];
     const int64_t pixels = band->rows * band->columns;
-    if (!run->placed[run->chain->count - 1].layer->transposed && 2 * run->out.channels > run->out.step[1])
-        wish_for(wishes, band_in(&run->out, band).data, pixels * run->out.step[1]);
+    if (!run->placed[run->chain->count - 1].layer->transposed && 2 * run->out.channels > run->out.stride[1])
+        wish_for(prefetch, band_in(&run->out, band).data, pixels * run->out.stride[1]);
     for (int i = 0; i < run->chain->count; i++) {
         const cr_residual *residual = &run->placed[i].layer->residual;
         if (residual->source == CR_RESIDUAL_INPUT && !cr_spreads_residual(run, &run->placed[i])) {
-            cr_image added = cr_as_map(run->call->in[residual->index]);
-            wish_for(wishes, band_in(&added, band).data, added.data == run->out.data ? 0 : pixels * added.step[1]);
+            cr_feature_map added = cr_as_map(run->call->in[residual->index]);
+            wish_for(prefetch, band_in(&added, band).data, added.data == run->out.data ? 0 : pixels * added.stride[1]);
         }
     }
-    const cr_image *in = &first->in;
+    const cr_feature_map *in = &first->in;
     const cr_window *w = &first->window;
     if (cr_layer_is_pointwise(first->layer)) {
-        wish_for(wishes, band_in(in, band).data, pixels * in->step[1]);
+        wish_for(prefetch, band_in(in, band).data, pixels * in->stride[1]);
         return;
     }
     const int64_t end =
-        CR_MIN((band->y + band->rows - 1) * w->stride[0] - w->before[0] + cr_window_span(w, 0), in->size[0]);
+        CR_MIN((band->y + band->rows - 1) * w->stride[0] - w->before[0] + cr_window_extent(w, 0), in->size[0]);
     const int64_t top = CR_MAX(end - (band->rows - 1) * w->stride[0] - CR_MIN(w->stride[0], w->kernel[0]), 0),
                   left = CR_MIN(band->x * w->stride[1], in->size[1] - 1);
     const int64_t rows = run->bands_across > 1 ? 1 : end - top;
     for (int64_t plane = 0; plane < (first->layer->planar ? in->channels : 1); plane++)
         for (int64_t y = top; y < end; y += rows)
-            wish_for(wishes, cr_image_at(in, band->image, plane, y, left),
-                     (rows - 1) * in->step[0] + band->columns * w->stride[1] * in->step[1]);
+            wish_for(prefetch, cr_map_at(in, band->image, plane, y, left),
+                     (rows - 1) * in->stride[0] + band->columns * w->stride[1] * in->stride[1]);
 }
 
 static void run_band(void *context, int64_t task, int thread)
@@ -154,12 +154,12 @@ static void run_band(void *context, int64_t task, int thread)
     const int64_t bands = run->out.batch * run->bands_down * run->bands_across, part = task / bands;
     float *scratch = run->scratch + thread * run->thread_floats;
     cr_band band = band_at(run, task % bands);
-    cr_wish_list wishes;
-    wishes.count = 0;
-    band.wishes = &wishes;
+    cr_prefetch_list prefetch;
+    prefetch.count = 0;
+    band.prefetch = &prefetch;
     if (task + 1 < bands && run->call->weight_bytes <= MOST_RESIDENT_WEIGHT_BYTES && !cr_is_stretched(run)) {
         cr_band next = band_at(run, task + 1);
-        wish_for_band(run, &next, &wishes);
+        wish_for_band(run, &next, &prefetch);
     }
     cr_pixels results[CR_MAX_LAYERS], in = {0};
     for (int i = 0; i < run->chain->count; in = results[i++]) {
@@ -188,9 +188,9 @@ static void run_band(void *context, int64_t task, int thread)
         } else if (layer->transposed) {
             const int64_t *stride = layer->window.stride;
             cr_band grown = {band.image,         band.y * stride[0],       band.rows * stride[0],
-                             band.x * stride[1], band.columns * stride[1], .wishes = &wishes};
-            cr_image to = {results[i].data, .size = {grown.rows, grown.columns},
-                           .step = {grown.columns * results[i].pitch, results[i].pitch}};
+                             band.x * stride[1], band.columns * stride[1], .prefetch = &prefetch};
+            cr_feature_map to = {results[i].data, .size = {grown.rows, grown.columns},
+                                 .stride = {grown.columns * results[i].pitch, results[i].pitch}};
             spread_phases(placed, &band, out.data, &to, -grown.y, -grown.x);
             band = grown;
         }
@@ -201,7 +201,7 @@ static void run_band(void *context, int64_t task, int thread)
                                            band.channels, 1);
 }
 
-static cr_status layers_fast(cr_call *call)
+static cr_status layers_optimized(cr_call *call)
 {
     cr_chain_run run;
     CR_TRY(cr_place_chain(call, &run));
@@ -221,6 +221,6 @@ static cr_status layers_fast(cr_call *call)
 }
 
 const cr_op cr_layers_ops[] = {
-    {"layers", "f*", CR_ANY_OUTPUTS, CR_OP_INTERNAL | CR_OP_PITCHED, layers_infer, .fast = layers_fast},
+    {"layers", "f*", CR_ANY_OUTPUTS, CR_OP_INTERNAL | CR_OP_PITCHED, layers_infer, .optimized = layers_optimized},
     {0},
 };

@@ -19,7 +19,7 @@ typedef enum {
     CR_LAYER_SCALE,
     /* Chosen for a dense layer when its weights are packed: */
     CR_LAYER_WINOGRAD,
-    CR_LAYER_DOTS
+    CR_LAYER_GEMV
 } cr_layer_kind;
 
 typedef struct {
@@ -61,7 +61,7 @@ typedef struct {
 typedef struct {
     int count;
     cr_layer *layers;
-} cr_chain;
+} cr_fused_conv;
 
 /* The channels that the layer's filter makes: all phases of a transposed one. */
 static inline int64_t cr_layer_filters(const cr_layer *layer)
@@ -85,9 +85,9 @@ cr_window cr_layer_window(const cr_layer *layer);
 /* Whether each output pixel, or block of phases, comes from the one input pixel at its place. */
 bool cr_layer_is_pointwise(const cr_layer *layer);
 /* The input whose memory the output may take, or -1. */
-int cr_chain_overwritable_input(const cr_chain *chain);
+int cr_chain_overwritable_input(const cr_fused_conv *chain);
 /* Such as "depthwise 3x3 32 + 1x1 32>64 gelu". */
-void cr_chain_describe(const cr_chain *chain, char *text, size_t capacity);
+void cr_chain_describe(const cr_fused_conv *chain, char *text, size_t capacity);
 
 /* ---- Packing (layer_weights.c) ---- */
 
@@ -106,7 +106,7 @@ int64_t cr_layer_matrix_floats(const cr_layer *layer, const cr_kernels *kernels)
 typedef struct {
     int64_t image, y, rows, x, columns;
     int64_t first_channel, channels; /* of the filter's */
-    cr_wish_list *wishes;            /* what the band after it will touch */
+    cr_prefetch_list *prefetch;      /* what the band after it will touch */
 } cr_band;
 
 typedef struct {
@@ -118,15 +118,15 @@ typedef struct {
 typedef struct {
     const cr_layer *layer;
     const cr_kernels *kernels;
-    cr_window window; /* with its padding settled */
-    cr_image in;      /* the data and steps are set for the first layer only */
-    int64_t grid[2];  /* the places of the window */
-    int64_t size[2];  /* of the output: the grid, unless transposed */
-    int64_t crop[2];  /* what a transposed layer's padding takes from the top and left */
+    cr_window window;  /* with its padding settled */
+    cr_feature_map in; /* the data and steps are set for the first layer only */
+    int64_t grid[2];   /* the places of the window */
+    int64_t size[2];   /* of the output: the grid, unless transposed */
+    int64_t crop[2];   /* what a transposed layer's padding takes from the top and left */
 } cr_placed_layer;
 
 /* Any rank as [images, height, width, channels]. */
-cr_image cr_as_map(const cr_tensor *tensor);
+cr_feature_map cr_as_map(const cr_tensor *tensor);
 cr_status cr_place_first_layer(const cr_call *call, cr_placed_layer *placed);
 
 /* The scratch floats that cr_layer_run needs for a band of this size. */

@@ -6,10 +6,10 @@ enum { LEADER_ROWS = 96, LEADER_PANELS = 16 }; /* 96 KiB of scores with AVX2, wh
 
 static const cr_layer *scoring_layer(const cr_call *call)
 {
-    return ((const cr_chain *)call->node->fused)->layers;
+    return ((const cr_fused_conv *)call->node->fused)->layers;
 }
 
-static cr_status best_class_infer(cr_call *call)
+static cr_status top_class_infer(cr_call *call)
 {
     const cr_layer *layer = scoring_layer(call);
     const cr_tensor *x = call->in[0];
@@ -35,10 +35,10 @@ static void lead_group(void *context, int64_t group, int thread)
     const cr_kernels *kernels = job->call->context->kernels;
     const int64_t first = job->rows * group / job->groups, rows = job->rows * (group + 1) / job->groups - first;
     const float *inputs[LEADER_ROWS];
-    cr_leader leaders[LEADER_ROWS];
+    cr_top_class leaders[LEADER_ROWS];
     for (int64_t i = 0; i < rows; i++) {
         inputs[i] = (const float *)job->call->in[0]->data + (first + i) * layer->in_channels;
-        leaders[i] = (cr_leader){.largest = -INFINITY};
+        leaders[i] = (cr_top_class){.largest = -INFINITY};
     }
     const int64_t pitch = 2 * job->width + CR_MAX_LANES;
     cr_gemm task = {inputs,
@@ -55,7 +55,7 @@ static void lead_group(void *context, int64_t group, int thread)
         task.epilogue = cr_epilogue_from(&layer->epilogue, class);
         kernels->gemm(&task);
         for (int64_t i = 0; i < rows; i++)
-            kernels->update_leader(&leaders[i], task.out + i * pitch, class, task.channels);
+            kernels->update_top_class(&leaders[i], task.out + i * pitch, class, task.channels);
     }
     float *out = (float *)job->call->out[0]->data + 2 * first;
     for (int64_t i = 0; i < rows; i++) {
@@ -64,7 +64,7 @@ static void lead_group(void *context, int64_t group, int thread)
     }
 }
 
-static cr_status best_class_run(cr_call *call)
+static cr_status top_class_run(cr_call *call)
 {
     const cr_kernels *kernels = call->context->kernels;
     const int64_t threads = cr_team_size(call->context->team), rows = call->out[0]->count / 2;
@@ -75,7 +75,7 @@ static cr_status best_class_run(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_best_class_ops[] = {
-    {"best_class", "f", 1, CR_OP_INTERNAL, best_class_infer, .plain = best_class_run},
+const cr_op cr_top_class_ops[] = {
+    {"top_class", "f", 1, CR_OP_INTERNAL, top_class_infer, .reference = top_class_run},
     {0},
 };

@@ -1,4 +1,4 @@
-/* One generated kernel for each formula. */
+/* One generated kernel for each expression. */
 #include "backends/opencl/steps.h"
 #include "partition/expression.h"
 
@@ -15,12 +15,12 @@ static unsigned float_bits(double number)
     return bits;
 }
 
-static cr_status prepare_formula(cr_cl_compiler *c, cr_cl_step *step)
+static cr_status prepare_expression(cr_cl_compiler *c, cr_cl_step *step)
 {
-    enum { ROOM = 1024 + 256 * (CR_FORMULA_INPUTS + 2 * CR_FORMULA_STEPS) };
-    cr_formula *f = CR_NEW(&c->region, cr_formula, 1);
-    char *source = CR_NEW(&c->region, char, ROOM);
-    cr_formula_of(c->program, step->last, f);
+    enum { ROOM = 1024 + 256 * (CR_EXPRESSION_INPUTS + 2 * CR_EXPRESSION_OPERATIONS) };
+    cr_expression *f = CR_NEW(&c->arena, cr_expression, 1);
+    char *source = CR_NEW(&c->arena, char, ROOM);
+    cr_expression_of(c->program, step->last, f);
     cr_append(source, ROOM, "typedef struct { int count; cl_view views[%d]; } OWN(sizes);\nKERNEL(global %s *out",
               f->input_count, element_type(c->program, f->output));
     for (int i = 0; i < f->input_count; i++)
@@ -35,23 +35,23 @@ static cr_status prepare_formula(cr_cl_compiler *c, cr_cl_step *step)
         cr_append(source, ROOM,
                   "x = v%d; y = v%d; z = v%d; a = as_float(%uu); b = as_float(%uu);\nconst float v%d = %s;\n",
                   operands[0], operands[1], operands[2], float_bits(rule->a), float_bits(rule->b),
-                  CR_FORMULA_INPUTS + i, rule->source);
+                  CR_EXPRESSION_INPUTS + i, rule->source);
     }
-    cr_append(source, ROOM, "out[i] = v%d;\n}", CR_FORMULA_INPUTS + f->step_count - 1);
+    cr_append(source, ROOM, "out[i] = v%d;\n}", CR_EXPRESSION_INPUTS + f->step_count - 1);
     step->facts = f;
     step->kernels[0] = cr_cl_add_kernel(c, "", source);
     return CORACLE_OK;
 }
 
-static cr_status run_formula(const cr_cl_dispatch *d)
+static cr_status run_expression(const cr_cl_dispatch *d)
 {
-    const cr_formula *f = d->step->facts;
+    const cr_expression *f = d->step->facts;
     const cr_tensor *out = d->call->out[0];
     struct {
         int count;
-        cl_view views[CR_FORMULA_INPUTS];
+        cl_view views[CR_EXPRESSION_INPUTS];
     } p = {.count = (int)out->count};
-    cr_cl_handle buffers[CR_FORMULA_INPUTS + 1] = {cr_cl_argument(d, f->output)};
+    cr_cl_handle buffers[CR_EXPRESSION_INPUTS + 1] = {cr_cl_argument(d, f->output)};
     for (int i = 0; i < f->input_count; i++) {
         const cr_view view = cr_view_broadcast(d->launch->bindings[f->inputs[i]].tensor, &out->shape);
         p.views[i] = cr_cl_view(&out->shape, &view);
@@ -62,4 +62,4 @@ static cr_status run_formula(const cr_cl_dispatch *d)
                                       &p, sizeof(int) + (size_t)f->input_count * sizeof(cl_view)});
 }
 
-const cr_cl_converter cr_cl_formula = {"", NULL, prepare_formula, run_formula};
+const cr_cl_converter cr_cl_expression = {"", NULL, prepare_expression, run_expression};

@@ -12,7 +12,7 @@ static const char cl_mean[] = CR_CL_SOURCE(
         const int c = get_group_id(0) % blocks * 16 + item % 4 * 4, pixels = m.size[0] * m.size[1];
         float4 sum = 0;
         for (int pixel = item / 4; c < m.channels && pixel < pixels; pixel += 64)
-            sum += load(in + place(m, n, 0, pixel, c), m.channel_step, m.channels - c);
+            sum += load(in + place(m, n, 0, pixel, c), m.channel_stride, m.channels - c);
         parts[item] = sum;
         barrier(CLK_LOCAL_MEM_FENCE);
         if (item < 4 && c < m.channels) {
@@ -28,7 +28,7 @@ CR_CL_SHARED(cl_pooling_struct, typedef struct { cl_map in, out; cl_window w; in
 static const char cl_pool[] = CR_CL_SOURCE(
     int2 OWN(span)(const cl_pooling *p, int axis, long index)
     {
-        const int in = p->in.size[axis], out = p->out.size[axis], first = index * p->w.stride[axis] - p->w.before[axis];
+        const int in = p->in.size[axis], out = p->out.size[axis], first = index * p->w.outer_strides[axis] - p->w.before[axis];
         return p->adaptive ? (int2)((int)(index * in / out), (int)(((index + 1) * in + out - 1) / out))
                            : (int2)(first, min(first + p->w.extent[axis], in + p->w.before[axis]));
     }
@@ -43,13 +43,13 @@ static const char cl_pool[] = CR_CL_SOURCE(
         float4 result = p.average ? 0 : -FLT_MAX;
         for (int y = inside.x; y < inside.y; y++) {
             for (int x = inside.z; x < inside.w; x++) {
-                const float4 v = load(in + place(p.in, at.x, y, x, at.w), p.in.channel_step, p.in.channels - at.w);
+                const float4 v = load(in + place(p.in, at.x, y, x, at.w), p.in.channel_stride, p.in.channels - at.w);
                 result = p.average ? result + v : select(v, result, result > v);
             }
         }
         if (p.average)
             result /= (float)(counted.y - counted.x) * (counted.w - counted.z);
-        store(out + place(p.out, at.x, at.y, at.z, at.w), p.out.channel_step, p.out.channels - at.w, result);
+        store(out + place(p.out, at.x, at.y, at.z, at.w), p.out.channel_stride, p.out.channels - at.w, result);
     }
 );
 
@@ -76,8 +76,8 @@ static const char cl_resize[] = CR_CL_SOURCE(
             for (int x = first.y; x < first.y + p.taps; x++)
                 sum += OWN(weight)(p.taps, position.x - y) * OWN(weight)(p.taps, position.y - x) *
                        load(in + place(p.in, at.x, clamp(y, 0, p.in.size[0] - 1), clamp(x, 0, p.in.size[1] - 1), at.w),
-                            p.in.channel_step, p.in.channels - at.w);
-        store(out + place(p.out, at.x, at.y, at.z, at.w), p.out.channel_step, p.out.channels - at.w, sum);
+                            p.in.channel_stride, p.in.channels - at.w);
+        store(out + place(p.out, at.x, at.y, at.z, at.w), p.out.channel_stride, p.out.channels - at.w, sum);
     }
 );
 /* clang-format on */
@@ -88,7 +88,7 @@ int cr_cl_add_mean_kernel(cr_cl_compiler *compiler)
 }
 
 cr_status cr_cl_enqueue_mean(const cr_cl_dispatch *d, int kernel, cr_cl_handle out, cr_cl_handle in,
-                             const cr_image *map)
+                             const cr_feature_map *map)
 {
     const cl_map m = cr_cl_map(map);
     return cr_cl_enqueue(
@@ -113,7 +113,7 @@ static cr_status run_pool(const cr_cl_dispatch *d)
 {
     cr_pooling pool;
     CR_TRY(cr_read_pooling(d->call, &pool));
-    const cr_image out = cr_image_of(d->call->out[0], cr_channels_last(d->call->attributes));
+    const cr_feature_map out = cr_map_of(d->call->out[0], cr_channels_last(d->call->attributes));
     if (pool.average && pool.adaptive && out.size[0] * out.size[1] == 1)
         return cr_cl_enqueue_mean(d, d->step->kernels[1], CR_CL_OUT(d, 0), CR_CL_IN(d, 0), &pool.in);
     const cl_pooling p = {cr_cl_map(&pool.in), cr_cl_map(&out), cr_cl_window(&pool.window),
@@ -132,7 +132,7 @@ static cr_status run_resize(const cr_cl_dispatch *d)
 {
     cr_resizing r;
     CR_TRY(cr_read_resizing(d->call, &r));
-    const cr_image out = cr_image_of(d->call->out[0], cr_channels_last(d->call->attributes));
+    const cr_feature_map out = cr_map_of(d->call->out[0], cr_channels_last(d->call->attributes));
     const cl_resizing p = {
         cr_cl_map(&r.in), cr_cl_map(&out),          1 << r.method,
         r.half_pixel,     {r.ratio[0], r.ratio[1]}, r.method == RESIZE_NEAREST && r.align_corners ? 0.5f : 0};

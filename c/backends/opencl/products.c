@@ -11,7 +11,7 @@ CR_CL_SHARED(cl_layer_struct,
         int grid[2], crop[2], spread[2], shift[2];
         int filters, quads, depth, pitch; /* of a group; its input channels in fours; the weights' rows and their length */
         int array;                        /* the length of bias, scale and shift, which come before the weights */
-        int residual, gate_step;          /* 1 to add before the activation and 2 after; -1 for no gate */
+        int residual, gate_stride;          /* 1 to add before the activation and 2 after; -1 for no gate */
         float a, b, gate_bias;
     } cl_layer;
 );
@@ -63,11 +63,11 @@ static const char cl_dense[] = CR_CL_SOURCE(
             const int quad = k / 4 + item % 4, tap = quad / p.quads, c = quad % p.quads * 4;
             const int down = tap / p.w.extent[1], across = tap % p.w.extent[1];
             for (int i = 0; i < LOADS; i++) {
-                const int y = loaded[i].y * p.w.stride[0] - p.w.before[0] + down * p.w.dilation[0];
-                const int x = loaded[i].z * p.w.stride[1] - p.w.before[1] + across * p.w.dilation[1];
+                const int y = loaded[i].y * p.w.outer_strides[0] - p.w.before[0] + down * p.w.dilation[0];
+                const int x = loaded[i].z * p.w.outer_strides[1] - p.w.before[1] + across * p.w.dilation[1];
                 const bool inside = loaded[i].x < p.in.batch && down < p.w.extent[0] && y >= 0 && y < p.in.size[0] && x >= 0 && x < p.in.size[1];
                 inputs[item % 4][item / 4 + 64 * i] =
-                    inside ? load(in + place(p.in, loaded[i].x, y, x, group * channels + c), p.in.channel_step, channels - c) : (float4)0;
+                    inside ? load(in + place(p.in, loaded[i].x, y, x, group * channels + c), p.in.channel_stride, channels - c) : (float4)0;
             }
             if (row < 16)
                 taps[row][column] = vload4(0, own_taps + (k + row) * p.pitch);
@@ -98,16 +98,16 @@ static const char cl_depthwise[] = CR_CL_SOURCE(
             return;
         float4 sum = 0;
         for (int down = 0; down < p.w.extent[0]; down++) {
-            const int y = at.y * p.w.stride[0] - p.w.before[0] + down * p.w.dilation[0];
+            const int y = at.y * p.w.outer_strides[0] - p.w.before[0] + down * p.w.dilation[0];
             for (int across = 0; y >= 0 && y < p.in.size[0] && across < p.w.extent[1]; across++) {
-                const int x = at.z * p.w.stride[1] - p.w.before[1] + across * p.w.dilation[1];
+                const int x = at.z * p.w.outer_strides[1] - p.w.before[1] + across * p.w.dilation[1];
                 if (x >= 0 && x < p.in.size[1])
                     sum += load(in + place(p.in, at.x, y, x, at.w), 1, count) *
                            vload4(0, weights + 3 * p.array + (down * p.w.extent[1] + across) * p.pitch + at.w);
             }
         }
-        if (p.gate_step >= 0)
-            sum *= load(gate + at.x * p.gate_step + at.w, 1, count) + p.gate_bias;
+        if (p.gate_stride >= 0)
+            sum *= load(gate + at.x * p.gate_stride + at.w, 1, count) + p.gate_bias;
         OWN(finish)(out, weights, added, &p, sum, at, count);
     }
 );
@@ -132,7 +132,7 @@ static const char *const cl_activations[] = {[CR_IDENTITY] = "x",
 
 static const cr_layer *layer_of(const cr_node *node)
 {
-    return ((const cr_chain *)node->fused)->layers;
+    return ((const cr_fused_conv *)node->fused)->layers;
 }
 
 /* Work-items across a tile: few filters get a narrow, tall one. */
@@ -191,8 +191,8 @@ static cr_status prepare_layer(cr_cl_compiler *c, cr_cl_step *step)
     const bool dense = layer->kind == CR_LAYER_DENSE;
     step->kernels[0] = cr_cl_add_kernel(
         c, cl_layer_struct,
-        cr_region_printf(
-            &c->region,
+        cr_arena_printf(
+            &c->arena,
             "enum { OWN(across) = %d };\nfloat OWN(activate)(float x, float a, float b) { return %s; }\n%s\n%s",
             dense ? tile_across(layer) : 0, cl_activations[layer->activation.kind], cl_epilogue,
             dense ? cl_dense : cl_depthwise));
@@ -226,7 +226,7 @@ static cr_status run_layer(const cr_cl_dispatch *d)
     cl_layer p;
     measure_layer(layer, &p, &(int64_t){0});
     const cr_residual *r = &layer->residual;
-    const cr_image out = cr_as_map(call->out[0]), added = cr_as_map(call->in[r->source ? r->index : 0]);
+    const cr_feature_map out = cr_as_map(call->out[0]), added = cr_as_map(call->in[r->source ? r->index : 0]);
     p.in = cr_cl_map(&placed.in);
     p.out = cr_cl_map(&out);
     p.added = cr_cl_map(&added);
@@ -238,7 +238,7 @@ static cr_status run_layer(const cr_cl_dispatch *d)
         p.shift[i] = r->shift[i];
     }
     p.residual = r->source ? 1 + r->last : 0;
-    p.gate_step = !layer->gate ? -1 : call->in[layer->gate]->count > layer->channels ? (int)layer->channels : 0;
+    p.gate_stride = !layer->gate ? -1 : call->in[layer->gate]->count > layer->channels ? (int)layer->channels : 0;
     p.a = layer->activation.a;
     p.b = layer->activation.b;
     p.gate_bias = layer->gate_bias;
@@ -281,24 +281,24 @@ static const char cl_direct[] = CR_CL_SOURCE(
     }
 );
 
-CR_CL_SHARED(cl_product_struct,
-    typedef struct { cl_view x, y; int rows, depth, columns, x_row_step, x_k_step, y_k_step, y_column_step; } cl_product;
+CR_CL_SHARED(cl_matmul_struct,
+    typedef struct { cl_view x, y; int rows, depth, columns, x_row_stride, x_k_stride, y_k_stride, y_column_stride; } cl_matmul_sizes;
 );
 
 /* A group makes 16 rows by 64 columns of one product. */
 static const char cl_matmul[] = CR_CL_SOURCE(
-    KERNEL(OUT out, IN x, IN y, cl_product p)
+    KERNEL(OUT out, IN x, IN y, cl_matmul_sizes p)
     {
         local float left[16][17];
         local float4 right[16][16];
         const int across = get_local_id(0) % 16, down = get_local_id(0) / 16, bands = (p.rows + 15) / 16;
         const int matrix = get_group_id(0) / bands, row = get_group_id(0) % bands * 16 + down, column = get_group_id(1) * 64 + 4 * across;
-        const int x_at = locate(&p.x, matrix) + row * p.x_row_step, y_at = locate(&p.y, matrix) + column * p.y_column_step;
+        const int x_at = locate(&p.x, matrix) + row * p.x_row_stride, y_at = locate(&p.y, matrix) + column * p.y_column_stride;
         float4 sum = 0;
         for (int k = 0; k < p.depth; k += 16) {
-            left[down][across] = row < p.rows && k + across < p.depth ? x[x_at + (k + across) * p.x_k_step] : 0;
+            left[down][across] = row < p.rows && k + across < p.depth ? x[x_at + (k + across) * p.x_k_stride] : 0;
             right[down][across] = column < p.columns && k + down < p.depth
-                                      ? load(y + y_at + (k + down) * p.y_k_step, p.y_column_step, p.columns - column) : (float4)0;
+                                      ? load(y + y_at + (k + down) * p.y_k_stride, p.y_column_stride, p.columns - column) : (float4)0;
             barrier(CLK_LOCAL_MEM_FENCE);
             for (int i = 0; i < 16; i++)
                 sum += left[down][i] * right[i][across];
@@ -320,7 +320,7 @@ static cr_status run_direct(const cr_cl_dispatch *d)
 {
     cr_convolution conv;
     CR_TRY(cr_read_convolution(d->call, &conv));
-    const cr_image out = cr_image_of(d->call->out[0], conv.channels_last);
+    const cr_feature_map out = cr_map_of(d->call->out[0], conv.channels_last);
     const cl_convolution p = {cr_cl_map(&conv.in), cr_cl_map(&out), cr_cl_window(&conv.window), (int)conv.groups,
                               cr_ends_with(d->operation->name, "transpose")};
     return cr_cl_enqueue(d, (cr_cl_work){d->step->kernels[0], CR_CL_QUADS(out),
@@ -329,23 +329,23 @@ static cr_status run_direct(const cr_cl_dispatch *d)
 
 static cr_status prepare_matmul(cr_cl_compiler *c, cr_cl_step *step)
 {
-    step->kernels[0] = cr_cl_add_kernel(c, cl_product_struct, cl_matmul);
+    step->kernels[0] = cr_cl_add_kernel(c, cl_matmul_struct, cl_matmul);
     return CORACLE_OK;
 }
 
 static cr_status run_matmul(const cr_cl_dispatch *d)
 {
-    cr_product m;
-    CR_TRY(cr_read_product(d->call, &m));
-    const cl_product p = {cr_cl_view(&m.batch, &m.x),
-                          cr_cl_view(&m.batch, &m.y),
-                          (int)m.rows,
-                          (int)m.depth,
-                          (int)m.columns,
-                          (int)m.x_row_step,
-                          (int)m.x_k_step,
-                          (int)m.y_k_step,
-                          (int)m.y_column_step};
+    cr_matmul m;
+    CR_TRY(cr_read_matmul(d->call, &m));
+    const cl_matmul_sizes p = {cr_cl_view(&m.batch, &m.x),
+                               cr_cl_view(&m.batch, &m.y),
+                               (int)m.rows,
+                               (int)m.depth,
+                               (int)m.columns,
+                               (int)m.x_row_stride,
+                               (int)m.x_k_stride,
+                               (int)m.y_k_stride,
+                               (int)m.y_column_stride};
     return cr_cl_enqueue(d, (cr_cl_work){d->step->kernels[0],
                                          {cr_shape_product(&m.batch, 0, m.batch.rank) * cr_ceil_div(m.rows, 16),
                                           cr_ceil_div(m.columns, 64), 1},

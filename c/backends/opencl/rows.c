@@ -3,14 +3,14 @@
 
 /* clang-format off */
 CR_CL_SHARED(cl_rows_struct,
-    /* A row is `length` elements, in runs of `run` that lie `step` apart. `inner` rows lie between two of its runs. */
-    typedef struct { int rows, length, run, step, inner, sharers, groups, channel_length, has_scale, has_shift; float epsilon; } cl_rows;
+    /* A row is `length` elements, in runs of `run` that lie `stride` apart. `inner` rows lie between two of its runs. */
+    typedef struct { int rows, length, run, stride, inner, sharers, groups, channel_length, has_scale, has_shift; float epsilon; } cl_rows;
 );
 
 static const char cl_row_helpers[] = CR_CL_SOURCE(
     int OWN(element)(const cl_rows *p, int row, int i)
     {
-        return row / p->inner * p->length * p->inner + row % p->inner * p->run + i / p->run * p->step + i % p->run;
+        return row / p->inner * p->length * p->inner + row % p->inner * p->run + i / p->run * p->stride + i % p->run;
     }
     float OWN(share)(local float *parts, float own, int sharers, bool largest)
     {
@@ -62,11 +62,11 @@ static const char cl_normalize[] = CR_CL_SOURCE(
 );
 /* clang-format on */
 
-static cr_status prepare_rows(cr_cl_compiler *c, cr_cl_step *step)
+static cr_status prepare_rows(cr_cl_compiler *c, cr_cl_step *stride)
 {
-    const char *kernel = cr_is(c->program->nodes[step->last], "softmax") ? cl_softmax : cl_normalize;
-    step->kernels[0] =
-        cr_cl_add_kernel(c, cl_rows_struct, cr_region_printf(&c->region, "%s\n%s", cl_row_helpers, kernel));
+    const char *kernel = cr_is(c->program->nodes[stride->last], "softmax") ? cl_softmax : cl_normalize;
+    stride->kernels[0] =
+        cr_cl_add_kernel(c, cl_rows_struct, cr_arena_printf(&c->arena, "%s\n%s", cl_row_helpers, kernel));
     return CORACLE_OK;
 }
 
@@ -81,8 +81,8 @@ static cr_status run_softmax(const cr_cl_dispatch *d)
 {
     int axis;
     CR_TRY(cr_axis(d->call, cr_int(d->call, "axis", -1), d->call->in[0]->shape.rank, &axis));
-    const cr_lanes lanes = cr_lanes_of(&d->call->in[0]->shape, axis);
-    const cl_rows p = rows_of(d->call, lanes.extent, lanes.inner == 1 ? lanes.extent : 1, lanes.inner);
+    const cr_lines lines = cr_lines_along(&d->call->in[0]->shape, axis);
+    const cl_rows p = rows_of(d->call, lines.extent, lines.inner == 1 ? lines.extent : 1, lines.inner);
     return cr_cl_enqueue(d, (cr_cl_work){d->step->kernels[0], CR_CL_ITEMS((int64_t)p.rows * p.sharers),
                                          CR_CL_ARGUMENTS(p, CR_CL_OUT(d, 0), CR_CL_IN(d, 0))});
 }

@@ -26,7 +26,7 @@ static const char cl_prelude[] =
     }
     int place(cl_map m, int n, int y, int x, int c)
     {
-        return n * m.batch_step + y * m.step[0] + x * m.step[1] + c * m.channel_step;
+        return n * m.batch_stride + y * m.stride[0] + x * m.stride[1] + c * m.channel_stride;
     }
     /* Up to four channels; those past `count` read as zero. */
     float4 load(IN from, int step, int count)
@@ -72,7 +72,7 @@ static const cr_cl_converter *converter_for(const cr_node *node)
         for (const cr_cl_converter *converter = families[i]; converter->names; converter++)
             if (strstr(converter->names, word))
                 return converter;
-    return cr_formula_rule(node, &(cr_element_rule){0}) ? &cr_cl_formula : NULL;
+    return cr_expression_rule(node, &(cr_element_rule){0}) ? &cr_cl_expression : NULL;
 }
 
 static const char *cl_refuse(void *context, const coracle_operation *operation)
@@ -83,7 +83,7 @@ static const char *cl_refuse(void *context, const coracle_operation *operation)
     for (int i = 0; i < node->input_count + node->output_count; i++) {
         const cr_value *value = i < node->input_count ? node->inputs[i] : node->outputs[i - node->input_count];
         if (value && (i >= node->input_count || !cr_is_host_operand(node, i)) && value->dtype != CORACLE_FLOAT32 &&
-            (value->dtype != CORACLE_BOOL || converter != &cr_cl_formula))
+            (value->dtype != CORACLE_BOOL || converter != &cr_cl_expression))
             return "it has a value that is not float32";
     }
     return !converter ? "OpenCL has no kernel for it" : converter->refuse ? converter->refuse(node) : NULL;
@@ -92,16 +92,16 @@ static const char *cl_refuse(void *context, const coracle_operation *operation)
 int cr_cl_add_kernel(cr_cl_compiler *c, const char *declarations, const char *source)
 {
     if (*declarations && !cr_names_get(&c->kernels, declarations)) {
-        cr_names_put(&c->kernels, &c->region, declarations, c);
-        c->sources[0] = cr_region_printf(&c->region, "%s%s\n", c->sources[0], declarations);
+        cr_names_put(&c->kernels, &c->arena, declarations, c);
+        c->sources[0] = cr_arena_printf(&c->arena, "%s%s\n", c->sources[0], declarations);
     }
     const int *number = cr_names_get(&c->kernels, source);
     if (number)
         return *number;
-    int *added = CR_NEW(&c->region, int, 1);
+    int *added = CR_NEW(&c->arena, int, 1);
     *added = ++c->kernel_count;
-    cr_names_put(&c->kernels, &c->region, source, added);
-    c->sources[*added] = cr_region_printf(&c->region, "#define OWN(name) name##_%d\n%s\n#undef OWN\n", *added, source);
+    cr_names_put(&c->kernels, &c->arena, source, added);
+    c->sources[*added] = cr_arena_printf(&c->arena, "#define OWN(name) name##_%d\n%s\n#undef OWN\n", *added, source);
     return *added;
 }
 
@@ -110,7 +110,7 @@ static const char *joined_sources(cr_cl_compiler *c)
     size_t size = 0;
     for (int i = 0; i <= c->kernel_count; i++)
         size += strlen(c->sources[i]);
-    char *joined = CR_NEW(&c->region, char, (int64_t)size + 1), *end = joined;
+    char *joined = CR_NEW(&c->arena, char, (int64_t)size + 1), *end = joined;
     for (int i = 0; i <= c->kernel_count; end += strlen(c->sources[i++]))
         memcpy(end, c->sources[i], strlen(c->sources[i]));
     return joined;
@@ -120,12 +120,12 @@ static cr_status build_steps(cl_compiled *compiled)
 {
     cr_cl_compiler *c = &compiled->compiler;
     const int count = (int)c->program->shown.operation_count;
-    compiled->steps = CR_NEW(&c->region, cr_cl_step, count);
-    c->sources = CR_NEW(&c->region, const char *, 2 * count + 1);
-    c->sources[0] = cr_region_printf(&c->region, "%s\n%s\n", cr_cl_common_structs, cl_prelude);
+    compiled->steps = CR_NEW(&c->arena, cr_cl_step, count);
+    c->sources = CR_NEW(&c->arena, const char *, 2 * count + 1);
+    c->sources[0] = cr_arena_printf(&c->arena, "%s\n%s\n", cr_cl_common_structs, cl_prelude);
     for (int last = 0, first = 0; last < count; last++) {
         const cr_cl_converter *converter = converter_for(c->program->nodes[last]);
-        if (converter == &cr_cl_formula && c->program->formula_starts[last] < 0)
+        if (converter == &cr_cl_expression && c->program->expression_starts[last] < 0)
             continue;
         cr_cl_step *step = &compiled->steps[compiled->step_count++];
         *step = (cr_cl_step){converter, .first = first, .last = last};
@@ -133,10 +133,10 @@ static cr_status build_steps(cl_compiled *compiled)
         first = last + 1;
     }
     CR_TRY(cr_cl_binary_get(c->queue->device, joined_sources(c), &compiled->binary, c->err));
-    compiled->kernels = CR_NEW(&c->region, cr_cl_handle, c->kernel_count + 1);
+    compiled->kernels = CR_NEW(&c->arena, cr_cl_handle, c->kernel_count + 1);
     for (int32_t i = 1, code; i <= c->kernel_count; i++) {
         compiled->kernels[i] =
-            cr_cl.CreateKernel(compiled->binary->program, cr_region_printf(&c->region, "main_%d", (int)i), &code);
+            cr_cl.CreateKernel(compiled->binary->program, cr_arena_printf(&c->arena, "main_%d", (int)i), &code);
         CR_TRY(cr_cl_check(code, "make a kernel", c->err));
     }
     return CORACLE_OK;
@@ -150,7 +150,7 @@ static void cl_discard(void *context, void *opaque)
         cr_cl.ReleaseKernel(compiled->kernels[i]);
     for (int i = 0; i < compiled->step_count; i++)
         coracle_buffer_destroy(&compiled->steps[i].weights);
-    cr_region_free(&compiled->compiler.region);
+    cr_arena_free(&compiled->compiler.arena);
     free(compiled);
 }
 
@@ -168,9 +168,9 @@ static coracle_status cl_compile(void *context, const coracle_program *program, 
     if (!compiled)
         return CR_FAIL(error, CORACLE_OUT_OF_MEMORY, "the system refused memory for a program");
     compiled->compiler =
-        (cr_cl_compiler){(const cr_program *)program, context, .region.exhausted = &exhausted, .err = error};
+        (cr_cl_compiler){(const cr_program *)program, context, .arena.exhausted = &exhausted, .err = error};
     const cr_status status = build_steps_or_run_out(compiled, &exhausted);
-    compiled->compiler.region.exhausted = NULL;
+    compiled->compiler.arena.exhausted = NULL;
     cr_storage_release(&compiled->compiler.scratch, NULL);
     if (status != CORACLE_OK)
         cl_discard(context, compiled);
@@ -220,10 +220,10 @@ cr_cl_handle cr_cl_argument(const cr_cl_dispatch *d, int32_t argument)
     return buffer ? buffer->handle : NULL;
 }
 
-cl_map cr_cl_map(const cr_image *m)
+cl_map cr_cl_map(const cr_feature_map *m)
 {
-    return (cl_map){(int)m->batch,      (int)m->channels,     {(int)m->size[0], (int)m->size[1]},
-                    (int)m->batch_step, (int)m->channel_step, {(int)m->step[0], (int)m->step[1]}};
+    return (cl_map){(int)m->batch,        (int)m->channels,       {(int)m->size[0], (int)m->size[1]},
+                    (int)m->batch_stride, (int)m->channel_stride, {(int)m->stride[0], (int)m->stride[1]}};
 }
 
 cl_window cr_cl_window(const cr_window *w)
@@ -237,13 +237,13 @@ cl_window cr_cl_window(const cr_window *w)
 cl_view cr_cl_view(const cr_shape *shape, const cr_view *view)
 {
     const cr_walk walk = cr_walk_begin(shape, view, 1); /* which merges axes, and lists them from the innermost */
-    cl_view merged = {walk.outer_rank == 0 && walk.step[0] == 1 ? 0 : walk.outer_rank + 1,
+    cl_view merged = {walk.outer_rank == 0 && walk.stride[0] == 1 ? 0 : walk.outer_rank + 1,
                       (int)view->offset,
                       {(int)CR_MAX(walk.length, 1)},
-                      {(int)walk.step[0]}};
+                      {(int)walk.stride[0]}};
     for (int axis = 1; axis < merged.rank && axis < CR_MAX_RANK; axis++) {
         merged.dims[axis] = (int)walk.extent[axis - 1];
-        merged.strides[axis] = (int)walk.stride[axis - 1][0];
+        merged.strides[axis] = (int)walk.outer_strides[axis - 1][0];
     }
     return merged;
 }

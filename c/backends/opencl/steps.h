@@ -1,4 +1,4 @@
-/* A program for OpenCL is a list of steps, each an operation or a formula. A step writes the source of its kernels
+/* A program for OpenCL is a list of steps, each an operation or an expression. A step writes the source of its kernels
  * once, and gives them every size as an argument, so no change of shape needs another build. The source is made only of
  * our own text and of numbers: no name from a model reaches it. */
 #ifndef CR_BACKENDS_OPENCL_STEPS_H
@@ -15,7 +15,7 @@
 
 /* clang-format off */
 CR_CL_SHARED(cr_cl_common_structs,
-    typedef struct { int batch, channels, size[2], batch_step, channel_step, step[2]; } cl_map;
+    typedef struct { int batch, channels, size[2], batch_stride, channel_stride, stride[2]; } cl_map;
     typedef struct { int extent[2], stride[2], dilation[2], before[2]; } cl_window;
     /* Where each element of a shape lies. With no axes, element i lies at offset + i. */
     typedef struct { int rank, offset, dims[9], strides[9]; } cl_view;
@@ -27,7 +27,7 @@ typedef struct cr_cl_step cr_cl_step;
 typedef struct {
     const cr_program *program;
     const cr_cl_queue *queue;
-    cr_region region;
+    cr_arena arena;
     cr_names kernels; /* the number of each, from 1, by its source */
     const char **sources;
     int kernel_count;
@@ -58,11 +58,11 @@ struct cr_cl_step {
     int first, last; /* operations */
     int kernels[2];
     coracle_buffer weights;
-    const void *facts; /* the converter's own, in the compiler's region */
+    const void *facts; /* the converter's own, in the compiler's arena */
 };
 
 /* Each file's list ends with an empty one. */
-extern const cr_cl_converter cr_cl_products[], cr_cl_maps[], cr_cl_rows[], cr_cl_copies[], cr_cl_formula;
+extern const cr_cl_converter cr_cl_products[], cr_cl_maps[], cr_cl_rows[], cr_cl_copies[], cr_cl_expression;
 extern const coracle_backend cr_cl_backend;
 
 /* Adds a kernel that is declared as KERNEL(...), unless the program has it. Its helpers are named OWN(name). */
@@ -70,7 +70,7 @@ int cr_cl_add_kernel(cr_cl_compiler *compiler, const char *declarations, const c
 /* maps.c: a kernel that gives the mean of each image's channels, and the way to call it. */
 int cr_cl_add_mean_kernel(cr_cl_compiler *compiler);
 cr_status cr_cl_enqueue_mean(const cr_cl_dispatch *d, int kernel, cr_cl_handle out, cr_cl_handle in,
-                             const cr_image *map);
+                             const cr_feature_map *map);
 
 /* The device's memory for one of the program's arguments; NULL for -1. */
 cr_cl_handle cr_cl_argument(const cr_cl_dispatch *d, int32_t argument);
@@ -78,7 +78,7 @@ cr_cl_handle cr_cl_argument(const cr_cl_dispatch *d, int32_t argument);
 #define CR_CL_OUT(d, index) cr_cl_argument(d, (d)->operation->outputs[index])
 
 /* Every size fits in an int, since a run with a larger tensor is refused. */
-cl_map cr_cl_map(const cr_image *image);
+cl_map cr_cl_map(const cr_feature_map *image);
 cl_window cr_cl_window(const cr_window *window);
 cl_view cr_cl_view(const cr_shape *shape, const cr_view *view);
 

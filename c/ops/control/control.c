@@ -9,12 +9,12 @@ static cr_array *array_input(const cr_call *call)
     return *(cr_array *const *)call->in[0]->data;
 }
 
-static cr_status create_array_plain(cr_call *call)
+static cr_status create_array_reference(cr_call *call)
 {
     return cr_owned_make_array((cr_owned *)call->out[0], &call->context->budget, call->context->err);
 }
 
-static cr_status array_write_plain(cr_call *call)
+static cr_status array_write_reference(cr_call *call)
 {
     int64_t index = cr_scalar_int(call->in[2], -1);
     CR_REQUIRE(call, index >= 0 && index < LONGEST_ARRAY, "index %" PRId64 " is outside the limit of 2^20 items",
@@ -33,21 +33,21 @@ static cr_status array_item(const cr_call *call, int64_t index, const cr_tensor 
     return CORACLE_OK;
 }
 
-static cr_status array_read_plain(cr_call *call)
+static cr_status array_read_reference(cr_call *call)
 {
     const cr_tensor *item;
     CR_TRY(array_item(call, cr_scalar_int(call->in[1], 0), &item));
     return cr_copy_to_output(call, 0, item);
 }
 
-static cr_status array_length_plain(cr_call *call)
+static cr_status array_length_reference(cr_call *call)
 {
     CR_TRY(cr_allocate_output(call, 0, CORACLE_INT64, &CR_SHAPE(1)));
     cr_set_int(call->out[0], 0, array_input(call)->count);
     return CORACLE_OK;
 }
 
-static cr_status array_to_tensor_plain(cr_call *call)
+static cr_status array_to_tensor_reference(cr_call *call)
 {
     int64_t count = array_input(call)->count, axis = cr_int(call, "axis", 0);
     bool stacked = cr_flag(call, "use_stack", false);
@@ -66,7 +66,7 @@ static cr_status array_to_tensor_plain(cr_call *call)
     return cr_join(call, items, count, axis, stacked);
 }
 
-static cr_status select_input_plain(cr_call *call)
+static cr_status select_input_reference(cr_call *call)
 {
     int64_t choice = cr_scalar_int(call->in[call->in_count - 1], -1);
     CR_REQUIRE(call, choice >= 0 && choice < call->in_count - 1, "it has no input %" PRId64, choice);
@@ -76,12 +76,12 @@ static cr_status select_input_plain(cr_call *call)
 const cr_op cr_control_ops[] = {
     {"if", "t", CR_ANY_OUTPUTS, .flags = CR_OP_EFFECT},
     {"while", "t x*?", CR_ANY_OUTPUTS, .flags = CR_OP_EFFECT},
-    {"select_input", "x* t", 1, CR_OP_INTERNAL, .plain = select_input_plain},
-    {"create_array", "", 1, CR_OP_EFFECT, .plain = create_array_plain},
-    {"array_write", "a t i", 1, CR_OP_EFFECT, .plain = array_write_plain},
-    {"array_read", "a i", 1, 0, .plain = array_read_plain},
-    {"slice_array_dense", "a i:starts", 1, 0, .plain = array_read_plain},
-    {"array_length", "a", 1, 0, .plain = array_length_plain},
-    {"array_to_tensor", "a", 2, 0, .plain = array_to_tensor_plain},
+    {"select_input", "x* t", 1, CR_OP_INTERNAL, .reference = select_input_reference},
+    {"create_array", "", 1, CR_OP_EFFECT, .reference = create_array_reference},
+    {"array_write", "a t i", 1, CR_OP_EFFECT, .reference = array_write_reference},
+    {"array_read", "a i", 1, 0, .reference = array_read_reference},
+    {"slice_array_dense", "a i:starts", 1, 0, .reference = array_read_reference},
+    {"array_length", "a", 1, 0, .reference = array_length_reference},
+    {"array_to_tensor", "a", 2, 0, .reference = array_to_tensor_reference},
     {0},
 };

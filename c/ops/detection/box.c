@@ -42,7 +42,7 @@ static cr_status box_coder_infer(cr_call *call)
     return cr_output(call, 0, CORACLE_FLOAT32, &targets->shape);
 }
 
-static cr_status box_coder_plain(cr_call *call)
+static cr_status box_coder_reference(cr_call *call)
 {
     const cr_attribute *given = cr_attributes_list(call->attributes, "variance");
     float shared[4], pixel = cr_flag(call, "box_normalized", true) ? 0.0f : 1.0f, *out = call->out[0]->data;
@@ -118,7 +118,7 @@ static cr_status prior_box_infer(cr_call *call)
     return cr_output(call, 1, CORACLE_FLOAT32, &shape);
 }
 
-static cr_status prior_box_plain(cr_call *call)
+static cr_status prior_box_reference(cr_call *call)
 {
     prior_sizes priors;
     CR_TRY(read_priors(call, &priors));
@@ -162,7 +162,7 @@ static float yolo_sigmoid(float x)
     return 1 / (1 + expf(-x));
 }
 
-static cr_status yolo_box_plain(cr_call *call)
+static cr_status yolo_box_reference(cr_call *call)
 {
     const int64_t *dims = call->in[0]->shape.dims, plane = dims[2] * dims[3], classes = cr_last_dim(call->out[1]);
     const cr_attribute *anchors = cr_attributes_list(call->attributes, "anchors");
@@ -207,7 +207,7 @@ static int64_t pyramid_level(const cr_call *call, int64_t box, int64_t levels)
 }
 
 /* Outputs: each level's boxes; optionally each level's count for every image; where each box went. */
-static cr_status distribute_plain(cr_call *call)
+static cr_status distribute_reference(cr_call *call)
 {
     const cr_tensor *boxes = call->in[0];
     int64_t levels = cr_truncate(cr_real(call, "max_level", 5) - cr_real(call, "min_level", 2) + 1), placed = 0;
@@ -243,9 +243,9 @@ static cr_status distribute_plain(cr_call *call)
 }
 
 const cr_op cr_box_ops[] = {
-    {"box_coder", "f2 f? f", 1, 0, box_coder_infer, .plain = box_coder_plain},
-    {"prior_box", "t4# t4#", 2, 0, prior_box_infer, .plain = prior_box_plain},
-    {"yolo_box", "f4 t", 2, 0, yolo_box_infer, .plain = yolo_box_plain},
-    {"distribute_fpn_proposals", "f2 i?", CR_ANY_OUTPUTS, 0, .plain = distribute_plain},
+    {"box_coder", "f2 f? f", 1, 0, box_coder_infer, .reference = box_coder_reference},
+    {"prior_box", "t4# t4#", 2, 0, prior_box_infer, .reference = prior_box_reference},
+    {"yolo_box", "f4 t", 2, 0, yolo_box_infer, .reference = yolo_box_reference},
+    {"distribute_fpn_proposals", "f2 i?", CR_ANY_OUTPUTS, 0, .reference = distribute_reference},
     {0},
 };

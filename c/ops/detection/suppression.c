@@ -103,14 +103,14 @@ static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_
     const float *scores =
         (const float *)call->in[1]->data + image->first * image->classes + label * (image->shared ? image->boxes : 1);
     float threshold = (float)cr_real(call, "score_threshold", 0);
-    int64_t step = image->shared ? 1 : image->classes, count = 0;
+    int64_t stride = image->shared ? 1 : image->classes, count = 0;
     for (int64_t i = 0; i < image->boxes; i++)
-        if (scores[i * step] > threshold)
-            order[count++] = (cr_ranked){cr_rank_key(scores[i * step]), i};
+        if (scores[i * stride] > threshold)
+            order[count++] = (cr_ranked){cr_rank_key(scores[i * stride]), i};
     count = cr_rank_best(order, count, wanted);
     for (int64_t i = 0; i < count; i++) {
-        int64_t index = (image->first + order[i].index) * step + (image->shared ? 0 : label);
-        out[i] = (detection){(float)label, scores[order[i].index * step], .index = index};
+        int64_t index = (image->first + order[i].index) * stride + (image->shared ? 0 : label);
+        out[i] = (detection){(float)label, scores[order[i].index * stride], .index = index};
         memcpy(out[i].box, (const float *)call->in[0]->data + 4 * index, sizeof out[i].box);
     }
     return count;
@@ -157,7 +157,7 @@ static void detect_in_image(const cr_call *call, const scored_boxes *image, surv
         s->kept[s->count++] = s->found[s->order[i].index];
 }
 
-static cr_status nms_plain(cr_call *call)
+static cr_status nms_reference(cr_call *call)
 {
     const cr_shape *boxes = &call->in[0]->shape, *scores = &call->in[1]->shape;
     scored_boxes image = {.classes = scores->dims[1], .shared = scores->rank == 3};
@@ -214,7 +214,7 @@ static int64_t propose_boxes(const cr_call *call, int64_t image, survivors *s)
     return kept;
 }
 
-static cr_status generate_proposals_plain(cr_call *call)
+static cr_status generate_proposals_reference(cr_call *call)
 {
     const cr_tensor *scores = call->in[PROPOSAL_SCORES], *sizes = call->in[PROPOSAL_IMAGE_SIZE];
     int64_t images = scores->shape.dims[0], total = cr_shape_product(&scores->shape, 1, 4),
@@ -242,8 +242,8 @@ static cr_status generate_proposals_plain(cr_call *call)
 }
 
 const cr_op cr_suppression_ops[] = {
-    {"multiclass_nms3", "f3 f i?", 3, 0, .plain = nms_plain},
-    {"matrix_nms", "f3 f3", 3, 0, .plain = nms_plain},
-    {"generate_proposals", "f4 f4 f2 f f", 3, 0, .plain = generate_proposals_plain},
+    {"multiclass_nms3", "f3 f i?", 3, 0, .reference = nms_reference},
+    {"matrix_nms", "f3 f3", 3, 0, .reference = nms_reference},
+    {"generate_proposals", "f4 f4 f2 f f", 3, 0, .reference = generate_proposals_reference},
     {0},
 };

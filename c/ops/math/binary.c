@@ -4,10 +4,10 @@
 typedef struct {
     double (*function)(double x, double y); /* NULL if only integers are allowed */
     const char *source;
-} binary_formula;
+} binary_expression;
 
 typedef struct {
-    const binary_formula *real;
+    const binary_expression *real;
     int64_t (*whole)(int64_t x, int64_t y); /* NULL to take integers through `real` */
     bool gives_bool, divides;
     cr_arithmetic kernel;
@@ -36,7 +36,7 @@ static int64_t whole_quotient(int64_t x, int64_t y)
     {                                                                                                                  \
         return expression;                                                                                             \
     }                                                                                                                  \
-    static const binary_formula name##_real = {name##_of_reals, #expression};
+    static const binary_expression name##_real = {name##_of_reals, #expression};
 #define DEFINE_WHOLE(name, expression)                                                                                 \
     static int64_t name##_whole(int64_t x, int64_t y)                                                                  \
     {                                                                                                                  \
@@ -73,7 +73,7 @@ DEFINE_WHOLE(bitwise_and, x & y)
 DEFINE_WHOLE(bitwise_or, x | y)
 DEFINE_WHOLE(bitwise_xor, x ^ y)
 
-static const binary_formula no_real = {NULL, NULL};
+static const binary_expression no_real = {NULL, NULL};
 // clang-format on
 
 static cr_dtype wider_type(cr_dtype a, cr_dtype b)
@@ -109,15 +109,15 @@ static cr_status binary_infer(cr_call *call)
     return broadcast_inputs(call, rule->gives_bool ? CORACLE_BOOL : dtype);
 }
 
-static cr_status binary_plain(cr_call *call)
+static cr_status binary_reference(cr_call *call)
 {
     const binary_rule *rule = call->node->op->variant;
     const cr_tensor *x = call->in[0], *y = call->in[1], *out = call->out[0];
     bool whole = rule->whole && !cr_is_real(x->dtype) && !cr_is_real(y->dtype);
     for (cr_walk walk = broadcast_walk(call, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
-            int64_t a = walk.at[0] + i * walk.step[0], b = walk.at[1] + i * walk.step[1],
-                    to = walk.at[2] + i * walk.step[2];
+            int64_t a = walk.at[0] + i * walk.stride[0], b = walk.at[1] + i * walk.stride[1],
+                    to = walk.at[2] + i * walk.stride[2];
             if (whole) {
                 CR_REQUIRE(call, !rule->divides || cr_get_int(y, b) != 0, "integer division by zero");
                 cr_set_int(out, to, rule->whole(cr_get_int(x, a), cr_get_int(y, b)));
@@ -147,28 +147,29 @@ static void arithmetic_range(void *context, int64_t first, int64_t end, int thre
     cr_walk_restrict(&walk, first / walk.length, walk.rows_left);
     for (int64_t skip = first % walk.length, count; first < end; first += count, skip = 0, cr_walk_next(&walk)) {
         count = CR_MIN(walk.length - skip, end - first);
-        call->context->kernels->arithmetic(operation, out + walk.at[2] + skip, x + walk.at[0] + skip * walk.step[0],
-                                           walk.step[0], y + walk.at[1] + skip * walk.step[1], walk.step[1], count);
+        call->context->kernels->arithmetic(operation, out + walk.at[2] + skip, x + walk.at[0] + skip * walk.stride[0],
+                                           walk.stride[0], y + walk.at[1] + skip * walk.stride[1], walk.stride[1],
+                                           count);
     }
 }
 
-static cr_status binary_fast(cr_call *call)
+static cr_status binary_optimized(cr_call *call)
 {
     arithmetic_job job = {call, broadcast_walk(call, 2)};
-    if (call->in[0]->dtype != CORACLE_FLOAT32 || call->in[1]->dtype != CORACLE_FLOAT32 || job.walk.step[0] > 1 ||
-        job.walk.step[1] > 1 || job.walk.step[2] > 1)
-        return binary_plain(call);
+    if (call->in[0]->dtype != CORACLE_FLOAT32 || call->in[1]->dtype != CORACLE_FLOAT32 || job.walk.stride[0] > 1 ||
+        job.walk.stride[1] > 1 || job.walk.stride[2] > 1)
+        return binary_reference(call);
     cr_parallel(call, call->out[0]->count, 1, arithmetic_range, &job);
     return CORACLE_OK;
 }
 
 bool cr_binary_element_rule(const cr_node *node, cr_element_rule *rule)
 {
-    const binary_rule *own = node->op->plain == binary_plain ? node->op->variant : NULL;
+    const binary_rule *own = node->op->reference == binary_reference ? node->op->variant : NULL;
     *rule = (cr_element_rule){.arity = 3, .source = "x != 0 ? y : z"};
     if (own)
         *rule = (cr_element_rule){2, own->real->source, .binary = own->real->function,
-                                  .has_arithmetic = node->op->fast != NULL, .arithmetic = own->kernel};
+                                  .has_arithmetic = node->op->optimized != NULL, .arithmetic = own->kernel};
     return own ? rule->binary != NULL : cr_is(node, "where");
 }
 
@@ -177,13 +178,13 @@ static cr_status where_infer(cr_call *call)
     return broadcast_inputs(call, wider_type(call->in[1]->dtype, call->in[2]->dtype));
 }
 
-static cr_status where_plain(cr_call *call)
+static cr_status where_reference(cr_call *call)
 {
     const uint8_t *condition = call->in[0]->data;
     for (cr_walk walk = broadcast_walk(call, 3); walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
-            int from = condition[walk.at[0] + i * walk.step[0]] ? 1 : 2;
-            cr_convert_element(call->out[0], walk.at[3] + i, call->in[from], walk.at[from] + i * walk.step[from]);
+            int from = condition[walk.at[0] + i * walk.stride[0]] ? 1 : 2;
+            cr_convert_element(call->out[0], walk.at[3] + i, call->in[from], walk.at[from] + i * walk.stride[from]);
         }
     }
     return CORACLE_OK;
@@ -196,7 +197,7 @@ static cr_status add_n_infer(cr_call *call)
     return cr_infer_same(call);
 }
 
-static cr_status add_n_plain(cr_call *call)
+static cr_status add_n_reference(cr_call *call)
 {
     const cr_tensor *out = call->out[0];
     cr_fill(out, 0);
@@ -212,38 +213,38 @@ static cr_status add_n_plain(cr_call *call)
 }
 
 /* Element i takes slope (i / inner) % extent. */
-static cr_status prelu_slopes(const cr_call *call, cr_lanes *lanes)
+static cr_status prelu_slopes(const cr_call *call, cr_lines *lines)
 {
     const cr_shape *shape = &call->in[0]->shape;
     int mode;
     CR_TRY(cr_choice(call, "mode", "all channel element", &mode));
     CR_REQUIRE(call, mode == 0 || shape->rank >= 2, "the input needs a channel axis");
     if (mode == 1)
-        *lanes = cr_lanes_of(shape, cr_channels_last(call->attributes) ? shape->rank - 1 : 1);
+        *lines = cr_lines_along(shape, cr_channels_last(call->attributes) ? shape->rank - 1 : 1);
     else if (mode == 2)
-        *lanes = (cr_lanes){shape->dims[0], cr_shape_product(shape, 1, shape->rank), 1};
+        *lines = (cr_lines){shape->dims[0], cr_shape_product(shape, 1, shape->rank), 1};
     else
-        *lanes = (cr_lanes){1, 1, call->in[0]->count};
-    CR_REQUIRE(call, call->in[1]->count == lanes->extent, "it needs %" PRId64 " slopes", lanes->extent);
+        *lines = (cr_lines){1, 1, call->in[0]->count};
+    CR_REQUIRE(call, call->in[1]->count == lines->extent, "it needs %" PRId64 " slopes", lines->extent);
     return CORACLE_OK;
 }
 
 static cr_status prelu_infer(cr_call *call)
 {
-    cr_lanes lanes;
-    CR_TRY(prelu_slopes(call, &lanes));
+    cr_lines lines;
+    CR_TRY(prelu_slopes(call, &lines));
     return cr_infer_same(call);
 }
 
-static cr_status prelu_plain(cr_call *call)
+static cr_status prelu_reference(cr_call *call)
 {
-    cr_lanes lanes;
-    CR_TRY(prelu_slopes(call, &lanes));
+    cr_lines lines;
+    CR_TRY(prelu_slopes(call, &lines));
     const float *x = call->in[0]->data, *slopes = call->in[1]->data;
     float *out = call->out[0]->data;
-    for (int64_t o = 0; o < lanes.outer; o++)
-        for (int64_t c = 0; c < lanes.extent; c++)
-            for (int64_t i = 0; i < lanes.inner; i++, x++)
+    for (int64_t o = 0; o < lines.outer; o++)
+        for (int64_t c = 0; c < lines.extent; c++)
+            for (int64_t i = 0; i < lines.inner; i++, x++)
                 *out++ = *x * (*x > 0 ? 1 : slopes[c]);
     return CORACLE_OK;
 }
@@ -251,14 +252,15 @@ static cr_status prelu_plain(cr_call *call)
 #define BROADCASTING (CR_OP_ELEMENTWISE | CR_OP_IN_PLACE)
 #define BINARY(name, ...)                                                                                              \
     {                                                                                                                  \
-        name, "t t", 1, BROADCASTING, binary_infer, binary_plain, NULL, &(const binary_rule)                           \
+        name, "t t", 1, BROADCASTING, binary_infer, binary_reference, NULL, &(const binary_rule)                       \
         {                                                                                                              \
             .real = &__VA_ARGS__                                                                                       \
         }                                                                                                              \
     }
 #define ARITHMETIC(name, operation, ...)                                                                               \
     {                                                                                                                  \
-        name, "t t", 1, BROADCASTING | CR_OP_PITCHED, binary_infer, binary_plain, binary_fast, &(const binary_rule)    \
+        name, "t t", 1, BROADCASTING | CR_OP_PITCHED, binary_infer, binary_reference, binary_optimized,                \
+            &(const binary_rule)                                                                                       \
         {                                                                                                              \
             .kernel = (operation), .real = &__VA_ARGS__                                                                \
         }                                                                                                              \
@@ -289,8 +291,8 @@ const cr_op cr_binary_ops[] = {
     BINARY("bitwise_and", no_real, bitwise_and_whole),
     BINARY("bitwise_or", no_real, bitwise_or_whole),
     BINARY("bitwise_xor", no_real, bitwise_xor_whole),
-    {"where", "b t t", 1, BROADCASTING, where_infer, .plain = where_plain},
-    {"add_n", "t*", 1, 0, add_n_infer, .plain = add_n_plain},
-    {"prelu", "f f", 1, 0, prelu_infer, .plain = prelu_plain},
+    {"where", "b t t", 1, BROADCASTING, where_infer, .reference = where_reference},
+    {"add_n", "t*", 1, 0, add_n_infer, .reference = add_n_reference},
+    {"prelu", "f f", 1, 0, prelu_infer, .reference = prelu_reference},
     {0},
 };

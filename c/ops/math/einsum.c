@@ -95,7 +95,7 @@ static cr_status einsum_infer(cr_call *call)
     return cr_output(call, 0, CORACLE_FLOAT32, &plan.space);
 }
 
-static cr_status einsum_plain(cr_call *call)
+static cr_status einsum_reference(cr_call *call)
 {
     einsum_plan plan;
     CR_TRY(read_einsum(call, &plan));
@@ -108,12 +108,12 @@ static cr_status einsum_plain(cr_call *call)
     cr_fill(call->out[0], 0);
     for (cr_walk w = cr_walk_begin(&plan.space, plan.views, CR_WALK_VIEWS); w.rows_left > 0; cr_walk_next(&w))
         for (int64_t i = 0; i < w.length; i++)
-            out[w.at[3] + i * w.step[3]] +=
-                in[0][w.at[0] + i * w.step[0]] * in[1][w.at[1] + i * w.step[1]] * in[2][w.at[2] + i * w.step[2]];
+            out[w.at[3] + i * w.stride[3]] +=
+                in[0][w.at[0] + i * w.stride[0]] * in[1][w.at[1] + i * w.stride[1]] * in[2][w.at[2] + i * w.stride[2]];
     return CORACLE_OK;
 }
 
 const cr_op cr_einsum_ops[] = {
-    {"einsum", "f*", 1, 0, einsum_infer, .plain = einsum_plain},
+    {"einsum", "f*", 1, 0, einsum_infer, .reference = einsum_reference},
     {0},
 };

@@ -13,7 +13,7 @@ static cr_tensor as_matrices(const cr_tensor *operand, bool on_left)
     return matrices;
 }
 
-cr_status cr_read_product(const cr_call *call, cr_product *p)
+cr_status cr_read_matmul(const cr_call *call, cr_matmul *p)
 {
     CR_REQUIRE(call, call->in[0]->shape.rank > 0 && call->in[1]->shape.rank > 0, "a scalar is not a matrix");
     CR_REQUIRE(call, call->in[0]->dtype == call->in[1]->dtype, "the types differ");
@@ -21,14 +21,14 @@ cr_status cr_read_product(const cr_call *call, cr_product *p)
     int flip_x = call->in[0]->shape.rank > 1 && cr_flag(call, "transpose_x", false);
     int flip_y = call->in[1]->shape.rank > 1 && cr_flag(call, "transpose_y", false);
     const int64_t *x_dims = x.shape.dims + x.shape.rank - 2, *y_dims = y.shape.dims + y.shape.rank - 2;
-    *p = (cr_product){.call = call,
-                      .rows = x_dims[flip_x],
-                      .depth = x_dims[!flip_x],
-                      .columns = y_dims[!flip_y],
-                      .x_row_step = flip_x ? 1 : x.pitch,
-                      .x_k_step = flip_x ? x.pitch : 1,
-                      .y_k_step = flip_y ? 1 : y.pitch,
-                      .y_column_step = flip_y ? y.pitch : 1};
+    *p = (cr_matmul){.call = call,
+                     .rows = x_dims[flip_x],
+                     .depth = x_dims[!flip_x],
+                     .columns = y_dims[!flip_y],
+                     .x_row_stride = flip_x ? 1 : x.pitch,
+                     .x_k_stride = flip_x ? x.pitch : 1,
+                     .y_k_stride = flip_y ? 1 : y.pitch,
+                     .y_column_stride = flip_y ? y.pitch : 1};
     CR_REQUIRE(call, p->depth == y_dims[flip_y], "the inner sizes %" PRId64 " and %" PRId64 " differ", p->depth,
                y_dims[flip_y]);
     cr_shape x_batch = x.shape, y_batch = y.shape;
@@ -43,8 +43,8 @@ cr_status cr_read_product(const cr_call *call, cr_product *p)
 
 static cr_status matmul_infer(cr_call *call)
 {
-    cr_product p;
-    CR_TRY(cr_read_product(call, &p));
+    cr_matmul p;
+    CR_TRY(cr_read_matmul(call, &p));
     cr_shape shape = p.batch;
     if (call->in[0]->shape.rank > 1)
         cr_shape_insert(&shape, shape.rank, p.rows);
@@ -56,14 +56,14 @@ static cr_status matmul_infer(cr_call *call)
 }
 
 /* Any type, one element at a time. */
-static void multiply_elements(const cr_product *p, int64_t out, int64_t x_at, int64_t y_at)
+static void multiply_elements(const cr_matmul *p, int64_t out, int64_t x_at, int64_t y_at)
 {
     const cr_tensor *x = p->call->in[0], *y = p->call->in[1];
     for (int64_t i = 0; i < p->rows * p->columns; i++) {
-        int64_t a = x_at + i / p->columns * p->x_row_step, b = y_at + i % p->columns * p->y_column_step;
+        int64_t a = x_at + i / p->columns * p->x_row_stride, b = y_at + i % p->columns * p->y_column_stride;
         double real = 0;
         uint64_t whole = 0;
-        for (int64_t k = 0; k < p->depth; k++, a += p->x_k_step, b += p->y_k_step) {
+        for (int64_t k = 0; k < p->depth; k++, a += p->x_k_stride, b += p->y_k_stride) {
             real += cr_get_real(x, a) * cr_get_real(y, b);
             whole += (uint64_t)cr_get_int(x, a) * (uint64_t)cr_get_int(y, b);
         }
@@ -76,7 +76,7 @@ static void multiply_elements(const cr_product *p, int64_t out, int64_t x_at, in
 
 static void multiply_parts(void *context, int64_t first, int64_t end, int thread)
 {
-    const cr_product *p = context;
+    const cr_matmul *p = context;
     const cr_call *call = p->call;
     for (int64_t task = first; task < end; task++) {
         int64_t index = task / p->parts, part = task % p->parts;
@@ -86,39 +86,39 @@ static void multiply_parts(void *context, int64_t first, int64_t end, int thread
             continue;
         }
         float *memory = p->scratch + thread * p->floats;
-        cr_factor factor = {(const float *)call->in[1]->data + y_at, p->y_k_step, p->y_column_step, p->depth,
-                            .columns = p->columns};
-        cr_factor_prepare(&factor, call->context->kernels, memory);
-        int64_t row = p->rows * part / p->parts, rows = p->rows * (part + 1) / p->parts - row, pitch = p->x_row_step;
+        cr_packed_matrix matrix = {(const float *)call->in[1]->data + y_at, p->y_k_stride, p->y_column_stride, p->depth,
+                                   .columns = p->columns};
+        cr_pack_matrix(&matrix, call->context->kernels, memory);
+        int64_t row = p->rows * part / p->parts, rows = p->rows * (part + 1) / p->parts - row, pitch = p->x_row_stride;
         const float *x = (const float *)call->in[0]->data + x_at + row * pitch;
-        if (p->x_k_step != 1) {
-            float *flipped = memory + cr_factor_floats(p->depth, p->columns);
+        if (p->x_k_stride != 1) {
+            float *flipped = memory + cr_packed_matrix_floats(p->depth, p->columns);
             for (int64_t i = 0; i < rows; i++)
                 for (int64_t k = 0; k < p->depth; k++)
-                    flipped[i * p->depth + k] = x[i * pitch + k * p->x_k_step];
+                    flipped[i * p->depth + k] = x[i * pitch + k * p->x_k_stride];
             x = flipped;
             pitch = p->depth;
         }
         float *out = (float *)call->out[0]->data + (index * p->rows + row) * p->columns;
-        cr_factor_apply(&factor, out, p->columns, x, pitch, rows, false);
+        cr_multiply_packed(&matrix, out, p->columns, x, pitch, rows, false);
     }
 }
 
 static cr_status matmul_run(cr_call *call)
 {
-    cr_product p;
-    CR_TRY(cr_read_product(call, &p));
+    cr_matmul p;
+    CR_TRY(cr_read_matmul(call, &p));
     int64_t products = cr_shape_product(&p.batch, 0, p.batch.rank), threads = cr_team_size(call->context->team);
     p.parts = call->in[0]->dtype == CORACLE_FLOAT32 ? cr_clamp(p.rows / 24, 1, cr_ceil_div(threads, products)) : 1;
-    p.floats = cr_size_add(cr_factor_floats(p.depth, p.columns),
-                           p.x_k_step == 1 ? 0 : cr_round_up(p.rows * p.depth, CR_MAX_LANES));
+    p.floats = cr_size_add(cr_packed_matrix_floats(p.depth, p.columns),
+                           p.x_k_stride == 1 ? 0 : cr_round_up(p.rows * p.depth, CR_MAX_LANES));
     CR_TRY(cr_scratch(call, cr_size_mul(p.floats, threads), sizeof(float), &p.scratch));
     cr_parallel(call, products * p.parts, cr_truncate(call->flops / 16) / (products * p.parts), multiply_parts, &p);
     return CORACLE_OK;
 }
 
 const cr_op cr_product_ops[] = {
-    {"matmul", "t t", 1, 0, matmul_infer, .plain = matmul_run},
-    {"bmm", "t3 t3", 1, 0, matmul_infer, .plain = matmul_run},
+    {"matmul", "t t", 1, 0, matmul_infer, .reference = matmul_run},
+    {"bmm", "t3 t3", 1, 0, matmul_infer, .reference = matmul_run},
     {0},
 };

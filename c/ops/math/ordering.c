@@ -8,48 +8,48 @@ static int64_t order_key(const cr_tensor *x, int64_t index, bool largest)
     return largest ? key : ~key;
 }
 
-static cr_status extreme_lanes(const cr_call *call, cr_lanes *lanes, cr_shape *out)
+static cr_status extreme_lines(const cr_call *call, cr_lines *lines, cr_shape *out)
 {
     const cr_tensor *x = call->in[0];
     bool keep = cr_flag(call, "keepdims", false);
     *out = x->shape;
     if (cr_flag(call, "flatten", false) || x->shape.rank == 0) {
-        *lanes = (cr_lanes){1, x->count, 1};
+        *lines = (cr_lines){1, x->count, 1};
         *out = (cr_shape){keep ? x->shape.rank : 0, {1, 1, 1, 1, 1, 1, 1, 1, 1}};
     } else {
         int axis;
         CR_TRY(cr_axis(call, cr_scalar_int(call->in[1], -1), x->shape.rank, &axis));
-        *lanes = cr_lanes_of(&x->shape, axis);
+        *lines = cr_lines_along(&x->shape, axis);
         out->dims[axis] = 1;
         if (!keep)
             cr_shape_remove(out, axis);
     }
-    CR_REQUIRE(call, lanes->extent > 0, "the axis is empty");
+    CR_REQUIRE(call, lines->extent > 0, "the axis is empty");
     return CORACLE_OK;
 }
 
 static cr_status extreme_infer(cr_call *call)
 {
-    cr_lanes lanes;
+    cr_lines lines;
     cr_shape shape;
-    CR_TRY(extreme_lanes(call, &lanes, &shape));
+    CR_TRY(extreme_lines(call, &lines, &shape));
     return cr_output(call, 0, cr_attributes_dtype(call->attributes, "dtype", CORACLE_INT64), &shape);
 }
 
-static cr_status extreme_plain(cr_call *call)
+static cr_status extreme_reference(cr_call *call)
 {
-    cr_lanes lanes;
+    cr_lines lines;
     cr_shape shape;
-    CR_TRY(extreme_lanes(call, &lanes, &shape));
+    CR_TRY(extreme_lines(call, &lines, &shape));
     bool largest = cr_is(call->node, "argmax");
-    for (int64_t lane = 0; lane < lanes.outer * lanes.inner; lane++) {
+    for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
         cr_ranked best = {INT64_MIN, 0};
-        for (int64_t i = 0, at = cr_lane_start(lanes, lane); i < lanes.extent; i++, at += lanes.inner) {
+        for (int64_t i = 0, at = cr_line_start(lines, line); i < lines.extent; i++, at += lines.inner) {
             int64_t key = order_key(call->in[0], at, largest);
             if (key > best.key && !isnan(cr_get_real(call->in[0], at)))
                 best = (cr_ranked){key, i};
         }
-        cr_set_int(call->out[0], lane, best.index);
+        cr_set_int(call->out[0], line, best.index);
     }
     return CORACLE_OK;
 }
@@ -70,21 +70,21 @@ static cr_status sort_infer(cr_call *call)
     return cr_output(call, 1, CORACLE_INT64, &shape);
 }
 
-static cr_status sort_plain(cr_call *call)
+static cr_status sort_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0];
     int axis;
     CR_TRY(cr_axis(call, cr_int(call, "axis", -1), x->shape.rank, &axis));
-    cr_lanes from = cr_lanes_of(&x->shape, axis), to = cr_lanes_of(&call->out[0]->shape, axis);
+    cr_lines from = cr_lines_along(&x->shape, axis), to = cr_lines_along(&call->out[0]->shape, axis);
     bool largest = call->in_count > 1 ? cr_flag(call, "largest", true) : cr_flag(call, "descending", false);
     cr_ranked *items;
     CR_TRY(cr_scratch(call, from.extent, sizeof *items, &items));
-    for (int64_t lane = 0; lane < from.outer * from.inner; lane++) {
-        int64_t start = cr_lane_start(from, lane);
+    for (int64_t line = 0; line < from.outer * from.inner; line++) {
+        int64_t start = cr_line_start(from, line);
         for (int64_t i = 0; i < from.extent; i++)
             items[i] = (cr_ranked){order_key(x, start + i * from.inner, largest), i};
         cr_rank_best(items, from.extent, to.extent);
-        for (int64_t i = 0, at = cr_lane_start(to, lane); i < to.extent; i++, at += to.inner) {
+        for (int64_t i = 0, at = cr_line_start(to, line); i < to.extent; i++, at += to.inner) {
             cr_convert_element(call->out[0], at, x, start + items[i].index * from.inner);
             cr_set_int(call->out[1], at, items[i].index);
         }
@@ -93,9 +93,9 @@ static cr_status sort_plain(cr_call *call)
 }
 
 const cr_op cr_ordering_ops[] = {
-    {"argmax", "t t?!:axis", 1, 0, extreme_infer, .plain = extreme_plain},
-    {"argmin", "t t?!:axis", 1, 0, extreme_infer, .plain = extreme_plain},
-    {"topk", "t t?!:k", 2, 0, sort_infer, .plain = sort_plain},
-    {"argsort", "t", 2, 0, sort_infer, .plain = sort_plain},
+    {"argmax", "t t?!:axis", 1, 0, extreme_infer, .reference = extreme_reference},
+    {"argmin", "t t?!:axis", 1, 0, extreme_infer, .reference = extreme_reference},
+    {"topk", "t t?!:k", 2, 0, sort_infer, .reference = sort_reference},
+    {"argsort", "t", 2, 0, sort_infer, .reference = sort_reference},
     {0},
 };

@@ -1,51 +1,51 @@
 #include "ops/math/packed_matrix.h"
 
-int64_t cr_factor_floats(int64_t depth, int64_t columns)
+int64_t cr_packed_matrix_floats(int64_t depth, int64_t columns)
 {
     return cr_size_mul(depth, cr_round_up(columns, CR_MAX_LANES));
 }
 
-void cr_factor_prepare(cr_factor *factor, const cr_kernels *kernels, float *memory)
+void cr_pack_matrix(cr_packed_matrix *matrix, const cr_kernels *kernels, float *memory)
 {
-    factor->kernels = kernels;
+    matrix->kernels = kernels;
     if (!kernels)
         return;
-    factor->packed = memory;
-    kernels->pack(memory, factor->data, factor->k_step, factor->column_step, 0, factor->depth, factor->depth,
-                  factor->columns, NULL);
+    matrix->packed = memory;
+    kernels->pack(memory, matrix->data, matrix->k_stride, matrix->column_stride, 0, matrix->depth, matrix->depth,
+                  matrix->columns, NULL);
 }
 
-static void multiply_row(const cr_factor *factor, float *restrict out, const float *in, bool accumulate)
+static void multiply_row(const cr_packed_matrix *matrix, float *restrict out, const float *in, bool accumulate)
 {
     if (!accumulate)
-        memset(out, 0, (size_t)factor->columns * sizeof *out);
-    for (int64_t k = 0; k < factor->depth; k++) {
-        const float *row = factor->data + k * factor->k_step;
-        for (int64_t j = 0; j < factor->columns; j++)
-            out[j] += in[k] * row[j * factor->column_step];
+        memset(out, 0, (size_t)matrix->columns * sizeof *out);
+    for (int64_t k = 0; k < matrix->depth; k++) {
+        const float *row = matrix->data + k * matrix->k_stride;
+        for (int64_t j = 0; j < matrix->columns; j++)
+            out[j] += in[k] * row[j * matrix->column_stride];
     }
 }
 
-void cr_factor_apply(const cr_factor *factor, float *out, int64_t out_pitch, const float *in, int64_t in_pitch,
-                     int64_t rows, bool accumulate)
+void cr_multiply_packed(const cr_packed_matrix *matrix, float *out, int64_t out_pitch, const float *in,
+                        int64_t in_pitch, int64_t rows, bool accumulate)
 {
     enum { BLOCK = 96 };
-    for (int64_t row = 0; row < rows && !factor->kernels; row++)
-        multiply_row(factor, out + row * out_pitch, in + row * in_pitch, accumulate);
-    for (int64_t first = 0; first < rows && factor->kernels; first += BLOCK) {
+    for (int64_t row = 0; row < rows && !matrix->kernels; row++)
+        multiply_row(matrix, out + row * out_pitch, in + row * in_pitch, accumulate);
+    for (int64_t first = 0; first < rows && matrix->kernels; first += BLOCK) {
         const float *inputs[BLOCK];
         int64_t count = CR_MIN(rows - first, BLOCK);
         for (int64_t i = 0; i < count; i++)
             inputs[i] = in + (first + i) * in_pitch;
         float *block = out + first * out_pitch;
-        factor->kernels->gemm(
+        matrix->kernels->gemm(
             &(cr_gemm){.inputs = inputs,
                        .pixels = count,
-                       .run_offsets = (const ptrdiff_t[]){0},
-                       .runs = 1,
-                       .run_length = factor->depth,
-                       .weights = factor->packed,
-                       .channels = factor->columns,
+                       .span_offsets = (const ptrdiff_t[]){0},
+                       .spans = 1,
+                       .span_length = matrix->depth,
+                       .weights = matrix->packed,
+                       .channels = matrix->columns,
                        .out = block,
                        .out_pitch = out_pitch,
                        .epilogue = {.residual = accumulate ? block : NULL, .residual_pitch = out_pitch}});

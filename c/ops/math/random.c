@@ -50,7 +50,7 @@ static cr_status random_infer(cr_call *call)
     return cr_output(call, 0, dtype, &shape);
 }
 
-static cr_status uniform_plain(cr_call *call)
+static cr_status uniform_reference(cr_call *call)
 {
     twister t;
     start_twister(&t, call);
@@ -61,7 +61,7 @@ static cr_status uniform_plain(cr_call *call)
 }
 
 /* Marsaglia's polar method, which makes two at a time. */
-static cr_status gaussian_plain(cr_call *call)
+static cr_status gaussian_reference(cr_call *call)
 {
     twister t;
     start_twister(&t, call);
@@ -78,7 +78,7 @@ static cr_status gaussian_plain(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status randint_plain(cr_call *call)
+static cr_status randint_reference(cr_call *call)
 {
     twister t;
     start_twister(&t, call);
@@ -92,8 +92,8 @@ static cr_status randint_plain(cr_call *call)
 }
 
 const cr_op cr_random_ops[] = {
-    {"uniform", "t!:shape t?:min t?:max", 1, CR_OP_EFFECT, random_infer, .plain = uniform_plain},
-    {"gaussian", "t!:shape", 1, CR_OP_EFFECT, random_infer, .plain = gaussian_plain},
-    {"randint", "t!:shape", 1, CR_OP_EFFECT, random_infer, .plain = randint_plain},
+    {"uniform", "t!:shape t?:min t?:max", 1, CR_OP_EFFECT, random_infer, .reference = uniform_reference},
+    {"gaussian", "t!:shape", 1, CR_OP_EFFECT, random_infer, .reference = gaussian_reference},
+    {"randint", "t!:shape", 1, CR_OP_EFFECT, random_infer, .reference = randint_reference},
     {0},
 };

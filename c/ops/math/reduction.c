@@ -20,7 +20,7 @@ typedef struct {
     cr_shape kept, merged; /* the input's shape with 1 on the reduced axes, and on the others */
     cr_shape out;
     cr_view view;
-    cr_walk lane; /* over the elements of the first result */
+    cr_walk line; /* over the elements of the first result */
     int64_t count;
 } reduction;
 
@@ -46,7 +46,7 @@ static cr_status read_reduction(const cr_call *call, reduction *r)
         if (keep || !(all || reduced[i]))
             r->out.dims[r->out.rank++] = r->kept.dims[i];
     }
-    r->lane = cr_walk_begin(&r->merged, &r->view, 1);
+    r->line = cr_walk_begin(&r->merged, &r->view, 1);
     r->count = cr_shape_product(&r->merged, 0, shape->rank);
     return CORACLE_OK;
 }
@@ -71,9 +71,9 @@ static double fold_real(const reduction *r, reduction_kind kind, int64_t start, 
     double result = kind == REDUCE_MAX   ? -INFINITY
                     : kind == REDUCE_MIN ? INFINITY
                                          : (double)(kind == REDUCE_PRODUCT || kind == REDUCE_ALL);
-    for (cr_walk walk = r->lane; walk.rows_left > 0; cr_walk_next(&walk)) {
+    for (cr_walk walk = r->line; walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
-            double x = cr_get_real(r->call->in[0], start + walk.at[0] + i * walk.step[0]);
+            double x = cr_get_real(r->call->in[0], start + walk.at[0] + i * walk.stride[0]);
             x = r->kind == REDUCE_NORM ? fabs(x) : x;
             switch (kind) {
             case REDUCE_PRODUCT:
@@ -122,9 +122,9 @@ static double reduce_real(const reduction *r, int64_t start)
 static int64_t reduce_whole(const reduction *r, int64_t start)
 {
     int64_t result = r->kind == REDUCE_MAX ? INT64_MIN : r->kind == REDUCE_MIN ? INT64_MAX : r->kind == REDUCE_PRODUCT;
-    for (cr_walk walk = r->lane; walk.rows_left > 0; cr_walk_next(&walk)) {
+    for (cr_walk walk = r->line; walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
-            int64_t x = cr_get_int(r->call->in[0], start + walk.at[0] + i * walk.step[0]);
+            int64_t x = cr_get_int(r->call->in[0], start + walk.at[0] + i * walk.stride[0]);
             if (r->kind == REDUCE_MAX || r->kind == REDUCE_MIN)
                 result = (x > result) == (r->kind == REDUCE_MAX) ? x : result;
             else
@@ -142,7 +142,7 @@ static void reduce_range(void *context, int64_t first, int64_t end, int thread)
     const cr_tensor *x = r->call->in[0], *out = r->call->out[0];
     const cr_kernels *kernels = r->call->context->kernels;
     bool sums_rows = kernels && r->kind <= REDUCE_MEAN && x->dtype == CORACLE_FLOAT32 &&
-                     out->dtype == CORACLE_FLOAT32 && r->lane.rows_left == 1 && r->lane.step[0] == 1;
+                     out->dtype == CORACLE_FLOAT32 && r->line.rows_left == 1 && r->line.stride[0] == 1;
     cr_walk results = cr_walk_begin(&r->kept, &r->view, 1);
     cr_walk_restrict(&results, first / results.length, results.rows_left);
     for (int64_t i = first, along = first % results.length; i < end; i++, along++) {
@@ -150,7 +150,7 @@ static void reduce_range(void *context, int64_t first, int64_t end, int thread)
             cr_walk_next(&results);
             along = 0;
         }
-        int64_t start = results.at[0] + along * results.step[0];
+        int64_t start = results.at[0] + along * results.stride[0];
         if (sums_rows)
             ((float *)out->data)[i] =
                 kernels->sum((const float *)x->data + start, r->count) / (r->kind == REDUCE_MEAN ? (float)r->count : 1);
@@ -175,18 +175,18 @@ static cr_status cumsum_infer(cr_call *call)
     return cr_output(call, 0, x->dtype, cr_flag(call, "flatten", false) ? &CR_SHAPE(x->count) : &x->shape);
 }
 
-static cr_status cumsum_plain(cr_call *call)
+static cr_status cumsum_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0], *out = call->out[0];
     int axis;
     CR_TRY(cr_axis(call, cr_flag(call, "flatten", false) ? 0 : cr_scalar_int(call->in[1], -1), out->shape.rank, &axis));
-    cr_lanes lanes = cr_lanes_of(&out->shape, axis);
+    cr_lines lines = cr_lines_along(&out->shape, axis);
     bool reverse = cr_flag(call, "reverse", false), exclusive = cr_flag(call, "exclusive", false);
-    for (int64_t lane = 0; lane < lanes.outer * lanes.inner; lane++) {
+    for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
         double real = 0;
         uint64_t whole = 0;
-        for (int64_t i = 0; i < lanes.extent; i++) {
-            int64_t at = cr_lane_start(lanes, lane) + (reverse ? lanes.extent - 1 - i : i) * lanes.inner;
+        for (int64_t i = 0; i < lines.extent; i++) {
+            int64_t at = cr_line_start(lines, line) + (reverse ? lines.extent - 1 - i : i) * lines.inner;
             double next_real = real + cr_get_real(x, at);
             uint64_t next_whole = whole + (uint64_t)cr_get_int(x, at);
             if (cr_is_real(x->dtype))
@@ -220,6 +220,6 @@ const cr_op cr_reduction_ops[] = {
     REDUCTION("any", REDUCE_ANY),
     REDUCTION("logsumexp", REDUCE_LOGSUMEXP),
     REDUCTION("p_norm", REDUCE_NORM),
-    {"cumsum", "t t?:axis", 1, 0, cumsum_infer, .plain = cumsum_plain},
+    {"cumsum", "t t?:axis", 1, 0, cumsum_infer, .reference = cumsum_reference},
     {0},
 };

@@ -1,4 +1,4 @@
-/* Operators on one tensor, element by element. Each is a formula in x and up to two parameters. */
+/* Operators on one tensor, element by element. Each is an expression in x and up to two parameters. */
 #include "ops/math/elementwise.h"
 
 #include <float.h>
@@ -7,10 +7,10 @@
 typedef struct {
     double (*function)(double x, double a, double b);
     const char *source;
-} unary_formula;
+} unary_expression;
 
 typedef struct {
-    const unary_formula *formula;
+    const unary_expression *expression;
     cr_activation_kind kernel; /* CR_IDENTITY if there is none */
     const char *a_name, *b_name;
     double a, b; /* defaults */
@@ -31,66 +31,66 @@ static double bounded(double x, double low, double high)
     return x < low ? low : x > high ? high : x;
 }
 
-#define FORMULA(name, expression)                                                                                      \
+#define EXPRESSION(name, expression)                                                                                   \
     static double name##_function(double x, double a, double b)                                                        \
     {                                                                                                                  \
         (void)a, (void)b;                                                                                              \
         return expression;                                                                                             \
     }                                                                                                                  \
-    static const unary_formula name##_formula = {name##_function, #expression};
-FORMULA(clip, bounded(x, a, b))
-FORMULA(relu, x > 0 ? x : 0)
-FORMULA(scale, (a * x) + b)
-FORMULA(leaky_relu, x < 0 ? a * x : x)
-FORMULA(elu, x > 0 ? x : a * expm1(x))
-FORMULA(selu, b *(x > 0 ? x : a * expm1(x)))
-FORMULA(celu, x > 0 ? x : a * expm1(x / a))
-FORMULA(gelu, x / 2 * (1 + (a != 0 ? tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)) : erf(x / sqrt(2.0)))))
-FORMULA(sigmoid, logistic(x))
-FORMULA(logsigmoid, fmin(x, 0.0) - log1p(exp(-fabs(x))))
-FORMULA(hardsigmoid, bounded((a * x) + b, 0, 1))
-FORMULA(hardswish, x *bounded(x + 3, 0, 6) / 6)
-FORMULA(silu, x *logistic(x))
-FORMULA(mish, x *tanh(x > a ? x : log1p(exp(x))))
-FORMULA(softplus, (a * x) > b ? x : log1p(exp(a * x)) / a)
-FORMULA(softsign, x / (1 + fabs(x)))
-FORMULA(softshrink, x > a ? x - a : x < -a ? x + a : 0)
-FORMULA(hardshrink, fabs(x) > a ? x : 0)
-FORMULA(tanh_shrink, x - tanh(x))
-FORMULA(thresholded_relu, x > a ? x : b)
-FORMULA(stanh, b *tanh(a *x))
-FORMULA(tanh, tanh(x))
-FORMULA(abs, fabs(x))
-FORMULA(sign, x > 0 ? 1 : x < 0 ? -1 : x)
-FORMULA(floor, floor(x))
-FORMULA(ceil, ceil(x))
-FORMULA(round, a == 0 && b != 0 ? round(x) : rint(x * pow(10.0, a)) / pow(10.0, a))
-FORMULA(trunc, trunc(x))
-FORMULA(sqrt, sqrt(x))
-FORMULA(rsqrt, 1 / sqrt(x))
-FORMULA(square, x *x)
-FORMULA(reciprocal, 1 / x)
-FORMULA(pow, a == 2 ? x * x : pow(x, a))
-FORMULA(exp, exp(x))
-FORMULA(expm1, expm1(x))
-FORMULA(log, log(x))
-FORMULA(log2, log2(x))
-FORMULA(log10, log10(x))
-FORMULA(log1p, log1p(x))
-FORMULA(erf, erf(x))
-FORMULA(sin, sin(x))
-FORMULA(cos, cos(x))
-FORMULA(tan, tan(x))
-FORMULA(asin, asin(x))
-FORMULA(acos, acos(x))
-FORMULA(atan, atan(x))
-FORMULA(sinh, sinh(x))
-FORMULA(cosh, cosh(x))
-FORMULA(isnan, isnan(x) != 0)
-FORMULA(isinf, isinf(x) != 0)
-FORMULA(isfinite, isfinite(x) != 0)
-FORMULA(logical_not, x == 0)
-FORMULA(truth, x != 0)
+    static const unary_expression name##_expression = {name##_function, #expression};
+EXPRESSION(clip, bounded(x, a, b))
+EXPRESSION(relu, x > 0 ? x : 0)
+EXPRESSION(scale, (a * x) + b)
+EXPRESSION(leaky_relu, x < 0 ? a * x : x)
+EXPRESSION(elu, x > 0 ? x : a * expm1(x))
+EXPRESSION(selu, b *(x > 0 ? x : a * expm1(x)))
+EXPRESSION(celu, x > 0 ? x : a * expm1(x / a))
+EXPRESSION(gelu, x / 2 * (1 + (a != 0 ? tanh(0.7978845608028654 * (x + 0.044715 * x * x * x)) : erf(x / sqrt(2.0)))))
+EXPRESSION(sigmoid, logistic(x))
+EXPRESSION(logsigmoid, fmin(x, 0.0) - log1p(exp(-fabs(x))))
+EXPRESSION(hardsigmoid, bounded((a * x) + b, 0, 1))
+EXPRESSION(hardswish, x *bounded(x + 3, 0, 6) / 6)
+EXPRESSION(silu, x *logistic(x))
+EXPRESSION(mish, x *tanh(x > a ? x : log1p(exp(x))))
+EXPRESSION(softplus, (a * x) > b ? x : log1p(exp(a * x)) / a)
+EXPRESSION(softsign, x / (1 + fabs(x)))
+EXPRESSION(softshrink, x > a ? x - a : x < -a ? x + a : 0)
+EXPRESSION(hardshrink, fabs(x) > a ? x : 0)
+EXPRESSION(tanh_shrink, x - tanh(x))
+EXPRESSION(thresholded_relu, x > a ? x : b)
+EXPRESSION(stanh, b *tanh(a *x))
+EXPRESSION(tanh, tanh(x))
+EXPRESSION(abs, fabs(x))
+EXPRESSION(sign, x > 0 ? 1 : x < 0 ? -1 : x)
+EXPRESSION(floor, floor(x))
+EXPRESSION(ceil, ceil(x))
+EXPRESSION(round, a == 0 && b != 0 ? round(x) : rint(x * pow(10.0, a)) / pow(10.0, a))
+EXPRESSION(trunc, trunc(x))
+EXPRESSION(sqrt, sqrt(x))
+EXPRESSION(rsqrt, 1 / sqrt(x))
+EXPRESSION(square, x *x)
+EXPRESSION(reciprocal, 1 / x)
+EXPRESSION(pow, a == 2 ? x * x : pow(x, a))
+EXPRESSION(exp, exp(x))
+EXPRESSION(expm1, expm1(x))
+EXPRESSION(log, log(x))
+EXPRESSION(log2, log2(x))
+EXPRESSION(log10, log10(x))
+EXPRESSION(log1p, log1p(x))
+EXPRESSION(erf, erf(x))
+EXPRESSION(sin, sin(x))
+EXPRESSION(cos, cos(x))
+EXPRESSION(tan, tan(x))
+EXPRESSION(asin, asin(x))
+EXPRESSION(acos, acos(x))
+EXPRESSION(atan, atan(x))
+EXPRESSION(sinh, sinh(x))
+EXPRESSION(cosh, cosh(x))
+EXPRESSION(isnan, isnan(x) != 0)
+EXPRESSION(isinf, isinf(x) != 0)
+EXPRESSION(isfinite, isfinite(x) != 0)
+EXPRESSION(logical_not, x == 0)
+EXPRESSION(truth, x != 0)
 
 /* Parameters come from the inputs after x where the operator has them, else from attributes. */
 static unary_parameters read_parameters(const cr_node *node, const cr_tensor *first, const cr_tensor *second)
@@ -136,7 +136,7 @@ static cr_status real_infer(cr_call *call)
                      &call->in[0]->shape);
 }
 
-static cr_status unary_plain(cr_call *call)
+static cr_status unary_reference(cr_call *call)
 {
     const unary_rule *rule = call->node->op->variant;
     const cr_tensor *x = call->in[0], *out = call->out[0];
@@ -150,7 +150,7 @@ static cr_status unary_plain(cr_call *call)
     if (rule->kernel == CR_LINEAR && adds_bias_first(call->node))
         p.b *= p.a;
     for (int64_t i = 0; i < x->count; i++) {
-        double before = cr_get_real(x, i), after = rule->formula->function(before, p.a, p.b);
+        double before = cr_get_real(x, i), after = rule->expression->function(before, p.a, p.b);
         if (after == before && !cr_is_real(x->dtype)) /* keeps the low bits of a large int64 */
             cr_convert_element(out, i, x, i);
         else
@@ -173,11 +173,11 @@ static void activate_range(void *context, int64_t first, int64_t end, int thread
                                      end - first, job->activation);
 }
 
-static cr_status unary_fast(cr_call *call)
+static cr_status unary_optimized(cr_call *call)
 {
     activation_job job = {call, as_activation(call->node, call_parameters(call))};
     if (job.activation.kind == CR_IDENTITY || call->in[0]->dtype != CORACLE_FLOAT32)
-        return unary_plain(call);
+        return unary_reference(call);
     cr_parallel(call, call->in[0]->count, 1, activate_range, &job);
     return CORACLE_OK;
 }
@@ -187,10 +187,10 @@ bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
     const cr_dtype made = cr_is(node, "cast") ? cr_attributes_dtype(&node->attributes, "dtype", CORACLE_UNKNOWN_DTYPE)
                                               : CORACLE_UNKNOWN_DTYPE;
     if (made == CORACLE_BOOL)
-        *rule = (cr_element_rule){1, truth_formula.source, .unary = truth_formula.function};
+        *rule = (cr_element_rule){1, truth_expression.source, .unary = truth_expression.function};
     else if (made == CORACLE_FLOAT32)
         *rule = (cr_element_rule){1, "x", .activation = {CR_LINEAR, 1, -0.0f}};
-    if (!node || node->op->fast != unary_fast)
+    if (!node || node->op->optimized != unary_optimized)
         return made == CORACLE_BOOL || made == CORACLE_FLOAT32;
     const cr_tensor *parameters[2] = {NULL, NULL};
     for (int i = 1; i < node->input_count; i++) {
@@ -201,12 +201,12 @@ bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
     }
     const unary_rule *own = node->op->variant;
     const unary_parameters p = read_parameters(node, parameters[0], parameters[1]);
-    const bool squares = own->formula == &square_formula || (own->formula == &pow_formula && p.a == 2);
+    const bool squares = own->expression == &square_expression || (own->expression == &pow_expression && p.a == 2);
     *rule = (cr_element_rule){1,
-                              own->formula->source,
+                              own->expression->source,
                               p.a,
                               own->kernel == CR_LINEAR && adds_bias_first(node) ? p.a * p.b : p.b,
-                              own->formula->function,
+                              own->expression->function,
                               NULL,
                               as_activation(node, p),
                               squares,
@@ -229,7 +229,7 @@ static cr_status cast_infer(cr_call *call)
                      &call->in[0]->shape);
 }
 
-static cr_status cast_plain(cr_call *call)
+static cr_status cast_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0], *out = call->out[0];
     if (x->dtype == out->dtype)
@@ -239,7 +239,7 @@ static cr_status cast_plain(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status bitwise_not_plain(cr_call *call)
+static cr_status bitwise_not_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0];
     CR_REQUIRE(call, !cr_is_real(x->dtype), "the input must be an integer or bool");
@@ -249,7 +249,7 @@ static cr_status bitwise_not_plain(cr_call *call)
 }
 
 /* At inference it only scales, and only in the older of its two modes. */
-static cr_status dropout_plain(cr_call *call)
+static cr_status dropout_reference(cr_call *call)
 {
     int upscaled_in_training;
     CR_TRY(cr_choice(call, "mode", "downgrade_in_infer upscale_in_train", &upscaled_in_training));
@@ -262,73 +262,73 @@ static cr_status dropout_plain(cr_call *call)
 #define ELEMENTWISE (CR_OP_ELEMENTWISE | CR_OP_IN_PLACE)
 #define RECORD(name, operands, infer, ...)                                                                             \
     {                                                                                                                  \
-        name, operands, 1, ELEMENTWISE, infer, unary_plain, unary_fast, &(const unary_rule)                            \
+        name, operands, 1, ELEMENTWISE, infer, unary_reference, unary_optimized, &(const unary_rule)                   \
         {                                                                                                              \
-            .formula = &__VA_ARGS__                                                                                    \
+            .expression = &__VA_ARGS__                                                                                 \
         }                                                                                                              \
     }
 #define UNARY(name, ...) RECORD(name, "t", unary_infer, __VA_ARGS__)
 #define REAL(name, ...) RECORD(name, "t", real_infer, __VA_ARGS__)
 
 const cr_op cr_unary_ops[] = {
-    UNARY("relu", relu_formula, .kernel = CR_RELU),
-    UNARY("relu6", clip_formula, CR_CLAMP, .b_name = "threshold", .b = 6),
-    UNARY("hardtanh", clip_formula, CR_CLAMP, "t_min", "t_max", 0, 24),
-    UNARY("leaky_relu", leaky_relu_formula, CR_LEAKY, "negative_slope", .a = 0.02),
-    UNARY("elu", elu_formula, .a_name = "alpha", .a = 1),
-    UNARY("selu", selu_formula, .a_name = "alpha", "scale", 1.6732632423543772, 1.0507009873554805),
-    UNARY("celu", celu_formula, .a_name = "alpha", .a = 1),
-    UNARY("gelu", gelu_formula, CR_GELU, "approximate"),
-    REAL("sigmoid", sigmoid_formula, CR_SIGMOID),
-    UNARY("logsigmoid", logsigmoid_formula),
-    UNARY("hardsigmoid", hardsigmoid_formula, CR_HARDSIGMOID, "slope", "offset", 0.2, 0.5),
-    UNARY("hardswish", hardswish_formula, CR_HARDSWISH),
-    UNARY("swish", silu_formula, CR_SILU),
-    UNARY("silu", silu_formula, CR_SILU),
-    UNARY("mish", mish_formula, CR_MISH, "lambda", .a = 20),
-    UNARY("softplus", softplus_formula, .a_name = "beta", "threshold", 1, 20),
-    UNARY("softsign", softsign_formula),
-    UNARY("softshrink", softshrink_formula, .a_name = "threshold", .a = 0.5),
-    UNARY("hardshrink", hardshrink_formula, .a_name = "threshold", .a = 0.5),
-    UNARY("tanh_shrink", tanh_shrink_formula),
-    UNARY("thresholded_relu", thresholded_relu_formula, .a_name = "threshold", "value", 1),
-    UNARY("stanh", stanh_formula, .a_name = "scale_a", "scale_b", 0.67, 1.7159),
-    REAL("tanh", tanh_formula, CR_TANH),
-    RECORD("scale", "t t?:scale", unary_infer, scale_formula, CR_LINEAR, .b_name = "bias", .a = 1),
-    RECORD("clip", "t t?:min t?:max", unary_infer, clip_formula, CR_CLAMP, .a = -FLT_MAX, .b = FLT_MAX),
-    RECORD("pow", "t t?:y", unary_infer, pow_formula, .a = 1),
-    UNARY("abs", abs_formula, CR_ABS),
-    UNARY("sign", sign_formula),
-    UNARY("floor", floor_formula),
-    UNARY("ceil", ceil_formula),
-    UNARY("round", round_formula, .a_name = "decimals", "half_away_from_zero"),
-    UNARY("trunc", trunc_formula),
-    UNARY("square", square_formula),
-    REAL("sqrt", sqrt_formula, CR_SQRT),
-    REAL("rsqrt", rsqrt_formula),
-    REAL("reciprocal", reciprocal_formula),
-    REAL("exp", exp_formula, CR_EXP),
-    REAL("expm1", expm1_formula),
-    REAL("log", log_formula),
-    REAL("log2", log2_formula),
-    REAL("log10", log10_formula),
-    REAL("log1p", log1p_formula),
-    REAL("erf", erf_formula),
-    REAL("sin", sin_formula),
-    REAL("cos", cos_formula),
-    REAL("tan", tan_formula),
-    REAL("asin", asin_formula),
-    REAL("acos", acos_formula),
-    REAL("atan", atan_formula),
-    REAL("sinh", sinh_formula),
-    REAL("cosh", cosh_formula),
-    UNARY("isnan", isnan_formula, .gives_bool = true),
-    UNARY("isinf", isinf_formula, .gives_bool = true),
-    UNARY("isfinite", isfinite_formula, .gives_bool = true),
-    UNARY("logical_not", logical_not_formula, .gives_bool = true),
-    {"bitwise_not", "t", 1, ELEMENTWISE, cr_infer_same, .plain = bitwise_not_plain},
-    {"cast", "t", 1, ELEMENTWISE, cast_infer, .plain = cast_plain},
-    {"dropout", "r - t?:p", 1, ELEMENTWISE, cr_infer_same, .plain = dropout_plain},
+    UNARY("relu", relu_expression, .kernel = CR_RELU),
+    UNARY("relu6", clip_expression, CR_CLAMP, .b_name = "threshold", .b = 6),
+    UNARY("hardtanh", clip_expression, CR_CLAMP, "t_min", "t_max", 0, 24),
+    UNARY("leaky_relu", leaky_relu_expression, CR_LEAKY, "negative_slope", .a = 0.02),
+    UNARY("elu", elu_expression, .a_name = "alpha", .a = 1),
+    UNARY("selu", selu_expression, .a_name = "alpha", "scale", 1.6732632423543772, 1.0507009873554805),
+    UNARY("celu", celu_expression, .a_name = "alpha", .a = 1),
+    UNARY("gelu", gelu_expression, CR_GELU, "approximate"),
+    REAL("sigmoid", sigmoid_expression, CR_SIGMOID),
+    UNARY("logsigmoid", logsigmoid_expression),
+    UNARY("hardsigmoid", hardsigmoid_expression, CR_HARDSIGMOID, "slope", "offset", 0.2, 0.5),
+    UNARY("hardswish", hardswish_expression, CR_HARDSWISH),
+    UNARY("swish", silu_expression, CR_SILU),
+    UNARY("silu", silu_expression, CR_SILU),
+    UNARY("mish", mish_expression, CR_MISH, "lambda", .a = 20),
+    UNARY("softplus", softplus_expression, .a_name = "beta", "threshold", 1, 20),
+    UNARY("softsign", softsign_expression),
+    UNARY("softshrink", softshrink_expression, .a_name = "threshold", .a = 0.5),
+    UNARY("hardshrink", hardshrink_expression, .a_name = "threshold", .a = 0.5),
+    UNARY("tanh_shrink", tanh_shrink_expression),
+    UNARY("thresholded_relu", thresholded_relu_expression, .a_name = "threshold", "value", 1),
+    UNARY("stanh", stanh_expression, .a_name = "scale_a", "scale_b", 0.67, 1.7159),
+    REAL("tanh", tanh_expression, CR_TANH),
+    RECORD("scale", "t t?:scale", unary_infer, scale_expression, CR_LINEAR, .b_name = "bias", .a = 1),
+    RECORD("clip", "t t?:min t?:max", unary_infer, clip_expression, CR_CLAMP, .a = -FLT_MAX, .b = FLT_MAX),
+    RECORD("pow", "t t?:y", unary_infer, pow_expression, .a = 1),
+    UNARY("abs", abs_expression, CR_ABS),
+    UNARY("sign", sign_expression),
+    UNARY("floor", floor_expression),
+    UNARY("ceil", ceil_expression),
+    UNARY("round", round_expression, .a_name = "decimals", "half_away_from_zero"),
+    UNARY("trunc", trunc_expression),
+    UNARY("square", square_expression),
+    REAL("sqrt", sqrt_expression, CR_SQRT),
+    REAL("rsqrt", rsqrt_expression),
+    REAL("reciprocal", reciprocal_expression),
+    REAL("exp", exp_expression, CR_EXP),
+    REAL("expm1", expm1_expression),
+    REAL("log", log_expression),
+    REAL("log2", log2_expression),
+    REAL("log10", log10_expression),
+    REAL("log1p", log1p_expression),
+    REAL("erf", erf_expression),
+    REAL("sin", sin_expression),
+    REAL("cos", cos_expression),
+    REAL("tan", tan_expression),
+    REAL("asin", asin_expression),
+    REAL("acos", acos_expression),
+    REAL("atan", atan_expression),
+    REAL("sinh", sinh_expression),
+    REAL("cosh", cosh_expression),
+    UNARY("isnan", isnan_expression, .gives_bool = true),
+    UNARY("isinf", isinf_expression, .gives_bool = true),
+    UNARY("isfinite", isfinite_expression, .gives_bool = true),
+    UNARY("logical_not", logical_not_expression, .gives_bool = true),
+    {"bitwise_not", "t", 1, ELEMENTWISE, cr_infer_same, .reference = bitwise_not_reference},
+    {"cast", "t", 1, ELEMENTWISE, cast_infer, .reference = cast_reference},
+    {"dropout", "r - t?:p", 1, ELEMENTWISE, cr_infer_same, .reference = dropout_reference},
     {0},
 };
 

@@ -1,4 +1,4 @@
-/* Plain convolutions. With constant weights, the passes turn them into the layers of layers.h. */
+/* Reference convolutions. With constant weights, the passes turn them into the layers of layers.h. */
 #include "ops/geometry.h"
 
 static bool is_transposed(const cr_call *call)
@@ -26,7 +26,7 @@ cr_status cr_read_convolution(const cr_call *call, cr_convolution *conv)
 {
     const int64_t *filter = call->in[1]->shape.dims;
     conv->channels_last = cr_channels_last(call->attributes);
-    conv->in = cr_image_of(call->in[0], conv->channels_last);
+    conv->in = cr_map_of(call->in[0], conv->channels_last);
     conv->groups = cr_int(call, "groups", 1);
     CR_REQUIRE(call, conv->groups >= 1 && conv->groups <= filter[0] && filter[0] % conv->groups == 0,
                "%" PRId64 " groups do not divide the filter", conv->groups);
@@ -46,40 +46,40 @@ static cr_status convolution_infer(cr_call *call)
     CR_TRY(cr_read_convolution(call, &conv));
     const int64_t *places = is_transposed(call) ? conv.in.size : conv.size;
     call->flops = 2.0 * (double)conv.in.batch * (double)places[0] * (double)places[1] * (double)call->in[1]->count;
-    cr_shape shape = cr_image_shape(conv.in.batch, conv.channels, conv.size, conv.channels_last);
+    cr_shape shape = cr_map_shape(conv.in.batch, conv.channels, conv.size, conv.channels_last);
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
 }
 
-static void add_scaled(float *restrict out, int64_t out_step, const float *restrict in, int64_t in_step, float weight,
-                       int64_t count)
+static void add_scaled(float *restrict out, int64_t out_stride, const float *restrict in, int64_t in_stride,
+                       float weight, int64_t count)
 {
-    if (out_step == 1 && in_step == 1)
+    if (out_stride == 1 && in_stride == 1)
         for (int64_t i = 0; i < count; i++)
             out[i] += weight * in[i];
     else
         for (int64_t i = 0; i < count; i++)
-            out[i * out_step] += weight * in[i * in_step];
+            out[i * out_stride] += weight * in[i * in_stride];
 }
 
 /* A window slides over the `wide` plane, stopping once for each pixel of the `narrow` one. A convolution gathers
  * from wide to narrow; a transposed one scatters the other way. */
-static void slide_window(const cr_window *w, const float *taps, const cr_image *wide, float *wide_plane,
-                         const cr_image *narrow, float *narrow_plane, bool scatter)
+static void slide_window(const cr_window *w, const float *taps, const cr_feature_map *wide, float *wide_plane,
+                         const cr_feature_map *narrow, float *narrow_plane, bool scatter)
 {
     for (int64_t ky = 0; ky < w->kernel[0]; ky++) {
         for (int64_t kx = 0; kx < w->kernel[1]; kx++, taps++) {
             int64_t top = ky * w->dilation[0] - w->before[0], left = kx * w->dilation[1] - w->before[1], y, y_end, x,
                     x_end;
-            cr_steps_inside(top, w->stride[0], narrow->size[0], wide->size[0], &y, &y_end);
-            cr_steps_inside(left, w->stride[1], narrow->size[1], wide->size[1], &x, &x_end);
+            cr_indices_inside(top, w->stride[0], narrow->size[0], wide->size[0], &y, &y_end);
+            cr_indices_inside(left, w->stride[1], narrow->size[1], wide->size[1], &x, &x_end);
             for (; y < y_end && x < x_end; y++) {
-                float *a =
-                    wide_plane + (top + y * w->stride[0]) * wide->step[0] + (left + x * w->stride[1]) * wide->step[1];
-                float *b = narrow_plane + y * narrow->step[0] + x * narrow->step[1];
+                float *a = wide_plane + (top + y * w->stride[0]) * wide->stride[0] +
+                           (left + x * w->stride[1]) * wide->stride[1];
+                float *b = narrow_plane + y * narrow->stride[0] + x * narrow->stride[1];
                 if (scatter)
-                    add_scaled(a, w->stride[1] * wide->step[1], b, narrow->step[1], *taps, x_end - x);
+                    add_scaled(a, w->stride[1] * wide->stride[1], b, narrow->stride[1], *taps, x_end - x);
                 else
-                    add_scaled(b, narrow->step[1], a, w->stride[1] * wide->step[1], *taps, x_end - x);
+                    add_scaled(b, narrow->stride[1], a, w->stride[1] * wide->stride[1], *taps, x_end - x);
             }
         }
     }
@@ -95,7 +95,7 @@ static void convolve_planes(void *context, int64_t first, int64_t end, int threa
     (void)thread;
     const convolution_job *job = context;
     const cr_convolution *conv = &job->conv;
-    const cr_image out = cr_image_of(job->call->out[0], conv->channels_last);
+    const cr_feature_map out = cr_map_of(job->call->out[0], conv->channels_last);
     const float *filter = job->call->in[1]->data;
     int64_t ins = conv->in.channels / conv->groups, outs = conv->channels / conv->groups;
     int64_t taps = conv->window.kernel[0] * conv->window.kernel[1];
@@ -103,7 +103,7 @@ static void convolve_planes(void *context, int64_t first, int64_t end, int threa
         int64_t n = plane / conv->channels, o = plane % conv->channels;
         for (int64_t i = 0; i < ins; i++) {
             int64_t c = o / outs * ins + i;
-            float *from = cr_image_at(&conv->in, n, c, 0, 0), *to = cr_image_at(&out, n, o, 0, 0);
+            float *from = cr_map_at(&conv->in, n, c, 0, 0), *to = cr_map_at(&out, n, o, 0, 0);
             if (is_transposed(job->call))
                 slide_window(&conv->window, filter + (c * outs + o % outs) * taps, &out, to, &conv->in, from, true);
             else
@@ -112,7 +112,7 @@ static void convolve_planes(void *context, int64_t first, int64_t end, int threa
     }
 }
 
-static cr_status convolution_plain(cr_call *call)
+static cr_status convolution_reference(cr_call *call)
 {
     convolution_job job = {.call = call};
     CR_TRY(cr_read_convolution(call, &job.conv));
@@ -123,10 +123,11 @@ static cr_status convolution_plain(cr_call *call)
 }
 
 const cr_op cr_convolution_ops[] = {
-    {"conv2d", "f4 f4", 1, 0, convolution_infer, .plain = convolution_plain},
-    {"depthwise_conv2d", "f4 f4", 1, 0, convolution_infer, .plain = convolution_plain},
-    {"conv2d_transpose", "f4 f4 i?!:output_size", 1, 0, convolution_infer, convolution_plain, .variant = "transposed"},
-    {"depthwise_conv2d_transpose", "f4 f4 i?!:output_size", 1, 0, convolution_infer, convolution_plain,
+    {"conv2d", "f4 f4", 1, 0, convolution_infer, .reference = convolution_reference},
+    {"depthwise_conv2d", "f4 f4", 1, 0, convolution_infer, .reference = convolution_reference},
+    {"conv2d_transpose", "f4 f4 i?!:output_size", 1, 0, convolution_infer, convolution_reference,
+     .variant = "transposed"},
+    {"depthwise_conv2d_transpose", "f4 f4 i?!:output_size", 1, 0, convolution_infer, convolution_reference,
      .variant = "transposed"},
     {0},
 };

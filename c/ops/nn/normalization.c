@@ -14,16 +14,16 @@ static double optional_element(const cr_tensor *tensor, int64_t index, double fa
     return tensor ? cr_get_real(tensor, index) : fallback;
 }
 
-static cr_lanes channel_lanes(const cr_call *call)
+static cr_lines channel_lines(const cr_call *call)
 {
     const cr_shape *shape = &call->in[0]->shape;
-    return cr_lanes_of(shape, cr_channels_last(call->attributes) ? shape->rank - 1 : 1);
+    return cr_lines_along(shape, cr_channels_last(call->attributes) ? shape->rank - 1 : 1);
 }
 
 static cr_status per_channel_infer(cr_call *call)
 {
     CR_REQUIRE(call, call->in[0]->shape.rank >= 2, "the input needs a channel axis");
-    CR_TRY(require_channel_vectors(call, channel_lanes(call).extent));
+    CR_TRY(require_channel_vectors(call, channel_lines(call).extent));
     return cr_infer_same(call);
 }
 
@@ -33,140 +33,140 @@ bool cr_measures_batch(const cr_attributes *attributes)
            !cr_attributes_int(attributes, "use_global_stats", 0);
 }
 
-static void measure_channel(const float *x, cr_lanes lanes, int64_t channel, double *mean, double *variance)
+static void measure_channel(const float *x, cr_lines lines, int64_t channel, double *mean, double *variance)
 {
-    const int64_t count = lanes.outer * lanes.inner;
+    const int64_t count = lines.outer * lines.inner;
     *mean = *variance = 0;
     for (int64_t i = 0; i < count; i++)
-        *mean += x[cr_lane_start(lanes, i) + channel * lanes.inner] / (double)count;
+        *mean += x[cr_line_start(lines, i) + channel * lines.inner] / (double)count;
     for (int64_t i = 0; i < count; i++)
-        *variance += pow(x[cr_lane_start(lanes, i) + channel * lanes.inner] - *mean, 2) / (double)count;
+        *variance += pow(x[cr_line_start(lines, i) + channel * lines.inner] - *mean, 2) / (double)count;
 }
 
 /* Also affine_channel, which has no mean and no variance. */
-static cr_status batch_norm_plain(cr_call *call)
+static cr_status batch_norm_reference(cr_call *call)
 {
     const cr_tensor *mean = call->in[1], *variance = call->in[2], *scale = call->in[3], *bias = call->in[4];
-    cr_lanes lanes = channel_lanes(call);
+    cr_lines lines = channel_lines(call);
     double epsilon = cr_real(call, "epsilon", 1e-5), *factors;
-    CR_TRY(cr_scratch(call, 2 * lanes.extent, sizeof *factors, &factors));
-    double *shifts = factors + lanes.extent;
-    for (int64_t c = 0; c < lanes.extent; c++) {
+    CR_TRY(cr_scratch(call, 2 * lines.extent, sizeof *factors, &factors));
+    double *shifts = factors + lines.extent;
+    for (int64_t c = 0; c < lines.extent; c++) {
         double centre = optional_element(mean, c, 0), spread = optional_element(variance, c, 1 - epsilon);
         if (cr_measures_batch(call->attributes))
-            measure_channel(call->in[0]->data, lanes, c, &centre, &spread);
+            measure_channel(call->in[0]->data, lines, c, &centre, &spread);
         factors[c] = optional_element(scale, c, 1) / sqrt(spread + epsilon);
         shifts[c] = optional_element(bias, c, 0) - centre * factors[c];
     }
     const float *x = call->in[0]->data;
     float *out = call->out[0]->data;
-    for (int64_t o = 0; o < lanes.outer; o++)
-        for (int64_t c = 0; c < lanes.extent; c++)
-            for (int64_t i = 0; i < lanes.inner; i++)
+    for (int64_t o = 0; o < lines.outer; o++)
+        for (int64_t c = 0; c < lines.extent; c++)
+            for (int64_t i = 0; i < lines.inner; i++)
                 *out++ = (float)(*x++ * factors[c] + shifts[c]);
     return CORACLE_OK;
 }
 
-/* Normalises `channels` channels from `first` together, in batch item n of [outer, extent, inner] lanes that are stored
+/* Normalises `channels` channels from `first` together, in batch item n of [outer, extent, inner] lines that are stored
  * channels first or last. */
-static void normalize_group(const cr_call *call, cr_lanes lanes, bool channels_last, int64_t n, int64_t first,
+static void normalize_group(const cr_call *call, cr_lines lines, bool channels_last, int64_t n, int64_t first,
                             int64_t channels)
 {
-    int64_t channel_step = channels_last ? 1 : lanes.inner, step = channels_last ? lanes.extent : 1;
-    const float *x = (const float *)call->in[0]->data + n * lanes.extent * lanes.inner;
-    float *out = (float *)call->out[0]->data + n * lanes.extent * lanes.inner;
-    double mean = 0, variance = 0, count = (double)(channels * lanes.inner);
+    int64_t channel_stride = channels_last ? 1 : lines.inner, stride = channels_last ? lines.extent : 1;
+    const float *x = (const float *)call->in[0]->data + n * lines.extent * lines.inner;
+    float *out = (float *)call->out[0]->data + n * lines.extent * lines.inner;
+    double mean = 0, variance = 0, count = (double)(channels * lines.inner);
     for (int64_t c = first; c < first + channels; c++)
-        for (int64_t i = 0; i < lanes.inner; i++)
-            mean += x[c * channel_step + i * step];
+        for (int64_t i = 0; i < lines.inner; i++)
+            mean += x[c * channel_stride + i * stride];
     mean /= count;
     for (int64_t c = first; c < first + channels; c++)
-        for (int64_t i = 0; i < lanes.inner; i++)
-            variance += (x[c * channel_step + i * step] - mean) * (x[c * channel_step + i * step] - mean);
+        for (int64_t i = 0; i < lines.inner; i++)
+            variance += (x[c * channel_stride + i * stride] - mean) * (x[c * channel_stride + i * stride] - mean);
     double inverse = 1 / sqrt(variance / count + cr_real(call, "epsilon", 1e-5));
     for (int64_t c = first; c < first + channels; c++) {
         double scale = inverse * optional_element(call->in[1], c, 1), shift = optional_element(call->in[2], c, 0);
-        for (int64_t i = 0; i < lanes.inner; i++)
-            out[c * channel_step + i * step] = (float)((x[c * channel_step + i * step] - mean) * scale + shift);
+        for (int64_t i = 0; i < lines.inner; i++)
+            out[c * channel_stride + i * stride] = (float)((x[c * channel_stride + i * stride] - mean) * scale + shift);
     }
 }
 
 /* Also instance_norm, which has a group for each channel. */
-static cr_status group_norm_plain(cr_call *call)
+static cr_status group_norm_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0];
-    int64_t batch = x->shape.dims[0], channels = channel_lanes(call).extent, groups = cr_int(call, "groups", channels);
+    int64_t batch = x->shape.dims[0], channels = channel_lines(call).extent, groups = cr_int(call, "groups", channels);
     CR_REQUIRE(call, groups >= 1 && channels % groups == 0, "%" PRId64 " groups do not divide the channels", groups);
-    cr_lanes lanes = {batch, channels, x->count / batch / channels};
+    cr_lines lines = {batch, channels, x->count / batch / channels};
     for (int64_t n = 0; n < batch; n++)
         for (int64_t g = 0; g < groups; g++)
-            normalize_group(call, lanes, cr_channels_last(call->attributes), n, g * (channels / groups),
+            normalize_group(call, lines, cr_channels_last(call->attributes), n, g * (channels / groups),
                             channels / groups);
     return CORACLE_OK;
 }
 
-static cr_status layer_norm_rows(const cr_call *call, cr_lanes *lanes)
+static cr_status layer_norm_rows(const cr_call *call, cr_lines *lines)
 {
     const cr_shape *shape = &call->in[0]->shape;
     int axis;
     CR_TRY(cr_axis(call, cr_int(call, "begin_norm_axis", 1), shape->rank, &axis));
-    *lanes = (cr_lanes){cr_shape_product(shape, 0, axis), cr_shape_product(shape, axis, shape->rank), 1};
-    return require_channel_vectors(call, lanes->extent);
+    *lines = (cr_lines){cr_shape_product(shape, 0, axis), cr_shape_product(shape, axis, shape->rank), 1};
+    return require_channel_vectors(call, lines->extent);
 }
 
 static cr_status layer_norm_infer(cr_call *call)
 {
-    cr_lanes lanes;
-    CR_TRY(layer_norm_rows(call, &lanes));
+    cr_lines lines;
+    CR_TRY(layer_norm_rows(call, &lines));
     return cr_infer_same(call);
 }
 
-static cr_status layer_norm_plain(cr_call *call)
+static cr_status layer_norm_reference(cr_call *call)
 {
-    cr_lanes lanes;
-    CR_TRY(layer_norm_rows(call, &lanes));
-    for (int64_t row = 0; row < lanes.outer; row++)
-        normalize_group(call, lanes, false, row, 0, lanes.extent);
+    cr_lines lines;
+    CR_TRY(layer_norm_rows(call, &lines));
+    for (int64_t row = 0; row < lines.outer; row++)
+        normalize_group(call, lines, false, row, 0, lines.extent);
     return CORACLE_OK;
 }
 
 typedef struct {
     const cr_call *call;
-    cr_lanes lanes;
-} lanes_job;
+    cr_lines lines;
+} lines_job;
 
 static void layer_norm_range(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
-    const lanes_job *job = context;
+    const lines_job *job = context;
     const cr_call *call = job->call;
     float epsilon = (float)cr_real(call, "epsilon", 1e-5);
-    for (int64_t at = first * job->lanes.extent; at < end * job->lanes.extent; at += job->lanes.extent)
+    for (int64_t at = first * job->lines.extent; at < end * job->lines.extent; at += job->lines.extent)
         call->context->kernels->layer_norm((float *)call->out[0]->data + at, (const float *)call->in[0]->data + at,
-                                           job->lanes.extent, call->in[1] ? call->in[1]->data : NULL,
+                                           job->lines.extent, call->in[1] ? call->in[1]->data : NULL,
                                            call->in[2] ? call->in[2]->data : NULL, epsilon);
 }
 
-static cr_status layer_norm_fast(cr_call *call)
+static cr_status layer_norm_optimized(cr_call *call)
 {
-    lanes_job job = {.call = call};
-    CR_TRY(layer_norm_rows(call, &job.lanes));
-    cr_parallel(call, job.lanes.outer, job.lanes.extent, layer_norm_range, &job);
+    lines_job job = {.call = call};
+    CR_TRY(layer_norm_rows(call, &job.lines));
+    cr_parallel(call, job.lines.outer, job.lines.extent, layer_norm_range, &job);
     return CORACLE_OK;
 }
 
-static cr_status softmax_lanes(const cr_call *call, cr_lanes *lanes)
+static cr_status softmax_lines(const cr_call *call, cr_lines *lines)
 {
     int axis;
     CR_TRY(cr_axis(call, cr_int(call, "axis", -1), call->in[0]->shape.rank, &axis));
-    *lanes = cr_lanes_of(&call->in[0]->shape, axis);
+    *lines = cr_lines_along(&call->in[0]->shape, axis);
     return CORACLE_OK;
 }
 
 static cr_status softmax_infer(cr_call *call)
 {
-    cr_lanes lanes;
-    CR_TRY(softmax_lanes(call, &lanes));
+    cr_lines lines;
+    CR_TRY(softmax_lines(call, &lines));
     return cr_infer_same(call);
 }
 
@@ -177,19 +177,19 @@ static double softmax_exponent(const cr_tensor *x, int64_t index, double largest
     return exponent < -64 ? -64 : exponent;
 }
 
-static cr_status softmax_plain(cr_call *call)
+static cr_status softmax_reference(cr_call *call)
 {
-    cr_lanes lanes;
-    CR_TRY(softmax_lanes(call, &lanes));
+    cr_lines lines;
+    CR_TRY(softmax_lines(call, &lines));
     const cr_tensor *x = call->in[0];
-    for (int64_t lane = 0; lane < lanes.outer * lanes.inner; lane++) {
-        int64_t first = cr_lane_start(lanes, lane), end = first + lanes.extent * lanes.inner;
+    for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
+        int64_t first = cr_line_start(lines, line), end = first + lines.extent * lines.inner;
         double largest = -INFINITY, total = 0;
-        for (int64_t i = first; i < end; i += lanes.inner)
+        for (int64_t i = first; i < end; i += lines.inner)
             largest = fmax(largest, cr_get_real(x, i));
-        for (int64_t i = first; i < end; i += lanes.inner)
+        for (int64_t i = first; i < end; i += lines.inner)
             total += exp(softmax_exponent(x, i, largest));
-        for (int64_t i = first; i < end; i += lanes.inner) {
+        for (int64_t i = first; i < end; i += lines.inner) {
             double exponent = softmax_exponent(x, i, largest);
             cr_set_real(call->out[0], i, call->node->op->variant ? exponent - log(total) : exp(exponent) / total);
         }
@@ -200,36 +200,36 @@ static cr_status softmax_plain(cr_call *call)
 static void softmax_range(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
-    const lanes_job *job = context;
-    const cr_lanes lanes = job->lanes;
+    const lines_job *job = context;
+    const cr_lines lines = job->lines;
     const cr_kernels *kernels = job->call->context->kernels;
     const float *x = job->call->in[0]->data;
     float *out = job->call->out[0]->data;
-    for (int64_t lane = first; lane < end && lanes.inner == 1; lane++)
-        kernels->softmax(out + lane * lanes.extent, x + lane * lanes.extent, lanes.extent);
-    for (int64_t lane = first, count; lane < end && lanes.inner > 1; lane += count) {
-        int64_t at = cr_lane_start(lanes, lane);
-        count = CR_MIN(end - lane, lanes.inner - lane % lanes.inner);
-        kernels->softmax_columns(out + at, x + at, lanes.extent, lanes.inner, count);
+    for (int64_t line = first; line < end && lines.inner == 1; line++)
+        kernels->softmax(out + line * lines.extent, x + line * lines.extent, lines.extent);
+    for (int64_t line = first, count; line < end && lines.inner > 1; line += count) {
+        int64_t at = cr_line_start(lines, line);
+        count = CR_MIN(end - line, lines.inner - line % lines.inner);
+        kernels->softmax_columns(out + at, x + at, lines.extent, lines.inner, count);
     }
 }
 
-static cr_status softmax_fast(cr_call *call)
+static cr_status softmax_optimized(cr_call *call)
 {
     if (call->in[0]->dtype != CORACLE_FLOAT32)
-        return softmax_plain(call);
-    lanes_job job = {.call = call};
-    CR_TRY(softmax_lanes(call, &job.lanes));
-    cr_parallel(call, job.lanes.outer * job.lanes.inner, 2 * job.lanes.extent, softmax_range, &job);
+        return softmax_reference(call);
+    lines_job job = {.call = call};
+    CR_TRY(softmax_lines(call, &job.lines));
+    cr_parallel(call, job.lines.outer * job.lines.inner, 2 * job.lines.extent, softmax_range, &job);
     return CORACLE_OK;
 }
 
 const cr_op cr_normalization_ops[] = {
-    {"batch_norm", "f f? f? f? f?", 1, CR_OP_IN_PLACE, per_channel_infer, .plain = batch_norm_plain},
-    {"group_norm", "f f? f?", 1, 0, per_channel_infer, .plain = group_norm_plain},
-    {"instance_norm", "f f? f?", 1, 0, per_channel_infer, .plain = group_norm_plain},
-    {"layer_norm", "f f? f?", 1, 0, layer_norm_infer, layer_norm_plain, .fast = layer_norm_fast},
-    {"softmax", "r", 1, CR_OP_IN_PLACE, softmax_infer, softmax_plain, .fast = softmax_fast},
-    {"log_softmax", "r", 1, CR_OP_IN_PLACE, softmax_infer, softmax_plain, .variant = "logarithm"},
+    {"batch_norm", "f f? f? f? f?", 1, CR_OP_IN_PLACE, per_channel_infer, .reference = batch_norm_reference},
+    {"group_norm", "f f? f?", 1, 0, per_channel_infer, .reference = group_norm_reference},
+    {"instance_norm", "f f? f?", 1, 0, per_channel_infer, .reference = group_norm_reference},
+    {"layer_norm", "f f? f?", 1, 0, layer_norm_infer, layer_norm_reference, .optimized = layer_norm_optimized},
+    {"softmax", "r", 1, CR_OP_IN_PLACE, softmax_infer, softmax_reference, .optimized = softmax_optimized},
+    {"log_softmax", "r", 1, CR_OP_IN_PLACE, softmax_infer, softmax_reference, .variant = "logarithm"},
     {0},
 };

@@ -9,7 +9,7 @@ cr_status cr_read_pooling(const cr_call *call, cr_pooling *pool)
     cr_ints kernel;
     CR_TRY(cr_choice(call, "pooling_type", "max avg", &type));
     CR_TRY(cr_ints_of(call, call->in[1], &kernel));
-    *pool = (cr_pooling){.in = cr_image_of(call->in[0], cr_channels_last(call->attributes)),
+    *pool = (cr_pooling){.in = cr_map_of(call->in[0], cr_channels_last(call->attributes)),
                          .average = type == 1,
                          .adaptive = cr_flag(call, "adaptive", false),
                          .exclusive = cr_flag(call, "exclusive", true)};
@@ -49,7 +49,7 @@ static cr_status pool_infer(cr_call *call)
 {
     cr_pooling pool;
     CR_TRY(cr_read_pooling(call, &pool));
-    cr_shape shape = cr_image_shape(pool.in.batch, pool.in.channels, pool.out.size, cr_channels_last(call->attributes));
+    cr_shape shape = cr_map_shape(pool.in.batch, pool.in.channels, pool.out.size, cr_channels_last(call->attributes));
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
 }
 
@@ -59,7 +59,7 @@ static float pool_one(const cr_pooling *pool, int64_t n, int64_t c, cr_pool_span
     float largest = -FLT_MAX;
     for (int64_t y = rows.first; y < rows.first + rows.count; y++) {
         for (int64_t x = columns.first; x < columns.first + columns.count; x++) {
-            float value = *cr_image_at(&pool->in, n, c, y, x);
+            float value = *cr_map_at(&pool->in, n, c, y, x);
             total += value;
             largest = largest > value ? largest : value;
         }
@@ -67,16 +67,16 @@ static float pool_one(const cr_pooling *pool, int64_t n, int64_t c, cr_pool_span
     return pool->average ? (float)(total / (rows.divisor * columns.divisor)) : largest;
 }
 
-static cr_status pool_plain(cr_call *call)
+static cr_status pool_reference(cr_call *call)
 {
     cr_pooling pool;
     CR_TRY(cr_read_pooling(call, &pool));
-    pool.out = cr_image_of(call->out[0], cr_channels_last(call->attributes));
+    pool.out = cr_map_of(call->out[0], cr_channels_last(call->attributes));
     for (int64_t n = 0; n < pool.out.batch; n++)
         for (int64_t c = 0; c < pool.out.channels; c++)
             for (int64_t y = 0; y < pool.out.size[0]; y++)
                 for (int64_t x = 0; x < pool.out.size[1]; x++)
-                    *cr_image_at(&pool.out, n, c, y, x) =
+                    *cr_map_at(&pool.out, n, c, y, x) =
                         pool_one(&pool, n, c, pool_span(&pool, 0, y), pool_span(&pool, 1, x));
     return CORACLE_OK;
 }
@@ -88,17 +88,17 @@ static void pool_rows(void *context, int64_t first, int64_t end, int thread)
     for (int64_t row = first; row < end; row++) {
         int64_t n = row / pool->out.size[0], y = row % pool->out.size[0];
         cr_pool_span rows = pool_span(pool, 0, y);
-        pool->kernels->pool_row(&(cr_pool_row){.in = cr_image_at(&pool->in, n, 0, rows.first, 0),
-                                               .in_pitch = pool->in.step[1],
-                                               .in_row_step = pool->in.step[0],
+        pool->kernels->pool_row(&(cr_pool_row){.in = cr_map_at(&pool->in, n, 0, rows.first, 0),
+                                               .in_pitch = pool->in.stride[1],
+                                               .in_row_stride = pool->in.stride[0],
                                                .rows = rows.count,
                                                .spans = pool->columns,
                                                .row_divisor = rows.divisor,
                                                .largest = !pool->average,
                                                .pixels = pool->out.size[1],
                                                .channels = pool->out.channels,
-                                               .out = cr_image_at(&pool->out, n, 0, y, 0),
-                                               .out_pitch = pool->out.step[1]});
+                                               .out = cr_map_at(&pool->out, n, 0, y, 0),
+                                               .out_pitch = pool->out.stride[1]});
     }
 }
 
@@ -113,9 +113,9 @@ static void global_means(void *context, int64_t first, int64_t end, int thread)
     for (int64_t task = first; task < end; task++) {
         int64_t n = task / groups, c = task % groups * MEAN_CHANNELS,
                 count = CR_MIN(pool->in.channels - c, MEAN_CHANNELS);
-        float part[MEAN_CHANNELS], *mean = cr_image_at(&pool->out, n, c, 0, 0);
+        float part[MEAN_CHANNELS], *mean = cr_map_at(&pool->out, n, c, 0, 0);
         for (int64_t p = 0; p < pixels; p += MEAN_PIXELS) {
-            pool->kernels->sum_pixels(p ? part : mean, cr_image_at(&pool->in, n, c, 0, p), pool->in.step[1],
+            pool->kernels->sum_pixels(p ? part : mean, cr_map_at(&pool->in, n, c, 0, p), pool->in.stride[1],
                                       CR_MIN(pixels - p, MEAN_PIXELS), count, 1 / (float)pixels);
             if (p > 0)
                 pool->kernels->arithmetic(CR_ADD, mean, mean, 1, part, 1, count);
@@ -123,13 +123,13 @@ static void global_means(void *context, int64_t first, int64_t end, int thread)
     }
 }
 
-static cr_status pool_fast(cr_call *call)
+static cr_status pool_optimized(cr_call *call)
 {
     if (!cr_channels_last(call->attributes))
-        return pool_plain(call);
+        return pool_reference(call);
     cr_pooling pool;
     CR_TRY(cr_read_pooling(call, &pool));
-    pool.out = cr_image_of(call->out[0], true);
+    pool.out = cr_map_of(call->out[0], true);
     pool.kernels = call->context->kernels;
     bool global_mean = pool.average && pool.adaptive && pool.out.size[0] * pool.out.size[1] == 1;
     int64_t tasks = pool.out.batch * (global_mean ? cr_ceil_div(pool.in.channels, MEAN_CHANNELS) : pool.out.size[0]);
@@ -142,8 +142,9 @@ static cr_status pool_fast(cr_call *call)
 }
 
 const cr_op cr_pooling_ops[] = {
-    {"pool2d", "f4 i!:kernel_size", 1, CR_OP_PITCHED, pool_infer, pool_plain, .fast = pool_fast},
+    {"pool2d", "f4 i!:kernel_size", 1, CR_OP_PITCHED, pool_infer, pool_reference, .optimized = pool_optimized},
     /* The index, its second output, is not computed. */
-    {"max_pool2d_with_index", "f4 i!:kernel_size", 1, CR_OP_PITCHED, pool_infer, pool_plain, .fast = pool_fast},
+    {"max_pool2d_with_index", "f4 i!:kernel_size", 1, CR_OP_PITCHED, pool_infer, pool_reference,
+     .optimized = pool_optimized},
     {0},
 };

@@ -14,7 +14,7 @@ static bool has_scales(const cr_call *call)
     return call->in_count > 1 && call->in[1];
 }
 
-static cr_status scale_lanes(const cr_call *call, cr_lanes *lanes)
+static cr_status scale_lines(const cr_call *call, cr_lines *lines)
 {
     const quantizer *q = call->node->op->variant;
     const cr_tensor *x = call->in[0];
@@ -22,18 +22,18 @@ static cr_status scale_lanes(const cr_call *call, cr_lanes *lanes)
     if (call->in_count > 2 && call->in[2]) /* a weight's scales and an activation's, applied to their product */
         axis = cr_int(call, "x_num_col_dims", 1) > 1 ? 2 : 1;
     CR_REQUIRE(call, axis < x->shape.rank, "quant_axis %" PRId64 " is outside rank %d", axis, x->shape.rank);
-    *lanes = axis < 0 ? (cr_lanes){1, 1, x->count} : cr_lanes_of(&x->shape, (int)axis);
-    CR_REQUIRE(call, !has_scales(call) || call->in[1]->count == lanes->extent, "it needs %" PRId64 " scales",
-               lanes->extent);
+    *lines = axis < 0 ? (cr_lines){1, 1, x->count} : cr_lines_along(&x->shape, (int)axis);
+    CR_REQUIRE(call, !has_scales(call) || call->in[1]->count == lines->extent, "it needs %" PRId64 " scales",
+               lines->extent);
     return CORACLE_OK;
 }
 
 static cr_status quantizer_infer(cr_call *call)
 {
-    cr_lanes lanes;
-    CR_TRY(scale_lanes(call, &lanes));
+    cr_lines lines;
+    CR_TRY(scale_lines(call, &lines));
     if (call->out_count > 1)
-        CR_TRY(cr_output(call, 1, CORACLE_FLOAT32, &CR_SHAPE(lanes.extent)));
+        CR_TRY(cr_output(call, 1, CORACLE_FLOAT32, &CR_SHAPE(lines.extent)));
     return cr_output(call, 0, CORACLE_FLOAT32, &call->in[0]->shape);
 }
 
@@ -46,35 +46,35 @@ static float highest_level(const cr_call *call)
     return (float)cr_real(call, "max_range", cr_real(call, "qmax", level));
 }
 
-static float channel_scale(const cr_call *call, cr_lanes lanes, int64_t channel)
+static float channel_scale(const cr_call *call, cr_lines lines, int64_t channel)
 {
     if (has_scales(call))
         return (float)cr_get_real(call->in[1], channel);
     float largest = 0;
-    for (int64_t o = 0; o < lanes.outer; o++)
-        for (int64_t i = 0; i < lanes.inner; i++)
+    for (int64_t o = 0; o < lines.outer; o++)
+        for (int64_t i = 0; i < lines.inner; i++)
             largest =
-                fmaxf(largest, fabsf((float)cr_get_real(call->in[0], (o * lanes.extent + channel) * lanes.inner + i)));
+                fmaxf(largest, fabsf((float)cr_get_real(call->in[0], (o * lines.extent + channel) * lines.inner + i)));
     return largest;
 }
 
-static cr_status quantizer_plain(cr_call *call)
+static cr_status quantizer_reference(cr_call *call)
 {
     const quantizer *q = call->node->op->variant;
-    cr_lanes lanes;
-    CR_TRY(scale_lanes(call, &lanes));
+    cr_lines lines;
+    CR_TRY(scale_lines(call, &lines));
     int64_t round_type = cr_int(call, "round_type", !q->rounds_to_even);
     if (round_type != 0 && round_type != 1)
         return CR_NOT_IMPLEMENTED(call, "round_type %" PRId64 " is not implemented", round_type);
     const bool active = !cr_flag(call, "only_observer", false);
     const float high = highest_level(call), low = round_type ? -high : -high - 1;
     float *out = call->out[0]->data;
-    for (int64_t c = 0; c < lanes.extent; c++) {
-        float scale = channel_scale(call, lanes, c), gain = high * (1 / (scale <= 1e-30f ? scale + 1e-6f : scale));
+    for (int64_t c = 0; c < lines.extent; c++) {
+        float scale = channel_scale(call, lines, c), gain = high * (1 / (scale <= 1e-30f ? scale + 1e-6f : scale));
         if (call->out_count > 1)
             cr_set_real(call->out[1], c, scale);
-        for (int64_t o = 0; o < lanes.outer; o++) {
-            for (int64_t i = (o * lanes.extent + c) * lanes.inner, end = i + lanes.inner; i < end; i++) {
+        for (int64_t o = 0; o < lines.outer; o++) {
+            for (int64_t i = (o * lines.extent + c) * lines.inner, end = i + lines.inner; i < end; i++) {
                 float x = (float)cr_get_real(call->in[0], i);
                 if (q->quantizes && active) {
                     x = round_type ? roundf(gain * x) : rintf(gain * x);
@@ -89,7 +89,7 @@ static cr_status quantizer_plain(cr_call *call)
 
 #define QUANTIZER(name, operands, outputs, ...)                                                                        \
     {                                                                                                                  \
-        name, operands, outputs, 0, quantizer_infer, quantizer_plain, NULL, &(const quantizer)                         \
+        name, operands, outputs, 0, quantizer_infer, quantizer_reference, NULL, &(const quantizer)                     \
         {                                                                                                              \
             __VA_ARGS__                                                                                                \
         }                                                                                                              \

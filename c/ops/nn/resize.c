@@ -7,7 +7,7 @@ cr_status cr_read_resizing(const cr_call *call, cr_resizing *r)
 {
     const cr_tensor *size = call->in[1], *scale = call->in[call->in_count - 1];
     const int listed = call->in[2] ? call->in_count - 3 : 0;
-    *r = (cr_resizing){.in = cr_image_of(call->in[0], cr_channels_last(call->attributes)),
+    *r = (cr_resizing){.in = cr_map_of(call->in[0], cr_channels_last(call->attributes)),
                        .method = *(const resize_method *)call->node->op->variant,
                        .align_corners = cr_flag(call, "align_corners", true)};
     r->half_pixel = !r->align_corners && (r->method == RESIZE_BICUBIC ||
@@ -51,7 +51,7 @@ static cr_status resize_infer(cr_call *call)
 {
     cr_resizing r;
     CR_TRY(cr_read_resizing(call, &r));
-    cr_shape shape = cr_image_shape(r.in.batch, r.in.channels, r.out.size, cr_channels_last(call->attributes));
+    cr_shape shape = cr_map_shape(r.in.batch, r.in.channels, r.out.size, cr_channels_last(call->attributes));
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
 }
 
@@ -73,11 +73,11 @@ static int source_weights(const cr_resizing *r, int axis, int64_t index, int64_t
     return 4;
 }
 
-static cr_status resize_plain(cr_call *call)
+static cr_status resize_reference(cr_call *call)
 {
     cr_resizing r;
     CR_TRY(cr_read_resizing(call, &r));
-    r.out = cr_image_of(call->out[0], cr_channels_last(call->attributes));
+    r.out = cr_map_of(call->out[0], cr_channels_last(call->attributes));
     int64_t rows[4], columns[4];
     float row_weights[4], column_weights[4];
     for (int64_t y = 0; y < r.out.size[0]; y++) {
@@ -89,8 +89,8 @@ static cr_status resize_plain(cr_call *call)
                     float sum = 0;
                     for (int i = 0; i < taps; i++)
                         for (int j = 0; j < taps; j++)
-                            sum += row_weights[i] * column_weights[j] * *cr_image_at(&r.in, n, c, rows[i], columns[j]);
-                    *cr_image_at(&r.out, n, c, y, x) = sum;
+                            sum += row_weights[i] * column_weights[j] * *cr_map_at(&r.in, n, c, rows[i], columns[j]);
+                    *cr_map_at(&r.out, n, c, y, x) = sum;
                 }
             }
         }
@@ -104,8 +104,8 @@ static void nearest_rows(void *context, int64_t first, int64_t end, int thread)
     const cr_resizing *r = context;
     for (int64_t row = first; row < end; row++) {
         int64_t n = row / r->out.size[0], y = row % r->out.size[0];
-        r->kernels->pick_pixels(cr_image_at(&r->out, n, 0, y, 0), r->out.step[1],
-                                cr_image_at(&r->in, n, 0, source_tap(r, 0, y).low, 0), r->in.step[1], r->columns,
+        r->kernels->pick_pixels(cr_map_at(&r->out, n, 0, y, 0), r->out.stride[1],
+                                cr_map_at(&r->in, n, 0, source_tap(r, 0, y).low, 0), r->in.stride[1], r->columns,
                                 r->out.size[1], r->out.channels);
     }
 }
@@ -122,29 +122,29 @@ static void bilinear_rows(void *context, int64_t first, int64_t end, int thread)
         float *wide[2];
         for (int i = 0; i < 2; i++) {
             int64_t source = i ? tap.high : tap.low, slot = source % 2;
-            const float *in = cr_image_at(&r->in, n, 0, source, 0);
+            const float *in = cr_map_at(&r->in, n, 0, source, 0);
             wide[i] = r->rows + (2 * (int64_t)thread + slot) * width * channels;
             if (held[slot] != in)
-                r->kernels->blend_columns(wide[i], held[slot] = in, r->in.step[1], r->columns, width, channels);
+                r->kernels->blend_columns(wide[i], held[slot] = in, r->in.stride[1], r->columns, width, channels);
         }
-        r->kernels->blend_rows(cr_image_at(&r->out, n, 0, y, 0), r->out.step[1], wide[0], wide[1], tap.weight, width,
+        r->kernels->blend_rows(cr_map_at(&r->out, n, 0, y, 0), r->out.stride[1], wide[0], wide[1], tap.weight, width,
                                channels);
     }
 }
 
 /* Channel-first planes are one-channel images. */
-static void split_planes(cr_image *image)
+static void split_planes(cr_feature_map *map)
 {
-    image->batch *= image->channels;
-    image->batch_step = image->channel_step;
-    image->channels = 1;
+    map->batch *= map->channels;
+    map->batch_stride = map->channel_stride;
+    map->channels = 1;
 }
 
-static cr_status resize_fast(cr_call *call)
+static cr_status resize_optimized(cr_call *call)
 {
     cr_resizing r;
     CR_TRY(cr_read_resizing(call, &r));
-    r.out = cr_image_of(call->out[0], cr_channels_last(call->attributes));
+    r.out = cr_map_of(call->out[0], cr_channels_last(call->attributes));
     r.kernels = call->context->kernels;
     if (!cr_channels_last(call->attributes)) {
         split_planes(&r.in);
@@ -167,15 +167,15 @@ static cr_status resize_fast(cr_call *call)
 
 #define RESIZE(name, method, fast)                                                                                     \
     {                                                                                                                  \
-        name, "f4 t?! t*?! t?!:scale", 1, CR_OP_PITCHED, resize_infer, resize_plain, fast, &(const resize_method)      \
+        name, "f4 t?! t*?! t?!:scale", 1, CR_OP_PITCHED, resize_infer, resize_reference, fast, &(const resize_method)  \
         {                                                                                                              \
             method                                                                                                     \
         }                                                                                                              \
     }
 
 const cr_op cr_resize_ops[] = {
-    RESIZE("nearest_interp", RESIZE_NEAREST, resize_fast),
-    RESIZE("bilinear_interp", RESIZE_BILINEAR, resize_fast),
-    RESIZE("bicubic_interp", RESIZE_BICUBIC, resize_plain),
+    RESIZE("nearest_interp", RESIZE_NEAREST, resize_optimized),
+    RESIZE("bilinear_interp", RESIZE_BILINEAR, resize_optimized),
+    RESIZE("bicubic_interp", RESIZE_BICUBIC, resize_reference),
     {0},
 };

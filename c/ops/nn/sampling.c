@@ -9,7 +9,7 @@ typedef struct {
     float weight[4];
 } sample;
 
-static sample sample_at(const cr_image *image, float y, float x)
+static sample sample_at(const cr_feature_map *image, float y, float x)
 {
     sample s = {{0}, {0}};
     if (!(y > -1 && y < (float)image->size[0] && x > -1 && x < (float)image->size[1]))
@@ -18,7 +18,7 @@ static sample sample_at(const cr_image *image, float y, float x)
     for (int i = 0; i < 4; i++) {
         int64_t row = (int64_t)top + i / 2, column = (int64_t)left + i % 2;
         if (row >= 0 && row < image->size[0] && column >= 0 && column < image->size[1]) {
-            s.at[i] = row * image->step[0] + column * image->step[1];
+            s.at[i] = row * image->stride[0] + column * image->stride[1];
             s.weight[i] = (i / 2 ? y - top : top + 1 - y) * (i % 2 ? x - left : left + 1 - x);
         }
     }
@@ -46,7 +46,7 @@ static cr_status grid_sample_infer(cr_call *call)
 }
 
 typedef struct {
-    cr_image in, out;
+    cr_feature_map in, out;
     const float *grid;
     int nearest, outside;
     bool align_corners;
@@ -81,17 +81,17 @@ static void sample_grid(void *context, int64_t first, int64_t end, int thread)
             samples[i] = sample_at(&job->in, grid_position(job, job->grid[2 * (first + i) + 1], job->in.size[0]),
                                    grid_position(job, job->grid[2 * (first + i)], job->in.size[1]));
         for (int64_t c = 0; c < job->in.channels; c++) {
-            const float *plane = cr_image_at(&job->in, n, c, 0, 0);
-            float *out = cr_image_at(&job->out, n, c, 0, pixel);
+            const float *plane = cr_map_at(&job->in, n, c, 0, 0);
+            float *out = cr_map_at(&job->out, n, c, 0, pixel);
             for (int64_t i = 0; i < count; i++)
                 out[i] = sample_value(&samples[i], plane);
         }
     }
 }
 
-static cr_status grid_sample_plain(cr_call *call)
+static cr_status grid_sample_reference(cr_call *call)
 {
-    grid_job job = {cr_image_of(call->in[0], false), cr_image_of(call->out[0], false), call->in[1]->data,
+    grid_job job = {cr_map_of(call->in[0], false), cr_map_of(call->out[0], false), call->in[1]->data,
                     .align_corners = cr_flag(call, "align_corners", true)};
     CR_TRY(cr_choice(call, "mode", "bilinear nearest", &job.nearest));
     CR_TRY(cr_choice(call, "padding_mode", "zeros border reflection", &job.outside));
@@ -110,7 +110,7 @@ static cr_status roi_align_infer(cr_call *call)
 
 static cr_status align_box(const cr_call *call, int64_t image, int64_t index, float *sums)
 {
-    const cr_image in = cr_image_of(call->in[0], false), out = cr_image_of(call->out[0], false);
+    const cr_feature_map in = cr_map_of(call->in[0], false), out = cr_map_of(call->out[0], false);
     const float *box = (const float *)call->in[1]->data + 4 * index, scale = (float)cr_real(call, "spatial_scale", 1);
     bool aligned = cr_flag(call, "aligned", false);
     int64_t ratio = cr_int(call, "sampling_ratio", -1), points[2];
@@ -136,15 +136,15 @@ static cr_status align_box(const cr_call *call, int64_t image, int64_t index, fl
             }
             sample s = sample_at(&in, at[0], at[1]);
             for (int64_t c = 0; inside && c < in.channels; c++)
-                sums[c] += sample_value(&s, cr_image_at(&in, image, c, 0, 0));
+                sums[c] += sample_value(&s, cr_map_at(&in, image, c, 0, 0));
         }
         for (int64_t c = 0; c < in.channels; c++)
-            *cr_image_at(&out, index, c, 0, cell) = sums[c] / (float)CR_MAX(points[0] * points[1], 1);
+            *cr_map_at(&out, index, c, 0, cell) = sums[c] / (float)CR_MAX(points[0] * points[1], 1);
     }
     return CORACLE_OK;
 }
 
-static cr_status roi_align_plain(cr_call *call)
+static cr_status roi_align_reference(cr_call *call)
 {
     cr_groups images;
     float *sums;
@@ -158,7 +158,7 @@ static cr_status roi_align_plain(cr_call *call)
 }
 
 typedef struct {
-    cr_image in, offsets, mask, out;
+    cr_feature_map in, offsets, mask, out;
     cr_window window;
     int64_t groups, offset_groups, taps;
 } deformation;
@@ -166,8 +166,8 @@ typedef struct {
 static cr_status read_deformation(const cr_call *call, deformation *d)
 {
     const int64_t *filter = call->in[2]->shape.dims;
-    *d = (deformation){.in = cr_image_of(call->in[0], false),
-                       .offsets = cr_image_of(call->in[1], false),
+    *d = (deformation){.in = cr_map_of(call->in[0], false),
+                       .offsets = cr_map_of(call->in[1], false),
                        .groups = cr_int(call, "groups", 1),
                        .offset_groups = cr_int(call, "deformable_groups", 1),
                        .taps = filter[2] * filter[3]};
@@ -177,13 +177,13 @@ static cr_status read_deformation(const cr_call *call, deformation *d)
                d->groups >= 1 && filter[0] % d->groups == 0 && cr_size_mul(filter[1], d->groups) == d->in.channels &&
                    d->offset_groups >= 1 && d->in.channels % d->offset_groups == 0,
                "the groups do not fit the channels");
-    cr_shape shape = cr_image_shape(d->in.batch, cr_size_mul(d->offset_groups, d->taps), d->out.size, false);
+    cr_shape shape = cr_map_shape(d->in.batch, cr_size_mul(d->offset_groups, d->taps), d->out.size, false);
     CR_REQUIRE(call, !call->in[3] || cr_shape_equal(&call->in[3]->shape, &shape), "the mask must be %s",
                CR_SHOW(&shape));
     shape.dims[1] *= 2;
     CR_REQUIRE(call, cr_shape_equal(&call->in[1]->shape, &shape), "the offsets must be %s", CR_SHOW(&shape));
     if (call->in[3])
-        d->mask = cr_image_of(call->in[3], false);
+        d->mask = cr_map_of(call->in[3], false);
     return CORACLE_OK;
 }
 
@@ -191,7 +191,7 @@ static cr_status deformable_conv_infer(cr_call *call)
 {
     deformation d;
     CR_TRY(read_deformation(call, &d));
-    cr_shape shape = cr_image_shape(d.in.batch, call->in[2]->shape.dims[0], d.out.size, false);
+    cr_shape shape = cr_map_shape(d.in.batch, call->in[2]->shape.dims[0], d.out.size, false);
     call->flops = 2.0 * (double)d.in.batch * (double)d.out.size[0] * (double)d.out.size[1] * (double)call->in[2]->count;
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
 }
@@ -205,11 +205,11 @@ static void sample_window(const deformation *d, int64_t n, int64_t y, int64_t x,
         int64_t tap = i % d->taps, first = i / d->taps * channels;
         int64_t row = y * w->stride[0] - w->before[0] + tap / w->kernel[1] * w->dilation[0];
         int64_t left = x * w->stride[1] - w->before[1] + tap % w->kernel[1] * w->dilation[1];
-        sample s = sample_at(&d->in, (float)row + *cr_image_at(&d->offsets, n, 2 * i, y, x),
-                             (float)left + *cr_image_at(&d->offsets, n, 2 * i + 1, y, x));
-        float gain = d->mask.data ? *cr_image_at(&d->mask, n, i, y, x) : 1;
+        sample s = sample_at(&d->in, (float)row + *cr_map_at(&d->offsets, n, 2 * i, y, x),
+                             (float)left + *cr_map_at(&d->offsets, n, 2 * i + 1, y, x));
+        float gain = d->mask.data ? *cr_map_at(&d->mask, n, i, y, x) : 1;
         for (int64_t c = first; c < first + channels; c++)
-            column[(c * d->taps + tap) * columns] = gain * sample_value(&s, cr_image_at(&d->in, n, c, 0, 0));
+            column[(c * d->taps + tap) * columns] = gain * sample_value(&s, cr_map_at(&d->in, n, c, 0, 0));
     }
 }
 
@@ -218,11 +218,12 @@ static cr_status deformable_conv_run(cr_call *call)
     enum { COLUMNS = 48 };
     deformation d;
     CR_TRY(read_deformation(call, &d));
-    d.out = cr_image_of(call->out[0], false);
+    d.out = cr_map_of(call->out[0], false);
     int64_t pixels = d.out.size[0] * d.out.size[1], depth = d.in.channels / d.groups * d.taps,
             outs = d.out.channels / d.groups;
     float *samples;
-    CR_TRY(cr_scratch(call, cr_size_add(cr_size_mul(depth * d.groups, COLUMNS), cr_factor_floats(depth, COLUMNS)),
+    CR_TRY(cr_scratch(call,
+                      cr_size_add(cr_size_mul(depth * d.groups, COLUMNS), cr_packed_matrix_floats(depth, COLUMNS)),
                       sizeof(float), &samples));
     for (int64_t n = 0; n < d.in.batch; n++) {
         for (int64_t first = 0; first < pixels; first += COLUMNS) {
@@ -230,10 +231,10 @@ static cr_status deformable_conv_run(cr_call *call)
             for (int64_t i = 0; i < count; i++)
                 sample_window(&d, n, (first + i) / d.out.size[1], (first + i) % d.out.size[1], samples + i, COLUMNS);
             for (int64_t g = 0; g < d.groups; g++) {
-                cr_factor factor = {samples + g * depth * COLUMNS, COLUMNS, 1, depth, .columns = count};
-                cr_factor_prepare(&factor, call->context->kernels, samples + d.groups * depth * COLUMNS);
-                cr_factor_apply(&factor, cr_image_at(&d.out, n, g * outs, 0, first), pixels,
-                                (const float *)call->in[2]->data + g * outs * depth, depth, outs, false);
+                cr_packed_matrix factor = {samples + g * depth * COLUMNS, COLUMNS, 1, depth, .columns = count};
+                cr_pack_matrix(&factor, call->context->kernels, samples + d.groups * depth * COLUMNS);
+                cr_multiply_packed(&factor, cr_map_at(&d.out, n, g * outs, 0, first), pixels,
+                                   (const float *)call->in[2]->data + g * outs * depth, depth, outs, false);
             }
         }
     }
@@ -241,8 +242,8 @@ static cr_status deformable_conv_run(cr_call *call)
 }
 
 const cr_op cr_sampling_ops[] = {
-    {"grid_sample", "f4 f4", 1, 0, grid_sample_infer, .plain = grid_sample_plain},
-    {"roi_align", "f4 f2 i?", 1, 0, roi_align_infer, .plain = roi_align_plain},
-    {"deformable_conv", "f4 f4 f4 f4?", 1, 0, deformable_conv_infer, .plain = deformable_conv_run},
+    {"grid_sample", "f4 f4", 1, 0, grid_sample_infer, .reference = grid_sample_reference},
+    {"roi_align", "f4 f2 i?", 1, 0, roi_align_infer, .reference = roi_align_reference},
+    {"deformable_conv", "f4 f4 f4 f4?", 1, 0, deformable_conv_infer, .reference = deformable_conv_run},
     {0},
 };

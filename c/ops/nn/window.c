@@ -1,20 +1,20 @@
 #include "ops/nn/window.h"
 
-cr_image cr_image_of(const cr_tensor *tensor, bool channels_last)
+cr_feature_map cr_map_of(const cr_tensor *tensor, bool channels_last)
 {
     const int64_t *dims = tensor->shape.dims;
     cr_view view = cr_view_of(tensor);
     int c = channels_last ? 3 : 1, y = channels_last ? 1 : 2;
-    return (cr_image){tensor->data,
-                      dims[0],
-                      dims[c],
-                      {dims[y], dims[y + 1]},
-                      view.strides[0],
-                      view.strides[c],
-                      {view.strides[y], view.strides[y + 1]}};
+    return (cr_feature_map){tensor->data,
+                            dims[0],
+                            dims[c],
+                            {dims[y], dims[y + 1]},
+                            view.strides[0],
+                            view.strides[c],
+                            {view.strides[y], view.strides[y + 1]}};
 }
 
-cr_shape cr_image_shape(int64_t batch, int64_t channels, const int64_t size[2], bool channels_last)
+cr_shape cr_map_shape(int64_t batch, int64_t channels, const int64_t size[2], bool channels_last)
 {
     return channels_last ? CR_SHAPE(batch, size[0], size[1], channels) : CR_SHAPE(batch, channels, size[0], size[1]);
 }
@@ -65,12 +65,12 @@ cr_status cr_window_place(const cr_call *call, cr_window *window, const int64_t 
     pad_same(window, in);
     for (int i = 0; i < 2; i++) {
         /* Paddle's division truncates, so a window may overhang a small input by less than a stride. */
-        int64_t slack = in[i] + window->before[i] + window->after[i] - cr_window_span(window, i);
+        int64_t slack = in[i] + window->before[i] + window->after[i] - cr_window_extent(window, i);
         out[i] = (slack + (round_up ? window->stride[i] - 1 : 0)) / window->stride[i] + 1;
     }
     CR_REQUIRE(call, out[0] > 0 && out[1] > 0 && in[0] > 0 && in[1] > 0,
                "a map of %" PRId64 " x %" PRId64 " is too small for a window of %" PRId64 " x %" PRId64, in[0], in[1],
-               cr_window_span(window, 0), cr_window_span(window, 1));
+               cr_window_extent(window, 0), cr_window_extent(window, 1));
     return CORACLE_OK;
 }
 
@@ -81,16 +81,17 @@ cr_status cr_window_place_transposed(const cr_call *call, cr_window *window, con
     for (int i = 0; i < 2; i++) {
         CR_REQUIRE(call, extra[i] >= 0 && extra[i] < CR_MAX(window->stride[i], window->dilation[i]),
                    "output_padding must be below the stride or the dilation");
-        out[i] = (in[i] - 1) * window->stride[i] - window->before[i] - window->after[i] + cr_window_span(window, i) +
+        out[i] = (in[i] - 1) * window->stride[i] - window->before[i] - window->after[i] + cr_window_extent(window, i) +
                  extra[i];
         CR_REQUIRE(call, in[i] > 0 && out[i] > 0, "the padding leaves no output");
     }
     return CORACLE_OK;
 }
 
-void cr_steps_inside(int64_t start, int64_t step, int64_t count, int64_t limit, int64_t *first, int64_t *end)
+void cr_indices_inside(int64_t start, int64_t stride, int64_t count, int64_t limit, int64_t *first, int64_t *end)
 {
-    *first = start >= 0 ? 0 : CR_MIN(cr_ceil_div(-start, step), count);
-    *end = start + (count - 1) * step < limit ? count
-                                              : cr_clamp(cr_ceil_div(CR_MAX(limit - start, 0), step), *first, count);
+    *first = start >= 0 ? 0 : CR_MIN(cr_ceil_div(-start, stride), count);
+    *end = start + (count - 1) * stride < limit
+               ? count
+               : cr_clamp(cr_ceil_div(CR_MAX(limit - start, 0), stride), *first, count);
 }

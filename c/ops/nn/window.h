@@ -9,19 +9,19 @@ typedef struct {
     bool same; /* the padding depends on the input's size */
 } cr_window;
 
-/* A rank-4 float32 tensor in either layout. Steps are in floats. */
+/* A rank-4 float32 tensor in either layout. Strides are in floats. */
 typedef struct {
     float *data;
     int64_t batch, channels, size[2];
-    int64_t batch_step, channel_step, step[2];
-} cr_image;
+    int64_t batch_stride, channel_stride, stride[2];
+} cr_feature_map;
 
-cr_image cr_image_of(const cr_tensor *tensor, bool channels_last);
-cr_shape cr_image_shape(int64_t batch, int64_t channels, const int64_t size[2], bool channels_last);
+cr_feature_map cr_map_of(const cr_tensor *tensor, bool channels_last);
+cr_shape cr_map_shape(int64_t batch, int64_t channels, const int64_t size[2], bool channels_last);
 
-static inline float *cr_image_at(const cr_image *image, int64_t n, int64_t c, int64_t y, int64_t x)
+static inline float *cr_map_at(const cr_feature_map *map, int64_t n, int64_t c, int64_t y, int64_t x)
 {
-    return image->data + n * image->batch_step + c * image->channel_step + y * image->step[0] + x * image->step[1];
+    return map->data + n * map->batch_stride + c * map->channel_stride + y * map->stride[0] + x * map->stride[1];
 }
 
 /* Reads strides, dilations, paddings and padding_algorithm. */
@@ -32,12 +32,12 @@ cr_status cr_window_place(const cr_call *call, cr_window *window, const int64_t 
 cr_status cr_window_place_transposed(const cr_call *call, cr_window *window, const int64_t in[2],
                                      const int64_t extra[2], int64_t out[2]);
 
-static inline int64_t cr_window_span(const cr_window *window, int axis)
+static inline int64_t cr_window_extent(const cr_window *window, int axis)
 {
     return (window->kernel[axis] - 1) * window->dilation[axis] + 1;
 }
 
-/* The i in [0, count) for which start + i * step lies in [0, limit), as [*first, *end). */
-void cr_steps_inside(int64_t start, int64_t step, int64_t count, int64_t limit, int64_t *first, int64_t *end);
+/* The i in [0, count) for which start + i * stride lies in [0, limit), as [*first, *end). */
+void cr_indices_inside(int64_t start, int64_t stride, int64_t count, int64_t limit, int64_t *first, int64_t *end);
 
 #endif

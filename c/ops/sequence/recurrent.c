@@ -87,12 +87,12 @@ static void rnn_cell(const rnn *r, float *from_input, const float *from_state, f
     }
 }
 
-static void rnn_project(const rnn *r, const cr_factor *factor, const cr_tensor *bias, float *out, const float *in,
-                        int64_t rows)
+static void rnn_project(const rnn *r, const cr_packed_matrix *factor, const cr_tensor *bias, float *out,
+                        const float *in, int64_t rows)
 {
     for (int64_t row = 0; row < rows; row++)
         memcpy(out + row * r->gates, bias->data, (size_t)r->gates * sizeof *out);
-    cr_factor_apply(factor, out, r->gates, in, factor->depth, rows, true);
+    cr_multiply_packed(factor, out, r->gates, in, factor->depth, rows, true);
 }
 
 /* `memory` holds the gates of every step, those of one more, and a factor. */
@@ -102,11 +102,11 @@ static void rnn_direction(const rnn *r, int64_t index, const float *in, float *o
     const int64_t width = rnn_input_width(r, layer), h = r->hidden;
     float *sums = memory, *state_sums = sums + r->steps * r->batch * r->gates,
           *packed = state_sums + r->batch * r->gates;
-    cr_factor factor = {r->weights[2 * index]->data, 1, width, width, .columns = r->gates};
-    cr_factor_prepare(&factor, r->call->context->kernels, packed);
+    cr_packed_matrix factor = {r->weights[2 * index]->data, 1, width, width, .columns = r->gates};
+    cr_pack_matrix(&factor, r->call->context->kernels, packed);
     rnn_project(r, &factor, r->biases[2 * index], sums, in, r->steps * r->batch);
-    factor = (cr_factor){r->weights[2 * index + 1]->data, 1, h, h, .columns = r->gates};
-    cr_factor_prepare(&factor, r->call->context->kernels, packed);
+    factor = (cr_packed_matrix){r->weights[2 * index + 1]->data, 1, h, h, .columns = r->gates};
+    cr_pack_matrix(&factor, r->call->context->kernels, packed);
     float *hidden = (float *)r->call->out[2]->data + index * r->batch * h;
     float *cell = (float *)r->call->out[1 + r->states]->data + index * r->batch * h;
     for (int64_t step = 0; step < r->steps; step++) {
@@ -129,8 +129,9 @@ static cr_status rnn_run(cr_call *call)
     rnn r;
     CR_TRY(read_rnn(call, &r));
     float *between, *result = call->out[0]->data;
-    int64_t floats = cr_size_add(cr_size_mul((r.steps + 1) * r.batch, r.gates),
-                                 cr_factor_floats(CR_MAX(rnn_input_width(&r, 0), rnn_input_width(&r, 1)), r.gates));
+    int64_t floats =
+        cr_size_add(cr_size_mul((r.steps + 1) * r.batch, r.gates),
+                    cr_packed_matrix_floats(CR_MAX(rnn_input_width(&r, 0), rnn_input_width(&r, 1)), r.gates));
     CR_TRY(cr_scratch(call, cr_size_add(floats, call->out[0]->count), sizeof(float), &between));
     for (int i = 0; i < r.states; i++)
         cr_copy_elements(call->out[2 + i], 0, call->in[1 + i], 0, call->in[1 + i]->count);
@@ -146,6 +147,6 @@ static cr_status rnn_run(cr_call *call)
 }
 
 const cr_op cr_recurrent_ops[] = {
-    {"rnn", "f3 f* i? -", CR_ANY_OUTPUTS, 0, rnn_infer, .plain = rnn_run},
+    {"rnn", "f3 f* i? -", CR_ANY_OUTPUTS, 0, rnn_infer, .reference = rnn_run},
     {0},
 };

@@ -12,7 +12,7 @@ typedef struct {
     bool is_lstm, peepholes, origin_mode;
     int64_t width, gates;
     int gate, candidate, output; /* activations */
-    cr_factor weights[2];
+    cr_packed_matrix weights[2];
 } stepper;
 
 static cr_status read_gate(const cr_call *call, const char *name, cr_gate fallback, int *gate)
@@ -59,7 +59,7 @@ static void lstm_step(const stepper *s, float *g, const float *hidden, const flo
 {
     const int64_t w = s->width;
     const float *peep = (const float *)s->call->in[STEP_BIAS]->data + s->gates;
-    cr_factor_apply(&s->weights[0], g, s->gates, hidden, w, 1, true);
+    cr_multiply_packed(&s->weights[0], g, s->gates, hidden, w, 1, true);
     for (int64_t i = 0; i < w && s->peepholes; i++) {
         g[w + i] += cell[i] * peep[i];
         g[2 * w + i] += cell[i] * peep[w + i];
@@ -80,11 +80,11 @@ static void lstm_step(const stepper *s, float *g, const float *hidden, const flo
 static void gru_step(const stepper *s, float *g, const float *hidden, float *new_hidden)
 {
     const int64_t w = s->width;
-    cr_factor_apply(&s->weights[0], g, s->gates, hidden, w, 1, true);
+    cr_multiply_packed(&s->weights[0], g, s->gates, hidden, w, 1, true);
     cr_apply_gate(s->call, s->gate, g, g, 2 * w);
     for (int64_t i = 0; i < w; i++)
         g[w + i] *= hidden[i];
-    cr_factor_apply(&s->weights[1], g + 2 * w, s->gates, g + w, w, 1, true);
+    cr_multiply_packed(&s->weights[1], g + 2 * w, s->gates, g + w, w, 1, true);
     cr_apply_gate(s->call, s->candidate, g + 2 * w, g + 2 * w, w);
     for (int64_t i = 0; i < w; i++) {
         float kept = s->origin_mode ? g[i] : 1 - g[i];
@@ -103,16 +103,17 @@ static cr_status stepper_run(cr_call *call)
 {
     stepper s;
     CR_TRY(read_stepper(call, &s));
-    const int64_t w = s.width, first_columns = s.is_lstm ? s.gates : 2 * w, packed = cr_factor_floats(w, first_columns);
+    const int64_t w = s.width, first_columns = s.is_lstm ? s.gates : 2 * w,
+                  packed = cr_packed_matrix_floats(w, first_columns);
     const float *weights = call->in[STEP_WEIGHTS]->data, *bias = call->in[STEP_BIAS] ? call->in[STEP_BIAS]->data : NULL;
     float *memory;
     CR_TRY(cr_scratch(call, 2 * packed + s.gates + w, sizeof(float), &memory));
     float *g = memory + 2 * packed, *zeros = memset(g + s.gates, 0, (size_t)w * sizeof(float));
-    s.weights[0] = (cr_factor){weights, first_columns, 1, w, .columns = first_columns};
+    s.weights[0] = (cr_packed_matrix){weights, first_columns, 1, w, .columns = first_columns};
     s.weights[1] =
-        (cr_factor){weights + 2 * w * w, w, 1, w, .columns = w}; /* a GRU's weights are two matrices in a row */
+        (cr_packed_matrix){weights + 2 * w * w, w, 1, w, .columns = w}; /* a GRU's weights are two matrices in a row */
     for (int i = 0; i < (s.is_lstm ? 1 : 2); i++)
-        cr_factor_prepare(&s.weights[i], call->context->kernels, memory + i * packed);
+        cr_pack_matrix(&s.weights[i], call->context->kernels, memory + i * packed);
     bool reverse = cr_flag(call, "is_reverse", false);
     for (int64_t sequence = 0, first = 0, length; sequence < s.sequences.count; sequence++, first += length) {
         const float *hidden = initial_state(&s, STEP_HIDDEN, sequence, zeros),
@@ -146,7 +147,7 @@ static cr_status sequence_pool_infer(cr_call *call)
     return cr_output(call, 0, CORACLE_FLOAT32, &shape);
 }
 
-static cr_status sequence_pool_plain(cr_call *call)
+static cr_status sequence_pool_reference(cr_call *call)
 {
     enum { AVERAGE, SUM, SQRT, MAX, FIRST, LAST };
     int type;
@@ -211,7 +212,7 @@ static void decode_path(int64_t *path, const float *x, int64_t length, const flo
                                   : best_tag(scores + t * tags, moves + path[t + 1], tags, tags);
 }
 
-static cr_status crf_plain(cr_call *call)
+static cr_status crf_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0], *labels = call->in[2];
     cr_groups sequences = {.count = x->shape.dims[0], .sizes = call->in[3]};
@@ -233,9 +234,9 @@ static cr_status crf_plain(cr_call *call)
 }
 
 const cr_op cr_sequence_ops[] = {
-    {"lstm", "f2 f2 f f? f?", 2, CR_OP_INTERNAL, stepper_infer, .plain = stepper_run},
-    {"gru", "f2 f2 f? f?", 1, CR_OP_INTERNAL, stepper_infer, .plain = stepper_run},
-    {"sequence_pool", "f", 1, CR_OP_INTERNAL, sequence_pool_infer, .plain = sequence_pool_plain},
-    {"crf_decoding", "f f2 i? i?", 1, CR_OP_INTERNAL, crf_infer, .plain = crf_plain},
+    {"lstm", "f2 f2 f f? f?", 2, CR_OP_INTERNAL, stepper_infer, .reference = stepper_run},
+    {"gru", "f2 f2 f? f?", 1, CR_OP_INTERNAL, stepper_infer, .reference = stepper_run},
+    {"sequence_pool", "f", 1, CR_OP_INTERNAL, sequence_pool_infer, .reference = sequence_pool_reference},
+    {"crf_decoding", "f f2 i? i?", 1, CR_OP_INTERNAL, crf_infer, .reference = crf_reference},
     {0},
 };

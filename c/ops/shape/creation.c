@@ -26,7 +26,7 @@ static cr_status int_array_infer(cr_call *call)
 }
 
 /* The variant names the attribute that holds the elements, or one to repeat. */
-static cr_status literal_plain(cr_call *call)
+static cr_status literal_reference(cr_call *call)
 {
     const cr_attribute *values = cr_attributes_list(call->attributes, call->node->op->variant);
     const cr_tensor *out = call->out[0];
@@ -71,7 +71,7 @@ static cr_status full_like_infer(cr_call *call)
     return output_of_type(call, call->in[0]->dtype, &call->in[0]->shape);
 }
 
-static cr_status fill_plain(cr_call *call)
+static cr_status fill_reference(cr_call *call)
 {
     const cr_tensor *value = call->in[cr_is(call->node, "full_like")];
     CR_REQUIRE(call, value->count == 1, "the value must be one number");
@@ -97,7 +97,7 @@ static cr_status arange_infer(cr_call *call)
     return cr_output(call, 0, dtype, &CR_SHAPE(count > 0 ? (int64_t)count : 0));
 }
 
-static cr_status arange_plain(cr_call *call)
+static cr_status arange_reference(cr_call *call)
 {
     const cr_tensor *out = call->out[0];
     for (int64_t i = 0; i < out->count; i++) {
@@ -116,7 +116,7 @@ static cr_status linspace_infer(cr_call *call)
     return output_of_type(call, CORACLE_FLOAT32, &CR_SHAPE(cr_scalar_int(call->in[2], 0)));
 }
 
-static cr_status linspace_plain(cr_call *call)
+static cr_status linspace_reference(cr_call *call)
 {
     const cr_tensor *out = call->out[0];
     double start = range_bound(call, 0, out->dtype), stop = range_bound(call, 1, out->dtype);
@@ -132,7 +132,7 @@ static cr_status eye_infer(cr_call *call)
     return output_of_type(call, CORACLE_FLOAT32, &CR_SHAPE(rows, columns == -1 ? rows : columns));
 }
 
-static cr_status eye_plain(cr_call *call)
+static cr_status eye_reference(cr_call *call)
 {
     const cr_tensor *out = call->out[0];
     cr_fill(out, 0);
@@ -153,7 +153,7 @@ static cr_status meshgrid_infer(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status meshgrid_plain(cr_call *call)
+static cr_status meshgrid_reference(cr_call *call)
 {
     for (int i = 0; i < call->in_count; i++) {
         cr_view view = {0};
@@ -171,7 +171,7 @@ static cr_status one_hot_infer(cr_call *call)
     return output_of_type(call, CORACLE_FLOAT32, &shape);
 }
 
-static cr_status one_hot_plain(cr_call *call)
+static cr_status one_hot_reference(cr_call *call)
 {
     int64_t classes = cr_last_dim(call->out[0]);
     cr_fill(call->out[0], 0);
@@ -186,7 +186,7 @@ static cr_status one_hot_plain(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status triangle_plain(cr_call *call)
+static cr_status triangle_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0], *out = call->out[0];
     CR_REQUIRE(call, x->shape.rank >= 2, "the input must have rank 2 or more");
@@ -208,7 +208,7 @@ static cr_status shape_infer(cr_call *call)
 }
 
 /* With `perm`, which the layout pass sets, it is the shape that a transpose of the input would have. */
-static cr_status shape_plain(cr_call *call)
+static cr_status shape_reference(cr_call *call)
 {
     const cr_shape *shape = &call->in[0]->shape;
     const cr_attribute *perm = cr_attributes_list(call->attributes, "perm");
@@ -224,28 +224,28 @@ static cr_status numel_infer(cr_call *call)
     return cr_output(call, 0, CORACLE_INT64, &(cr_shape){0});
 }
 
-static cr_status numel_plain(cr_call *call)
+static cr_status numel_reference(cr_call *call)
 {
     cr_set_int(call->out[0], 0, call->in[0]->count);
     return CORACLE_OK;
 }
 
 const cr_op cr_creation_ops[] = {
-    {"full", "", 1, 0, literal_infer, literal_plain, .variant = "value"},
-    {"full_int_array", "", 1, 0, int_array_infer, literal_plain, .variant = "value"},
-    {"assign_value", "-", 1, 0, literal_infer, literal_plain, .variant = "values"},
-    {"full_batch_size_like", "t#", 1, 0, batch_size_like_infer, literal_plain, .variant = "value"},
-    {"full_with_tensor", "t:value t!:shape", 1, 0, full_with_tensor_infer, .plain = fill_plain},
-    {"full_like", "t# t:value", 1, 0, full_like_infer, .plain = fill_plain},
-    {"arange", "t! t! t!", 1, 0, arange_infer, .plain = arange_plain},
-    {"linspace", "t t t!", 1, 0, linspace_infer, .plain = linspace_plain},
-    {"eye", "t!:num_rows t?!:num_columns", 1, 0, eye_infer, .plain = eye_plain},
-    {"meshgrid", "t*", CR_ANY_OUTPUTS, 0, meshgrid_infer, .plain = meshgrid_plain},
-    {"one_hot", "i t!:num_classes", 1, 0, one_hot_infer, .plain = one_hot_plain},
-    {"tril", "t", 1, 0, cr_infer_same, .plain = triangle_plain},
-    {"triu", "t", 1, 0, cr_infer_same, .plain = triangle_plain},
-    {"shape", "t#", 1, 0, shape_infer, .plain = shape_plain},
-    {"shape64", "t#", 1, 0, shape_infer, .plain = shape_plain},
-    {"numel", "t#", 1, 0, numel_infer, .plain = numel_plain},
+    {"full", "", 1, 0, literal_infer, literal_reference, .variant = "value"},
+    {"full_int_array", "", 1, 0, int_array_infer, literal_reference, .variant = "value"},
+    {"assign_value", "-", 1, 0, literal_infer, literal_reference, .variant = "values"},
+    {"full_batch_size_like", "t#", 1, 0, batch_size_like_infer, literal_reference, .variant = "value"},
+    {"full_with_tensor", "t:value t!:shape", 1, 0, full_with_tensor_infer, .reference = fill_reference},
+    {"full_like", "t# t:value", 1, 0, full_like_infer, .reference = fill_reference},
+    {"arange", "t! t! t!", 1, 0, arange_infer, .reference = arange_reference},
+    {"linspace", "t t t!", 1, 0, linspace_infer, .reference = linspace_reference},
+    {"eye", "t!:num_rows t?!:num_columns", 1, 0, eye_infer, .reference = eye_reference},
+    {"meshgrid", "t*", CR_ANY_OUTPUTS, 0, meshgrid_infer, .reference = meshgrid_reference},
+    {"one_hot", "i t!:num_classes", 1, 0, one_hot_infer, .reference = one_hot_reference},
+    {"tril", "t", 1, 0, cr_infer_same, .reference = triangle_reference},
+    {"triu", "t", 1, 0, cr_infer_same, .reference = triangle_reference},
+    {"shape", "t#", 1, 0, shape_infer, .reference = shape_reference},
+    {"shape64", "t#", 1, 0, shape_infer, .reference = shape_reference},
+    {"numel", "t#", 1, 0, numel_infer, .reference = numel_reference},
     {0},
 };

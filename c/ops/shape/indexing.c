@@ -39,17 +39,17 @@ static cr_status gather_infer(cr_call *call)
                          index->shape.rank ? &CR_SHAPE(index->count) : &index->shape);
 }
 
-static cr_status gather_plain(cr_call *call)
+static cr_status gather_reference(cr_call *call)
 {
     int axis;
     CR_TRY(indexed_axis(call, &axis));
     const cr_tensor *x = call->in[0], *index = call->in[1];
-    cr_lanes lanes = cr_lanes_of(&x->shape, axis);
-    for (int64_t o = 0; o < lanes.outer; o++) {
+    cr_lines lines = cr_lines_along(&x->shape, axis);
+    for (int64_t o = 0; o < lines.outer; o++) {
         for (int64_t i = 0, at; i < index->count; i++) {
-            CR_TRY(checked_index(call, cr_get_int(index, i), lanes.extent, &at));
-            cr_copy_elements(call->out[0], (o * index->count + i) * lanes.inner, x,
-                             (o * lanes.extent + at) * lanes.inner, lanes.inner);
+            CR_TRY(checked_index(call, cr_get_int(index, i), lines.extent, &at));
+            cr_copy_elements(call->out[0], (o * index->count + i) * lines.inner, x,
+                             (o * lines.extent + at) * lines.inner, lines.inner);
         }
     }
     return CORACLE_OK;
@@ -63,13 +63,13 @@ static cr_status repeat_interleave_infer(cr_call *call)
     return splice_output(call, call->in[0], axis, axis + 1, &CR_SHAPE(extent));
 }
 
-static cr_status repeat_interleave_plain(cr_call *call)
+static cr_status repeat_interleave_reference(cr_call *call)
 {
     int axis;
     CR_TRY(indexed_axis(call, &axis));
-    cr_lanes lanes = cr_lanes_of(&call->in[0]->shape, axis);
-    cr_shape shape = CR_SHAPE(lanes.outer * lanes.extent, cr_int(call, "repeats", 1), lanes.inner);
-    cr_view to = cr_view_dense(&shape), from = {0, {lanes.inner, 0, 1}};
+    cr_lines lines = cr_lines_along(&call->in[0]->shape, axis);
+    cr_shape shape = CR_SHAPE(lines.outer * lines.extent, cr_int(call, "repeats", 1), lines.inner);
+    cr_view to = cr_view_dense(&shape), from = {0, {lines.inner, 0, 1}};
     cr_copy_view(call->out[0], &to, call->in[0], &from, &shape);
     return CORACLE_OK;
 }
@@ -79,7 +79,7 @@ static cr_status embedding_infer(cr_call *call)
     return splice_output(call, call->in[1], 0, 1, &call->in[0]->shape);
 }
 
-static cr_status embedding_plain(cr_call *call)
+static cr_status embedding_reference(cr_call *call)
 {
     const cr_tensor *ids = call->in[0], *table = call->in[1], *out = call->out[0];
     int64_t rows = table->shape.dims[0], width = table->shape.dims[1], blank = cr_int(call, "padding_idx", -1);
@@ -130,7 +130,7 @@ static cr_status gather_nd_infer(cr_call *call)
     return splice_output(call, call->in[0], 0, (int)cr_last_dim(call->in[1]), &sets);
 }
 
-static cr_status gather_nd_plain(cr_call *call)
+static cr_status gather_nd_reference(cr_call *call)
 {
     for (int64_t i = 0, size = block_size(call), block; i * size < call->out[0]->count; i++) {
         CR_TRY(locate_block(call, i, &block));
@@ -149,7 +149,7 @@ static void put_element(const cr_tensor *to, int64_t at, const cr_tensor *from, 
         cr_set_int(to, at, (int64_t)((uint64_t)cr_get_int(to, at) + (uint64_t)cr_get_int(from, index)));
 }
 
-static cr_status scatter_nd_add_plain(cr_call *call)
+static cr_status scatter_nd_add_reference(cr_call *call)
 {
     cr_shape sets;
     CR_TRY(coordinate_shape(call, &sets));
@@ -165,10 +165,10 @@ static cr_status scatter_nd_add_plain(cr_call *call)
 }
 
 /* Without `overwrite`, a row that is named becomes the sum of its updates. */
-static cr_status scatter_plain(cr_call *call)
+static cr_status scatter_reference(cr_call *call)
 {
     const cr_tensor *index = call->in[1], *updates = call->in[2], *out = call->out[0];
-    cr_lanes rows = cr_lanes_of(&out->shape, 0);
+    cr_lines rows = cr_lines_along(&out->shape, 0);
     CR_REQUIRE(call, updates->count % rows.inner == 0 && updates->count / rows.inner >= index->count,
                "the updates do not fit the index");
     bool add = !cr_flag(call, "overwrite", true);
@@ -188,7 +188,7 @@ static cr_status scatter_plain(cr_call *call)
 }
 
 /* take_along_axis and put_along_axis visit the index's shape, in input 0 with that axis left to the index. */
-static cr_status along_axis_view(const cr_call *call, cr_view *view, int64_t *step, int64_t *extent)
+static cr_status along_axis_view(const cr_call *call, cr_view *view, int64_t *stride, int64_t *extent)
 {
     const cr_shape *x = &call->in[0]->shape, *index = &call->in[1]->shape;
     int axis;
@@ -198,7 +198,7 @@ static cr_status along_axis_view(const cr_call *call, cr_view *view, int64_t *st
         CR_REQUIRE(call, i == axis || index->dims[i] <= x->dims[i], "the index is longer than the input along axis %d",
                    i);
     *view = cr_view_of(call->in[0]);
-    *step = view->strides[axis];
+    *stride = view->strides[axis];
     *extent = x->dims[axis];
     view->strides[axis] = 0;
     return CORACLE_OK;
@@ -209,14 +209,14 @@ static cr_status take_along_axis_infer(cr_call *call)
     return cr_output(call, 0, call->in[0]->dtype, &call->in[1]->shape);
 }
 
-static cr_status along_axis_plain(cr_call *call)
+static cr_status along_axis_reference(cr_call *call)
 {
     const cr_tensor *index = call->in[1], *out = call->out[0];
     bool puts = call->in_count == 3;
     cr_view views[3] = {[1] = cr_view_of(index)};
-    int64_t step, extent, at;
+    int64_t stride, extent, at;
     int adds = 0;
-    CR_TRY(along_axis_view(call, &views[0], &step, &extent));
+    CR_TRY(along_axis_view(call, &views[0], &stride, &extent));
     if (puts) {
         cr_shape joint;
         CR_TRY(cr_choice(call, "reduce", "assign add", &adds));
@@ -232,9 +232,9 @@ static cr_status along_axis_plain(cr_call *call)
     for (cr_walk walk = cr_walk_begin(&index->shape, views, 3); walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             CR_TRY(checked_index(call, cr_get_int(index, walk.at[1] + i), extent, &at));
-            at = walk.at[0] + i * walk.step[0] + at * step;
+            at = walk.at[0] + i * walk.stride[0] + at * stride;
             if (puts)
-                put_element(out, at, call->in[2], walk.at[2] + i * walk.step[2], adds);
+                put_element(out, at, call->in[2], walk.at[2] + i * walk.stride[2], adds);
             else
                 cr_convert_element(out, walk.at[1] + i, call->in[0], at);
         }
@@ -293,7 +293,7 @@ static cr_status add_offsets(const cr_call *call, const cr_tensor *index, int ax
     return CORACLE_OK;
 }
 
-static cr_status index_put_plain(cr_call *call)
+static cr_status index_put_reference(cr_call *call)
 {
     const cr_tensor *values = call->in[call->in_count - 1], *out = call->out[0];
     cr_shape places, joint;
@@ -326,7 +326,7 @@ static cr_status index_put_plain(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status nonzero_plain(cr_call *call)
+static cr_status nonzero_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0];
     CR_TRY(cr_allocate_output(call, 0, CORACLE_INT64, &CR_SHAPE(count_nonzero(x), x->shape.rank)));
@@ -341,7 +341,7 @@ static cr_status nonzero_plain(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status masked_select_plain(cr_call *call)
+static cr_status masked_select_reference(cr_call *call)
 {
     const cr_tensor *x = call->in[0], *mask = call->in[1];
     cr_tensor joint = {0};
@@ -353,24 +353,24 @@ static cr_status masked_select_plain(cr_call *call)
     const cr_view views[] = {cr_view_broadcast(x, &shape), cr_view_broadcast(mask, &shape)};
     for (cr_walk walk = cr_walk_begin(&shape, views, 2); walk.rows_left > 0; cr_walk_next(&walk))
         for (int64_t i = 0; i < walk.length; i++)
-            if (cr_get_int(mask, walk.at[1] + i * walk.step[1]))
-                cr_convert_element(call->out[0], next++, x, walk.at[0] + i * walk.step[0]);
+            if (cr_get_int(mask, walk.at[1] + i * walk.stride[1]))
+                cr_convert_element(call->out[0], next++, x, walk.at[0] + i * walk.stride[0]);
     return CORACLE_OK;
 }
 
 const cr_op cr_indexing_ops[] = {
-    {"gather", "t i t?!:axis", 1, 0, gather_infer, .plain = gather_plain},
-    {"index_select", "t i t?!:axis", 1, 0, gather_infer, .plain = gather_plain},
-    {"repeat_interleave", "t t?!:axis", 1, 0, repeat_interleave_infer, .plain = repeat_interleave_plain},
-    {"embedding", "i t2", 1, 0, embedding_infer, .plain = embedding_plain},
-    {"gather_nd", "t i", 1, 0, gather_nd_infer, .plain = gather_nd_plain},
-    {"take_along_axis", "t i", 1, 0, take_along_axis_infer, .plain = along_axis_plain},
-    {"index_sample", "t2 i2", 1, 0, take_along_axis_infer, .plain = along_axis_plain},
-    {"put_along_axis", "t i t", 1, 0, cr_infer_same, .plain = along_axis_plain},
-    {"scatter", "t i t", 1, 0, cr_infer_same, .plain = scatter_plain},
-    {"scatter_nd_add", "t i t", 1, 0, cr_infer_same, .plain = scatter_nd_add_plain},
-    {"index_put", "t t* t", 1, 0, cr_infer_same, .plain = index_put_plain},
-    {"nonzero", "t", 1, 0, .plain = nonzero_plain},
-    {"masked_select", "t b", 1, 0, .plain = masked_select_plain},
+    {"gather", "t i t?!:axis", 1, 0, gather_infer, .reference = gather_reference},
+    {"index_select", "t i t?!:axis", 1, 0, gather_infer, .reference = gather_reference},
+    {"repeat_interleave", "t t?!:axis", 1, 0, repeat_interleave_infer, .reference = repeat_interleave_reference},
+    {"embedding", "i t2", 1, 0, embedding_infer, .reference = embedding_reference},
+    {"gather_nd", "t i", 1, 0, gather_nd_infer, .reference = gather_nd_reference},
+    {"take_along_axis", "t i", 1, 0, take_along_axis_infer, .reference = along_axis_reference},
+    {"index_sample", "t2 i2", 1, 0, take_along_axis_infer, .reference = along_axis_reference},
+    {"put_along_axis", "t i t", 1, 0, cr_infer_same, .reference = along_axis_reference},
+    {"scatter", "t i t", 1, 0, cr_infer_same, .reference = scatter_reference},
+    {"scatter_nd_add", "t i t", 1, 0, cr_infer_same, .reference = scatter_nd_add_reference},
+    {"index_put", "t t* t", 1, 0, cr_infer_same, .reference = index_put_reference},
+    {"nonzero", "t", 1, 0, .reference = nonzero_reference},
+    {"masked_select", "t b", 1, 0, .reference = masked_select_reference},
     {0},
 };

@@ -35,7 +35,7 @@ cr_status cr_join(cr_call *call, const cr_tensor *const *parts, int64_t count, i
     int along;
     CR_TRY(cr_axis(call, axis, out->shape.rank, &along));
     cr_view to = cr_view_of(out);
-    int64_t step = to.strides[along];
+    int64_t stride = to.strides[along];
     for (int i = along; stacked && i + 1 < out->shape.rank; i++)
         to.strides[i] = to.strides[i + 1];
     for (int64_t i = 0; i < count; i++) {
@@ -44,7 +44,7 @@ cr_status cr_join(cr_call *call, const cr_tensor *const *parts, int64_t count, i
         cr_view from = cr_view_of(parts[i]);
         if (parts[i]->data != (char *)out->data + to.offset * cr_dtype_size(out->dtype))
             cr_copy_view(out, &to, parts[i], &from, &parts[i]->shape);
-        to.offset += step * (stacked ? 1 : parts[i]->shape.dims[along]);
+        to.offset += stride * (stacked ? 1 : parts[i]->shape.dims[along]);
     }
     return CORACLE_OK;
 }
@@ -64,7 +64,7 @@ static cr_status stack_infer(cr_call *call)
     return cr_join_infer(call, call->in, call->in_count, cr_int(call, "axis", 0), true);
 }
 
-static cr_status stack_plain(cr_call *call)
+static cr_status stack_reference(cr_call *call)
 {
     return cr_join(call, call->in, call->in_count, cr_int(call, "axis", 0), true);
 }
@@ -78,7 +78,7 @@ static cr_status int_list_infer(cr_call *call)
     return cr_output(call, 0, CORACLE_INT64, &CR_SHAPE(count));
 }
 
-static cr_status int_list_plain(cr_call *call)
+static cr_status int_list_reference(cr_call *call)
 {
     for (int64_t i = 0, next = 0; i < call->in_count; i++)
         for (int64_t j = 0; j < call->in[i]->count; j++)
@@ -117,7 +117,7 @@ static cr_status split_infer(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status split_plain(cr_call *call)
+static cr_status split_reference(cr_call *call)
 {
     int axis;
     CR_TRY(split_axis(call, &axis));
@@ -133,12 +133,12 @@ static cr_status split_plain(cr_call *call)
 }
 
 const cr_op cr_joining_ops[] = {
-    {"concat", "t* t?!:axis", 1, CR_OP_PITCHED, concat_infer, concat_run, .fast = concat_run},
-    {"stack", "t*", 1, 0, stack_infer, .plain = stack_plain},
-    {"int_list", "t*", 1, CR_OP_INTERNAL, int_list_infer, .plain = int_list_plain},
-    {"split", "t t?!:sections t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, .plain = split_plain},
-    {"split_with_num", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, .plain = split_plain},
-    {"unbind", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_plain, .variant = "drops the axis"},
-    {"unstack", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_plain, .variant = "drops the axis"},
+    {"concat", "t* t?!:axis", 1, CR_OP_PITCHED, concat_infer, concat_run, .optimized = concat_run},
+    {"stack", "t*", 1, 0, stack_infer, .reference = stack_reference},
+    {"int_list", "t*", 1, CR_OP_INTERNAL, int_list_infer, .reference = int_list_reference},
+    {"split", "t t?!:sections t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, .reference = split_reference},
+    {"split_with_num", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, .reference = split_reference},
+    {"unbind", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_reference, .variant = "drops the axis"},
+    {"unstack", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_reference, .variant = "drops the axis"},
     {0},
 };

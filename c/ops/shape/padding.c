@@ -75,7 +75,7 @@ static void pad_axis(const cr_call *call, const padding *pad, int axis, int64_t 
     }
 }
 
-static cr_status pad_plain(cr_call *call)
+static cr_status pad_reference(cr_call *call)
 {
     padding pad;
     CR_TRY(read_padding(call, &pad));
@@ -88,7 +88,7 @@ static cr_status pad_plain(cr_call *call)
 }
 
 const cr_op cr_padding_ops[] = {
-    {"pad", "t t?:pad_value", 1, 0, pad_infer, .plain = pad_plain},
-    {"pad3d", "t5 t!:paddings", 1, 0, pad_infer, .plain = pad_plain},
+    {"pad", "t t?:pad_value", 1, 0, pad_infer, .reference = pad_reference},
+    {"pad3d", "t5 t!:paddings", 1, 0, pad_infer, .reference = pad_reference},
     {0},
 };

@@ -36,7 +36,7 @@ static cr_status broadcast_tensors_infer(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status expand_plain(cr_call *call)
+static cr_status expand_reference(cr_call *call)
 {
     for (int i = 0; i < call->out_count; i++) {
         cr_view view = cr_view_broadcast(call->in[i], &call->out[i]->shape);
@@ -62,7 +62,7 @@ static cr_status tile_infer(cr_call *call)
 }
 
 /* Copies the input into the output's corner, then repeats what is there along one axis after another. */
-static cr_status tile_plain(cr_call *call)
+static cr_status tile_reference(cr_call *call)
 {
     const cr_tensor *out = call->out[0];
     cr_shape done = call->in[0]->shape;
@@ -83,7 +83,7 @@ static cr_status tile_plain(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status flip_plain(cr_call *call)
+static cr_status flip_reference(cr_call *call)
 {
     const cr_shape *shape = &call->in[0]->shape;
     cr_ints axes;
@@ -101,7 +101,7 @@ static cr_status flip_plain(cr_call *call)
 }
 
 /* A shift cuts its axis in two pieces that trade places. Without axes, the tensor is rolled as a flat one. */
-static cr_status roll_plain(cr_call *call)
+static cr_status roll_reference(cr_call *call)
 {
     cr_ints shifts, axes;
     CR_TRY(cr_ints_of(call, call->in[1], &shifts));
@@ -128,11 +128,11 @@ static cr_status roll_plain(cr_call *call)
 }
 
 const cr_op cr_repeating_ops[] = {
-    {"expand", "t t!:shape", 1, 0, expand_infer, .plain = expand_plain},
-    {"expand_as", "t t?# t?!:target_shape", 1, 0, expand_infer, .plain = expand_plain},
-    {"broadcast_tensors", "t*", CR_ANY_OUTPUTS, 0, broadcast_tensors_infer, .plain = expand_plain},
-    {"tile", "t t!:repeat_times", 1, 0, tile_infer, .plain = tile_plain},
-    {"flip", "t", 1, 0, cr_infer_same, .plain = flip_plain},
-    {"roll", "t t:shifts", 1, 0, cr_infer_same, .plain = roll_plain},
+    {"expand", "t t!:shape", 1, 0, expand_infer, .reference = expand_reference},
+    {"expand_as", "t t?# t?!:target_shape", 1, 0, expand_infer, .reference = expand_reference},
+    {"broadcast_tensors", "t*", CR_ANY_OUTPUTS, 0, broadcast_tensors_infer, .reference = expand_reference},
+    {"tile", "t t!:repeat_times", 1, 0, tile_infer, .reference = tile_reference},
+    {"flip", "t", 1, 0, cr_infer_same, .reference = flip_reference},
+    {"roll", "t t:shifts", 1, 0, cr_infer_same, .reference = roll_reference},
     {0},
 };

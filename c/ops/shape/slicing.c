@@ -68,7 +68,7 @@ static cr_status slice_infer(cr_call *call)
     return cr_output(call, 0, call->in[0]->dtype, &part.shape);
 }
 
-static cr_status slice_plain(cr_call *call)
+static cr_status slice_reference(cr_call *call)
 {
     cr_tensor_part part;
     CR_TRY(cr_read_part(call, 1, "decrease_axis", &part));
@@ -91,7 +91,7 @@ static cr_status literal_values(cr_call *call, cr_tensor *values)
     return CORACLE_OK;
 }
 
-static cr_status set_value_plain(cr_call *call)
+static cr_status set_value_reference(cr_call *call)
 {
     const cr_tensor *out = call->out[0];
     bool has_tensor = cr_is(call->node, "set_value_with_tensor");
@@ -120,14 +120,14 @@ static cr_status set_value_plain(cr_call *call)
     const cr_view views[] = {part.view, cr_view_broadcast(&values, &part.shape)};
     for (cr_walk walk = cr_walk_begin(&part.shape, views, 2); walk.rows_left > 0; cr_walk_next(&walk))
         for (int64_t i = 0; i < walk.length; i++)
-            cr_convert_element(out, walk.at[0] + i * walk.step[0], &values, walk.at[1] + i * walk.step[1]);
+            cr_convert_element(out, walk.at[0] + i * walk.stride[0], &values, walk.at[1] + i * walk.stride[1]);
     return CORACLE_OK;
 }
 
 const cr_op cr_slicing_ops[] = {
-    {"slice", "t t!:starts t!:ends", 1, 0, slice_infer, .plain = slice_plain},
-    {"strided_slice", "t t!:starts t!:ends t!:strides", 1, 0, slice_infer, .plain = slice_plain},
-    {"set_value", "t t?:starts t?:ends t?:steps", 1, 0, cr_infer_same, .plain = set_value_plain},
-    {"set_value_with_tensor", "t t t?:starts t?:ends t?:steps", 1, 0, cr_infer_same, .plain = set_value_plain},
+    {"slice", "t t!:starts t!:ends", 1, 0, slice_infer, .reference = slice_reference},
+    {"strided_slice", "t t!:starts t!:ends t!:strides", 1, 0, slice_infer, .reference = slice_reference},
+    {"set_value", "t t?:starts t?:ends t?:steps", 1, 0, cr_infer_same, .reference = set_value_reference},
+    {"set_value_with_tensor", "t t t?:starts t?:ends t?:steps", 1, 0, cr_infer_same, .reference = set_value_reference},
     {0},
 };

@@ -32,7 +32,7 @@ static cr_status transpose_infer(cr_call *call)
     return cr_output(call, 0, call->in[0]->dtype, &shape);
 }
 
-static cr_status transpose_plain(cr_call *call)
+static cr_status transpose_reference(cr_call *call)
 {
     cr_shape shape;
     cr_view view;
@@ -63,26 +63,28 @@ static void transpose_bands(void *context, int64_t first, int64_t end, int threa
     }
 }
 
-static cr_status transpose_fast(cr_call *call)
+static cr_status transpose_optimized(cr_call *call)
 {
     cr_shape shape;
     cr_view views[2] = {cr_view_of(call->out[0])};
     CR_TRY(cr_read_transpose(call, &shape, &views[1]));
     cr_walk walk = cr_walk_begin(&shape, views, 2);
-    transpose_job job = {
-        .call = call, .rows = walk.length, .in_pitch = walk.step[1], .bands = cr_ceil_div(walk.length, TRANSPOSE_BAND)};
+    transpose_job job = {.call = call,
+                         .rows = walk.length,
+                         .in_pitch = walk.stride[1],
+                         .bands = cr_ceil_div(walk.length, TRANSPOSE_BAND)};
     for (int axis = 0; axis < walk.outer_rank; axis++) {
-        if (walk.stride[axis][1] == 1) {
+        if (walk.outer_strides[axis][1] == 1) {
             job.columns = walk.extent[axis];
-            job.out_pitch = walk.stride[axis][0];
+            job.out_pitch = walk.outer_strides[axis][0];
         } else {
-            job.to.strides[job.outer.rank] = walk.stride[axis][0];
-            job.from.strides[job.outer.rank] = walk.stride[axis][1];
+            job.to.strides[job.outer.rank] = walk.outer_strides[axis][0];
+            job.from.strides[job.outer.rank] = walk.outer_strides[axis][1];
             job.outer.dims[job.outer.rank++] = walk.extent[axis];
         }
     }
-    if (job.columns == 0 || call->in[0]->dtype != CORACLE_FLOAT32 || walk.step[0] != 1)
-        return transpose_plain(call);
+    if (job.columns == 0 || call->in[0]->dtype != CORACLE_FLOAT32 || walk.stride[0] != 1)
+        return transpose_reference(call);
     cr_parallel(call, walk.rows_left / job.columns * job.bands, CR_MIN(job.rows, TRANSPOSE_BAND) * job.columns,
                 transpose_bands, &job);
     return CORACLE_OK;
@@ -124,7 +126,7 @@ static cr_status shuffle_infer(cr_call *call)
     return cr_output(call, 0, call->in[0]->dtype, &s.out);
 }
 
-static cr_status shuffle_plain(cr_call *call)
+static cr_status shuffle_reference(cr_call *call)
 {
     shuffle s;
     CR_TRY(read_shuffle(call, &s));
@@ -140,9 +142,9 @@ static cr_status shuffle_plain(cr_call *call)
 }
 
 const cr_op cr_transposing_ops[] = {
-    {"transpose", "t", 1, 0, transpose_infer, transpose_plain, .fast = transpose_fast},
-    {"pixel_shuffle", "t4", 1, 0, shuffle_infer, shuffle_plain, .variant = "upscale_factor"},
-    {"pixel_unshuffle", "t4", 1, 0, shuffle_infer, shuffle_plain, .variant = "downscale_factor"},
-    {"channel_shuffle", "t4", 1, 0, shuffle_infer, shuffle_plain, .variant = "groups"},
+    {"transpose", "t", 1, 0, transpose_infer, transpose_reference, .optimized = transpose_optimized},
+    {"pixel_shuffle", "t4", 1, 0, shuffle_infer, shuffle_reference, .variant = "upscale_factor"},
+    {"pixel_unshuffle", "t4", 1, 0, shuffle_infer, shuffle_reference, .variant = "downscale_factor"},
+    {"channel_shuffle", "t4", 1, 0, shuffle_infer, shuffle_reference, .variant = "groups"},
     {0},
 };
