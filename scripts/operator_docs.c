@@ -6,16 +6,15 @@ static void print_row(const cr_op *op)
     char old_names[256] = "";
     for (int i = 0; cr_old_name(op, i); i++)
         cr_append(old_names, sizeof old_names, "%s`%s`", i ? ", " : "", cr_old_name(op, i));
-    if (op->flags & CR_OP_INTERNAL && !*old_names)
+    if (op->internal && !*old_names)
         return;
-    if (!*old_names && (op->flags & CR_OP_ELEMENTWISE || cr_equal(op->name, "while")))
+    if (!*old_names && (op->elementwise || op == &cr_op_while))
         cr_append(old_names, sizeof old_names, "`%s`", op->name);
-    if (cr_equal(op->name, "if"))
+    if (op == &cr_op_if)
         cr_append(old_names, sizeof old_names, "`conditional_block`");
-    const char *types = strchr("f", op->operands[0]) && op->operands[0] ? "float32"
-                        : op->operands[0] == 'r'                        ? "floats"
-                                                                        : "any";
-    printf(op->flags & CR_OP_INTERNAL ? "| %.0s | %s | %s |\n" : "| `%s` | %s | %s |\n", op->name, old_names, types);
+    const cr_operand_type first = op->inputs[0].type;
+    const char *types = first == CR_FLOAT32 ? "float32" : first == CR_REALS ? "floats" : "any";
+    printf(op->internal ? "| %.0s | %s | %s |\n" : "| `%s` | %s | %s |\n", op->name, old_names, types);
 }
 
 int main(void)

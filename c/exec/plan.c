@@ -99,10 +99,10 @@ static bool overwrite_input(planner *p, int index)
     const cr_node *node = call->node;
     const cr_value_facts *facts = facts_about(session, node->outputs[0]);
     cr_tensor *out = call->out[0];
-    int only = cr_is(node, "layers") ? cr_chain_overwritable_input(node->fused) : -1;
+    int only = cr_is(node, &cr_op_layers) ? cr_chain_overwritable_input(node->fused) : -1;
     for (int i = 0; i < call->in_count; i++) {
         const cr_placement *input = node->inputs[i] ? &session->placements[node->inputs[i]->id] : NULL;
-        bool usable = (node->op->flags & CR_OP_IN_PLACE || i == only) && input && input->slot && !input->embedded &&
+        bool usable = (node->op->in_place || i == only) && input && input->slot && !input->embedded &&
                       input->slot->last_step == index && call->in[i]->dtype == out->dtype &&
                       cr_shape_equal(&call->in[i]->shape, &out->shape) && call->in[i]->pitch == best_pitch(facts, out);
         for (int other = 0; usable && other < call->in_count; other++)

@@ -29,9 +29,9 @@ void cr_profile_record(coracle_session *session, int step, double seconds)
 
 void cr_describe_node(const cr_node *node, char *text, size_t capacity)
 {
-    if (cr_is(node, "layers"))
+    if (cr_is(node, &cr_op_layers))
         cr_chain_describe(node->fused, text, capacity);
-    else if (cr_is(node, "custom"))
+    else if (cr_is(node, &cr_op_custom))
         cr_append(text, capacity, "%s (registered kernel)", node->written_name);
     else
         cr_append(text, capacity, "%s", node->op->name);

@@ -22,7 +22,7 @@ static cr_value_facts *facts_of(scheduler *s, cr_value *value)
 
 static bool accepts_pitch(const scheduler *s, const cr_node *node)
 {
-    return s->optimized && node->op->flags & CR_OP_PITCHED && !node->program;
+    return s->optimized && node->op->any_pitch && !node->program;
 }
 
 /* Whether the node's shape rule needs data that the current segment only has once it runs. */
@@ -33,7 +33,8 @@ static bool needs_new_segment(scheduler *s, const cr_node *node, const cr_segmen
         return true;
     for (int i = 0; i < node->input_count; i++) {
         const cr_value_facts *input = node->inputs[i] ? facts_of(s, node->inputs[i]) : NULL;
-        if (input && input->step >= segment->first_step && !input->from_shapes && cr_node_operand(node, i).sizes_output)
+        if (input && input->step >= segment->first_step && !input->from_shapes &&
+            cr_node_operand(node, i)->sizes_output)
             return true;
     }
     return false;
@@ -45,7 +46,7 @@ static void read_at_launch(scheduler *s, const cr_program *program, const cr_seg
     for (size_t i = 0; i < program->shown.operation_count; i++) {
         const cr_node *node = program->nodes[i];
         for (int j = 0; j < node->input_count; j++) {
-            if (!node->inputs[j] || cr_node_operand(node, j).shape_only)
+            if (!node->inputs[j] || cr_node_operand(node, j)->shape_only)
                 continue;
             cr_value_facts *input = facts_of(s, node->inputs[j]);
             input->last_read = segment->end_step - 1;
@@ -65,7 +66,7 @@ static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
     CR_PUSH(s->arena, schedule->steps, schedule->step_count, ((cr_step){.node = node}));
     cr_segment *segment = &schedule->segments[schedule->segment_count - 1];
     segment->end_step = index + 1;
-    bool from_shapes = node->op->infer && !(node->op->flags & CR_OP_EFFECT);
+    bool from_shapes = node->op->infer && !node->op->has_effect;
     for (int i = 0; i < node->input_count; i++) {
         if (!node->inputs[i])
             continue;
@@ -74,14 +75,14 @@ static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
             CR_PUSH(s->arena, schedule->steps[index].sources, schedule->steps[index].source_count, input->step);
         if (input->step < segment->first_step && !input->value->constant)
             CR_PUSH(s->arena, segment->entering, segment->entering_count, input->value->id);
-        if (cr_node_operand(node, i).shape_only)
+        if (cr_node_operand(node, i)->shape_only)
             continue;
         from_shapes &= input->from_shapes;
         input->last_read = index;
         input->kept |= input->step < segment->first_step;
         input->pitched &= accepts_pitch(s, node);
-        if (cr_is(node, "concat") && !node->program && input->joined_by < 0 && i < node->input_count - 1 &&
-            !cr_is(input->value->producer, "concat"))
+        if (cr_is(node, &cr_op_concat) && !node->program && input->joined_by < 0 && i < node->input_count - 1 &&
+            !cr_is(input->value->producer, &cr_op_concat))
             input->joined_by = index;
     }
     for (int i = 0; i < node->output_count; i++) {
@@ -125,9 +126,9 @@ static void trace_segment(scheduler *s, cr_segment *segment)
         for (int i = 0; i < node->output_count; i++)
             facts_of(s, node->outputs[i])->kept |= step->early;
         for (int i = 0; i < node->input_count; i++) {
-            cr_operand operand = cr_node_operand(node, i);
+            const cr_operand *operand = cr_node_operand(node, i);
             if (!node->inputs[i] || node->inputs[i]->constant ||
-                !(operand.sizes_output || (step->early && !operand.shape_only)))
+                !(operand->sizes_output || (step->early && !operand->shape_only)))
                 continue;
             int writer = facts_of(s, node->inputs[i])->step;
             if (writer >= segment->first_step)

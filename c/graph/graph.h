@@ -41,6 +41,7 @@ struct cr_node {
     int position;
     const cr_program *program; /* the compiled one that it is part of, or NULL; and then */
     const char *stays_because;
+    bool reserved; /* for a back end, so that the passes must leave it alone */
 
     cr_block *parent;
     cr_node *previous, *next;

@@ -149,9 +149,9 @@ cr_node *cr_begin_node(cr_loader *loader, const cr_op *op)
                        &(cr_node){.written_name = loader->written_name, .position = loader->position});
 }
 
-cr_node *cr_append_node(cr_loader *loader, const char *op, cr_value *a, cr_value *b)
+cr_node *cr_append_node(cr_loader *loader, const cr_op *op, cr_value *a, cr_value *b)
 {
-    cr_node *node = cr_begin_node(loader, cr_op_find(op));
+    cr_node *node = cr_begin_node(loader, op);
     if (a)
         cr_node_add_input(loader->graph, node, a);
     if (b)
@@ -165,7 +165,7 @@ cr_node *cr_append_node(cr_loader *loader, const char *op, cr_value *a, cr_value
 
 static cr_value *append_cast(cr_loader *loader, cr_value *value, const char *dtype)
 {
-    cr_node *cast = cr_append_node(loader, "cast", value, NULL);
+    cr_node *cast = cr_append_node(loader, &cr_op_cast, value, NULL);
     cr_attributes_set_text(&loader->graph->arena, &cast->attributes, "dtype", dtype);
     return cast->outputs[0];
 }
@@ -177,7 +177,8 @@ cr_status cr_finish_node(cr_loader *loader, cr_node *node)
     /* An operator that exists only for float32 computes float64 tensors in that. */
     bool narrowed = false;
     for (int i = 0; i < node->input_count; i++) {
-        if (node->inputs[i] && node->inputs[i]->dtype == CORACLE_FLOAT64 && cr_node_operand(node, i).type == 'f') {
+        if (node->inputs[i] && node->inputs[i]->dtype == CORACLE_FLOAT64 &&
+            cr_node_operand(node, i)->type == CR_FLOAT32) {
             node->inputs[i] = append_cast(loader, node->inputs[i], "float32");
             narrowed = true;
         }

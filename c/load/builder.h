@@ -41,7 +41,7 @@ cr_node *cr_begin_node(cr_loader *loader, const cr_op *op);
 /* Fits the node to its signature and appends it. Its outputs may be replaced, so read them only afterwards. */
 cr_status cr_finish_node(cr_loader *loader, cr_node *node);
 /* A finished node with the given inputs, of which `b` may be NULL. Attributes may still be set on it. */
-cr_node *cr_append_node(cr_loader *loader, const char *op, cr_value *a, cr_value *b);
+cr_node *cr_append_node(cr_loader *loader, const cr_op *op, cr_value *a, cr_value *b);
 /* Stands for a value that nothing has written. */
 cr_value *cr_empty_value(cr_loader *loader);
 

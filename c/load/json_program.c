@@ -116,12 +116,11 @@ static cr_status read_json_inputs(cr_loader *loader, const cr_json *op, cr_node 
     int position = 0;
     EACH_ITEM(operand, cr_json_member(op, "I")) {
         cr_variable *variable = operand_variable(loader, operand);
-        cr_operand wanted;
-        cr_op_operand(node->op, position++, &wanted);
+        const cr_operand *wanted = position < CR_MAX_OPERANDS ? &node->op->inputs[position++] : &(cr_operand){0};
         bool listed = variable && variable->item_count > 0;
         /* Sizes may come as a list with a tensor for each, where we take one tensor. */
         cr_node *reader =
-            listed && !wanted.list && wanted.attribute[0] ? cr_begin_node(loader, cr_op_find("int_list")) : node;
+            listed && !wanted->list && wanted->or_attribute ? cr_begin_node(loader, &cr_op_int_list) : node;
         for (int i = 0; i < (listed ? variable->item_count : 1); i++) {
             cr_value *value = NULL;
             if (listed || (variable && !variable->is_list))
@@ -169,7 +168,7 @@ static const cr_json *region_block(const cr_json *holder, int index)
 static cr_status read_json_control(cr_loader *loader, const cr_json *op, cr_node *node)
 {
     cr_scope scopes[2];
-    bool loops = cr_is(node, "while");
+    bool loops = cr_is(node, &cr_op_while);
     for (int i = 0; i < (loops ? 1 : 2); i++) {
         CR_TRY(cr_enter_block(loader, &scopes[i]));
         CR_TRY(read_json_block(loader, region_block(op, i)));
@@ -225,7 +224,7 @@ static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const 
     const cr_op *record = cr_op_find(name);
     for (size_t i = 0; !record && i < CR_COUNT(aliases); i++)
         record = cr_equal(name, aliases[i][0]) ? cr_op_find(aliases[i][1]) : NULL;
-    if (strncmp(full_name, "1.", 2) != 0 || (record && record->flags & CR_OP_INTERNAL))
+    if (strncmp(full_name, "1.", 2) != 0 || (record && record->internal))
         record = NULL;
     const char *kernel = record ? NULL : cr_has_kernel(written) ? written : cr_has_kernel(name) ? name : NULL;
     cr_meet_operator(loader, written, record || kernel);
@@ -242,8 +241,7 @@ static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const 
     int changed = cr_equal(name, "assign_out"); /* which writes its first operand into its second */
     if (changed)
         node->input_count = CR_MIN(node->input_count, 1);
-    in_place &= !cr_is(node, "batch_norm") && !cr_is(node, "rnn") &&
-                !strstr(name, "quantize"); /* these change only training state */
+    in_place &= !record->trains_in_place;
     cr_variable *target = in_place ? operand_variable(loader, cr_json_item(cr_json_member(op, "I"), changed)) : NULL;
     CR_TRY(read_json_outputs(loader, op, node, target));
     return cr_finish_node(loader, node);

@@ -134,9 +134,9 @@ static cr_status match_name(matching *m, cr_argument_group group, int index, cha
     if (fallback)
         *fallback++ = '\0';
     int64_t input = group == CR_ATTRIBUTES && *name == '@' ? cr_parse_int(name + 1) : -1;
-    cr_operand operand;
-    for (int i = 0; group == CR_ATTRIBUTES && m->binding->replaced && cr_op_operand(m->node->op, i, &operand); i++)
-        input = cr_equal(operand.attribute, name) ? i : input;
+    for (int i = 0; group == CR_ATTRIBUTES && m->binding->replaced && i < CR_MAX_OPERANDS; i++)
+        if (m->node->op->inputs[i].or_attribute && cr_equal(m->node->op->inputs[i].name, name))
+            input = i;
     const offer *found =
         input >= 0 && input < m->counts[CR_INPUTS] ? &m->offers[CR_INPUTS][input] : offer_named(m, group, name);
     m->inputs_as_attributes += input >= 0;
@@ -243,7 +243,7 @@ static cr_status bind_kernel(matching *m, cr_port_groups inputs, cr_port_groups 
         for (int i = 0; i < kernel->counts[group]; i++)
             CR_TRY(check_argument(m, group, i));
     }
-    m->node->op = cr_op_find("custom");
+    m->node->op = &cr_op_custom;
     m->node->fused = m->binding;
     return CORACLE_OK;
 }
@@ -251,9 +251,9 @@ static cr_status bind_kernel(matching *m, cr_port_groups inputs, cr_port_groups 
 /* As in Paddle, the type that chooses the kernel is that of the data, and not of indices or a condition. */
 static cr_dtype key_type(const cr_node *node)
 {
-    const int key = node->op && (cr_is(node, "embedding") || cr_is(node, "where"));
+    const int key = node->op && (cr_is(node, &cr_op_embedding) || cr_is(node, &cr_op_where));
     for (int i = key; i < node->input_count; i++)
-        if (node->inputs[i] && !(node->op && cr_node_operand(node, i).attribute[0]))
+        if (node->inputs[i] && !(node->op && cr_node_operand(node, i)->or_attribute))
             return node->inputs[i]->dtype ? node->inputs[i]->dtype : CORACLE_FLOAT32;
     return node->output_count > 0 && node->outputs[0]->dtype ? node->outputs[0]->dtype : CORACLE_FLOAT32;
 }
@@ -277,8 +277,7 @@ cr_status cr_finish_custom_node(cr_loader *loader, cr_node *node, const char *na
 
 cr_status cr_replace_builtin(cr_loader *loader, cr_node *node)
 {
-    if (node->blocks[0] || node->op->flags & CR_OP_INTERNAL || !cr_has_kernel(node->op->name) ||
-        key_type(node) == CR_ARRAY)
+    if (node->blocks[0] || node->op->internal || !cr_has_kernel(node->op->name) || key_type(node) == CR_ARRAY)
         return CORACLE_OK;
     const cr_registration *kernel = cr_find_registration(CR_KERNEL, node->op->name, cr_pd_dtype(key_type(node)));
     if (!kernel)
@@ -289,14 +288,14 @@ cr_status cr_replace_builtin(cr_loader *loader, cr_node *node)
     *m.binding = (cr_kernel_binding){kernel, .replaced = replaced};
 
     cr_port_groups inputs = {0}, outputs = {0};
-    cr_operand operand;
-    int operands = 0;
-    while (cr_op_operand(node->op, operands, &operand))
-        operands++;
-    for (int i = 0, first = 0; i < operands && cr_op_operand(node->op, i, &operand); first += inputs.groups[i++].count)
+    const int operands = cr_op_operand_count(node->op);
+    for (int i = 0, first = 0; i < operands; i++) {
+        const cr_operand *operand = &node->op->inputs[i];
+        const int count = operand->list ? node->input_count - operands + 1 : 1;
         CR_PUSH(&loader->temporary, inputs.groups, inputs.count,
-                ((cr_port_group){NULL, first, operand.list ? node->input_count - operands + 1 : 1, operand.list,
-                                 operand.optional}));
+                ((cr_port_group){NULL, first, count, operand->list, operand->optional}));
+        first += count;
+    }
     const bool listed = node->op->outputs == CR_ANY_OUTPUTS;
     for (int i = 0; i < (listed ? 1 : node->output_count); i++)
         CR_PUSH(&loader->temporary, outputs.groups, outputs.count,

@@ -36,7 +36,7 @@ static cr_status translate_inputs(cr_loader *loader, const cr_old_operator *old,
     while (*words) {
         char mark = ' ';
         const cr_slot *slot = take_slot(old->inputs, &words, &mark);
-        cr_node *reader = mark == '+' ? cr_begin_node(loader, cr_op_find("int_list")) : node;
+        cr_node *reader = mark == '+' ? cr_begin_node(loader, &cr_op_int_list) : node;
         for (int i = 0; i < (mark == '+' || mark == '*' ? slot->count : 1); i++) {
             cr_value *value = NULL;
             if (slot)
@@ -110,17 +110,17 @@ static cr_status translate_custom(cr_loader *loader, const cr_old_operator *old)
 cr_status cr_translate_operator(cr_loader *loader, const cr_old_operator *old)
 {
     const cr_translation row = cr_find_translation(old->type);
-    const bool custom = !row.name && cr_has_kernel(old->type);
-    cr_meet_operator(loader, old->type, row.name || custom);
+    const bool custom = !row.op && cr_has_kernel(old->type);
+    cr_meet_operator(loader, old->type, row.op || custom);
     if (custom)
         return translate_custom(loader, old);
-    if (!row.name) {
+    if (!row.op) {
         for (const cr_slot *slot = old->outputs; slot; slot = slot->next)
             for (int i = 0; i < slot->count; i++)
                 cr_variable_write(loader, slot->variables[i], cr_value_new(loader->graph));
         return CORACLE_OK;
     }
-    cr_node *node = cr_begin_node(loader, cr_op_find(row.name));
+    cr_node *node = cr_begin_node(loader, row.op);
     node->attributes = old->attributes;
     edit_attributes(loader, "data_layout>data_format", node);
     edit_attributes(loader, row.edits ? row.edits : "", node);

@@ -26,7 +26,8 @@ cr_status cr_translate_operator(cr_loader *loader, const cr_old_operator *old);
 typedef cr_status cr_adjustment(cr_loader *loader, const cr_old_operator *old, cr_node **node);
 
 typedef struct {
-    const char *old_name, *name;
+    const char *old_name;
+    const cr_op *op;
     /* Slots in the order of the new operands; "X" and "Out" if not given. "A|B" is the first that is there. After a
      * name, * splices in a list, and + joins a list of sizes into one tensor. */
     const char *inputs, *outputs;
@@ -34,7 +35,7 @@ typedef struct {
     cr_adjustment *adjust;
 } cr_translation;
 
-/* Its `name` is NULL if the operator is not supported. */
+/* Its `op` is NULL if the operator is not supported. */
 cr_translation cr_find_translation(const char *type);
 
 #endif

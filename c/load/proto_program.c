@@ -73,7 +73,7 @@ static cr_status declare_variable(cr_loader *loader, cr_pb message)
     uint64_t kind = find_field(type, TYPE_KIND).bits;
     if (kind == KIND_TENSOR_ARRAY) {
         variable->dtype = CR_ARRAY;
-        cr_variable_write(loader, variable, cr_append_node(loader, "create_array", NULL, NULL)->outputs[0]);
+        cr_variable_write(loader, variable, cr_append_node(loader, &cr_op_create_array, NULL, NULL)->outputs[0]);
     } else if (kind == KIND_TENSOR) {
         int64_t code;
         if (!cr_pb_tensor_description(find_field(find_field(type, TYPE_TENSOR).bytes, TENSOR_DESCRIPTION).bytes, &code,
@@ -191,7 +191,7 @@ static cr_status read_proto_control(proto_reader *reader, const cr_old_operator 
     CR_TRY(cr_variable_read(loader, condition, &value));
     if (!loops && !cr_attributes_int(&old->attributes, "is_scalar_condition", 0))
         return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "is_scalar_condition false is not implemented");
-    cr_node *node = cr_begin_node(loader, cr_op_find(loops ? "while" : "if"));
+    cr_node *node = cr_begin_node(loader, loops ? &cr_op_while : &cr_op_if);
     cr_node_add_input(loader->graph, node, value);
     cr_scope scopes[2];
     CR_TRY(cr_enter_block(loader, &scopes[0]));

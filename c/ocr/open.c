@@ -97,7 +97,7 @@ static cr_status match_dictionary(cr_pipeline *pipeline, cr_error *err)
                        pipeline->class_count - 2, classes - 2);
     if (!model->runnable)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "a pipeline cannot be opened only to be described");
-    pipeline->top_class = cr_is(model->graph.main.results[0]->producer, "top_class");
+    pipeline->top_class = cr_is(model->graph.main.results[0]->producer, &cr_op_top_class);
     return CORACLE_OK;
 }
 

@@ -2,24 +2,27 @@
 #include "ops/op.h"
 
 /* NULL if the type suits the operand, else what would. */
-static const char *wanted_type(char type, cr_dtype dtype)
+static const char *wanted_type(cr_operand_type type, cr_dtype dtype)
 {
     switch (type) {
-    case 'f':
+    case CR_FLOAT32:
         return dtype == CORACLE_FLOAT32 ? NULL : "float32";
-    case 'r':
+    case CR_REALS:
         return cr_is_real(dtype) ? NULL : "float32 or float64";
-    case 'i':
+    case CR_INDICES:
         return cr_is_index(dtype) ? NULL : "int32 or int64";
-    case 'b':
+    case CR_BOOLS:
         return dtype == CORACLE_BOOL ? NULL : "bool";
-    case 'a':
+    case CR_TENSOR_ARRAY:
         return dtype == CR_ARRAY ? NULL : "a tensor array";
-    case 't':
+    case CR_ANY_TYPE:
         return dtype != CR_ARRAY && dtype != CORACLE_UNKNOWN_DTYPE ? NULL : "a tensor";
-    default:
-        return NULL;
+    case CR_TENSOR_OR_ARRAY:
+    case CR_IGNORED:
+    case CR_NO_OPERAND:
+        break;
     }
+    return NULL;
 }
 
 cr_status cr_call_infer(cr_call *call)
@@ -28,11 +31,11 @@ cr_status cr_call_infer(cr_call *call)
         const cr_tensor *in = call->in[i];
         if (!in)
             continue;
-        cr_operand operand = cr_node_operand(call->node, i);
-        const char *wanted = wanted_type(operand.type, in->dtype);
+        const cr_operand *operand = cr_node_operand(call->node, i);
+        const char *wanted = wanted_type(operand->type, in->dtype);
         CR_REQUIRE(call, !wanted, "input %d must be %s", i, wanted);
-        CR_REQUIRE(call, operand.rank < 0 || in->shape.rank == operand.rank, "input %d must have rank %d", i,
-                   operand.rank);
+        CR_REQUIRE(call, operand->rank == 0 || in->shape.rank == operand->rank, "input %d must have rank %d", i,
+                   operand->rank);
     }
     for (int i = 0; i < call->out_count; i++)
         call->out[i]->lod = (cr_lod){0};
@@ -54,7 +57,7 @@ cr_status cr_call_infer(cr_call *call)
 cr_status cr_call_run(cr_call *call)
 {
     const cr_op *op = call->node->op;
-    if (op->flags & CR_OP_VIEW) {
+    if (op->view) {
         call->out[0]->data = call->in[0]->data;
         return CORACLE_OK;
     }

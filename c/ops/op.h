@@ -39,71 +39,100 @@ typedef struct {
     double flops, weight_bytes; /* set by the shape rule, for the profile */
 } cr_call;
 
-enum {
-    CR_OP_VIEW = 1 << 0,        /* the output is input 0's memory under another shape */
-    CR_OP_IN_PLACE = 1 << 1,    /* the output may overwrite an input of its shape and type */
-    CR_OP_PITCHED = 1 << 2,     /* float32 inputs, and output 0, may have any pitch when `optimized` runs */
-    CR_OP_ELEMENTWISE = 1 << 3, /* each output element depends on the broadcast inputs at its place, and on scalars */
-    CR_OP_EFFECT = 1 << 4,      /* never folded or dropped */
-    CR_OP_INTERNAL = 1 << 5,    /* made by the loaders or passes; no JSON program may name it */
-};
+/* What an operand may hold. */
+typedef enum {
+    CR_NO_OPERAND, /* past the last */
+    CR_ANY_TYPE,
+    CR_FLOAT32,
+    CR_REALS,   /* float32 or float64 */
+    CR_INDICES, /* int32 or int64 */
+    CR_BOOLS,
+    CR_TENSOR_ARRAY,
+    CR_TENSOR_OR_ARRAY,
+    CR_IGNORED /* it serves training, and is dropped at load */
+} cr_operand_type;
 
-enum { CR_ANY_OUTPUTS = -1 };
+typedef struct {
+    const char *name; /* Paddle 3's */
+    cr_operand_type type;
+    int8_t rank;           /* 0 for any */
+    bool optional : 1;     /* its input may be NULL */
+    bool list : 1;         /* it takes as many inputs as the other operands leave; an operator has at most one */
+    bool sizes_output : 1; /* the shape rule reads its elements */
+    bool shape_only : 1;   /* nothing reads its elements */
+    bool or_attribute : 1; /* the attribute of its name may stand in for it, and then becomes a constant input */
+} cr_operand;
+
+enum { CR_MAX_OPERANDS = 8, CR_ANY_OUTPUTS = -1 };
+
+typedef cr_status cr_op_function(cr_call *call);
 
 struct cr_op {
     const char *name;
-    /* A word for each operand. First its type: t any tensor, f float32, r float32 or float64, i int32 or int64,
-     * b bool, a tensor array, x tensor or array, - ignored. Then any of: a digit for its rank; ? optional; * a list,
-     * which takes as many inputs as the others leave; ! the shape rule reads its elements; # nothing reads them.
-     * Last, ":name" gives the attribute that may stand in for it. */
-    const char *operands;
+    cr_operand inputs[CR_MAX_OPERANDS];
     int outputs; /* those that we compute; a file may list more, which serve training */
-    int flags;
-    /* Checks all that shapes can tell, and describes the outputs. NULL if their sizes depend on data: then `reference`
-     * allocates them. */
-    cr_status (*infer)(cr_call *call);
+
+    bool view;            /* the output is input 0's memory under another shape */
+    bool in_place;        /* the output may overwrite an input of its shape and type */
+    bool any_pitch;       /* float32 inputs, and output 0, may have any pitch when `optimized` runs */
+    bool elementwise;     /* each output element depends on the broadcast inputs at its place, and on scalars */
+    bool has_effect;      /* never folded or dropped */
+    bool internal;        /* made by the loaders or passes; no JSON program may name it */
+    bool trains_in_place; /* its form with a trailing _ overwrites training state, and not input 0 */
+
+    /* The shape rule: checks all that shapes can tell, and describes the outputs. NULL if their sizes depend on data:
+     * then `reference` allocates them. */
+    cr_op_function *infer;
     /* Reads like the definition. It is not called when every output is empty. */
-    cr_status (*reference)(cr_call *call);
+    cr_op_function *reference;
     /* Optional. It may hand a case that it does not cover to `reference`. */
-    cr_status (*optimized)(cr_call *call);
-    const void *variant; /* for records that share functions */
+    cr_op_function *optimized;
+    const void *rule; /* for the records of a family that share their functions, what sets this one apart */
 };
+
+#define CR_FAMILY(title)
+#define CR_OP(name) extern const cr_op cr_op_##name;
+#include "ops/list.h"
+#undef CR_FAMILY
+#undef CR_OP
 
 /* NULL if there is no such operator. */
 const cr_op *cr_op_find(const char *name);
 /* All records, family by family. NULL past the last. */
 const cr_op *cr_op_at(int index, const char **family);
 
-static inline bool cr_is(const cr_node *node, const char *name)
+/* Accepts a NULL node. */
+static inline bool cr_is(const cr_node *node, const cr_op *op)
 {
-    return node && cr_equal(node->op->name, name);
+    return node && node->op == op;
 }
+
+/* `ops` ends with NULL. */
+static inline bool cr_is_one_of(const cr_node *node, const cr_op *const *ops)
+{
+    while (*ops && !cr_is(node, *ops))
+        ops++;
+    return *ops != NULL;
+}
+#define CR_OPS(...) ((const cr_op *const[]){__VA_ARGS__, NULL})
 
 /* Whether its output is its input's memory. In a compiled program, that is for the back end to say. */
 static inline bool cr_is_view(const cr_node *node)
 {
-    return node->op->flags & CR_OP_VIEW && !node->program;
+    return node->op->view && !node->program;
 }
 
-/* ---- Signatures (signature.c) ---- */
+/* ---- Operands (operands.c) ---- */
 
-typedef struct {
-    char type;
-    int rank; /* -1 for any */
-    bool optional, list, sizes_output, shape_only;
-    char attribute[24];
-} cr_operand;
-
-/* Parses operand `index` of the signature. False past the last. */
-bool cr_op_operand(const cr_op *op, int index, cr_operand *operand);
+int cr_op_operand_count(const cr_op *op);
 /* The operand that the node's input `index` belongs to. */
-cr_operand cr_node_operand(const cr_node *node, int index);
-/* Makes a loaded node fit its signature: attributes become constant inputs, and absent inputs NULL. */
+const cr_operand *cr_node_operand(const cr_node *node, int index);
+/* Makes a loaded node fit its operands: attributes become constant inputs, and absent inputs NULL. */
 cr_status cr_node_bind(cr_graph *graph, cr_node *node, cr_error *err);
 
 /* ---- Calling (call.c) ---- */
 
-/* Checks the inputs against the signature, applies the shape rule if there is one, and passes on the LoD. */
+/* Checks the inputs against the operands, applies the shape rule if there is one, and passes on the LoD. */
 cr_status cr_call_infer(cr_call *call);
 cr_status cr_call_run(cr_call *call);
 /* Puts the node's name and input shapes before the message of a failure. */

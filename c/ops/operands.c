@@ -1,48 +1,30 @@
-/* Reads the operand signatures of operator records, and fits nodes to them. */
+/* Fits nodes to the operands that their operators' records state. */
 #include "ops/op.h"
 
-bool cr_op_operand(const cr_op *op, int index, cr_operand *operand)
+int cr_op_operand_count(const cr_op *op)
 {
-    const char *word = op->operands;
-    for (; *word && index > 0; word++)
-        index -= *word == ' ';
-    *operand = (cr_operand){.type = *word, .rank = -1};
-    if (!*word)
-        return false;
-    for (word++; *word && *word != ' ' && *word != ':'; word++) {
-        operand->optional |= *word == '?';
-        operand->list |= *word == '*';
-        operand->sizes_output |= *word == '!';
-        operand->shape_only |= *word == '#';
-        if (*word >= '0' && *word <= '9')
-            operand->rank = *word - '0';
-    }
-    if (*word == ':')
-        memcpy(operand->attribute, word + 1, strcspn(word + 1, " "));
-    return true;
-}
-
-/* Counts the operands, and finds the list among them, or -1. */
-static int count_operands(const cr_op *op, int *list)
-{
-    int count = op->operands[0] != '\0';
-    *list = -1;
-    for (const char *c = op->operands; *c; c++) {
-        if (*c == '*')
-            *list = count - 1;
-        count += *c == ' ';
-    }
+    int count = 0;
+    while (count < CR_MAX_OPERANDS && op->inputs[count].type != CR_NO_OPERAND)
+        count++;
     return count;
 }
 
-cr_operand cr_node_operand(const cr_node *node, int index)
+/* The position of the operand that is a list, or -1. */
+static int list_operand(const cr_op *op)
 {
-    int list, extra = node->input_count - count_operands(node->op, &list);
-    if (list >= 0 && index > list)
-        index = CR_MAX(index - extra, list);
-    cr_operand operand;
-    cr_op_operand(node->op, index, &operand);
-    return operand;
+    for (int i = 0; i < CR_MAX_OPERANDS; i++)
+        if (op->inputs[i].list)
+            return i;
+    return -1;
+}
+
+const cr_operand *cr_node_operand(const cr_node *node, int index)
+{
+    const int list = list_operand(node->op);
+    if (list < 0 || index <= list)
+        return &node->op->inputs[index];
+    const int extra_items = node->input_count - cr_op_operand_count(node->op);
+    return &node->op->inputs[CR_MAX(index - extra_items, list)];
 }
 
 static cr_value *attribute_constant(cr_graph *graph, const cr_attribute *attribute)
@@ -56,27 +38,43 @@ static cr_value *attribute_constant(cr_graph *graph, const cr_attribute *attribu
     return value;
 }
 
-cr_status cr_node_bind(cr_graph *graph, cr_node *node, cr_error *err)
+static cr_status bind_inputs(cr_graph *graph, cr_node *node, cr_error *err)
 {
-    int list, operands = count_operands(node->op, &list);
-    for (; list < 0 && node->input_count > operands; node->input_count--)
+    const int operands = cr_op_operand_count(node->op);
+    const bool has_list = list_operand(node->op) >= 0;
+    for (; !has_list && node->input_count > operands; node->input_count--)
         if (node->inputs[node->input_count - 1])
             return CR_FAIL(err, CORACLE_UNSUPPORTED, "it has %d inputs, and takes %d", node->input_count, operands);
     while (node->input_count < operands)
         cr_node_add_input(graph, node, NULL);
     for (int i = 0; i < node->input_count; i++) {
-        cr_operand operand = cr_node_operand(node, i);
-        if (operand.type == '-')
+        const cr_operand *operand = cr_node_operand(node, i);
+        if (operand->type == CR_IGNORED) {
             node->inputs[i] = NULL;
-        if (!node->inputs[i] && operand.attribute[0])
-            node->inputs[i] = attribute_constant(graph, cr_attributes_find(&node->attributes, operand.attribute));
-        if (!node->inputs[i] && !operand.optional && operand.type != '-')
-            return CR_FAIL(err, CORACLE_BAD_MODEL, "input %d%s%s is missing", i, *operand.attribute ? ", " : "",
-                           operand.attribute);
+            continue;
+        }
+        if (!node->inputs[i] && operand->or_attribute)
+            node->inputs[i] = attribute_constant(graph, cr_attributes_find(&node->attributes, operand->name));
+        if (!node->inputs[i] && !operand->optional)
+            return CR_FAIL(err, CORACLE_BAD_MODEL, "input %d%s%s is missing", i, operand->or_attribute ? ", " : "",
+                           operand->or_attribute ? operand->name : "");
     }
-    for (; node->op->outputs != CR_ANY_OUTPUTS && node->output_count > node->op->outputs; node->output_count--)
+    return CORACLE_OK;
+}
+
+static void bind_outputs(cr_graph *graph, cr_node *node)
+{
+    if (node->op->outputs == CR_ANY_OUTPUTS)
+        return;
+    for (; node->output_count > node->op->outputs; node->output_count--)
         node->outputs[node->output_count - 1]->producer = NULL;
     while (node->output_count < node->op->outputs)
         cr_node_add_output(graph, node, NULL);
+}
+
+cr_status cr_node_bind(cr_graph *graph, cr_node *node, cr_error *err)
+{
+    CR_TRY(bind_inputs(graph, node, err));
+    bind_outputs(graph, node);
     return CORACLE_OK;
 }

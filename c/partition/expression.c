@@ -5,17 +5,22 @@ static bool fits_in_a_float(const cr_value *value)
     return value->dtype == CORACLE_FLOAT32 || value->dtype == CORACLE_BOOL;
 }
 
+static bool is_logical(const cr_node *node)
+{
+    return cr_is(node, &cr_op_logical_and) || cr_is(node, &cr_op_logical_or) || cr_is(node, &cr_op_logical_xor) ||
+           cr_is(node, &cr_op_logical_not);
+}
+
 bool cr_expression_rule(const cr_node *node, cr_element_rule *rule)
 {
     if (!cr_unary_element_rule(node, rule) && !cr_binary_element_rule(node, rule))
         return false;
-    const bool casts = cr_is(node, "cast"), gives_bool = node->outputs[0]->dtype == CORACLE_BOOL;
+    const bool casts = cr_is(node, &cr_op_cast), gives_bool = node->outputs[0]->dtype == CORACLE_BOOL;
     for (int i = 0; i < rule->arity; i++)
         if (!(casts || fits_in_a_float(node->inputs[i])))
             return false;
     /* Arithmetic on bools would have to be cut back to 0 and 1 after each step. */
-    const bool keeps_to_bools =
-        casts || rule->arity == 3 || strstr(node->op->name, "logical") || node->inputs[0]->dtype != CORACLE_BOOL;
+    const bool keeps_to_bools = casts || rule->arity == 3 || is_logical(node) || node->inputs[0]->dtype != CORACLE_BOOL;
     return fits_in_a_float(node->outputs[0]) && (!gives_bool || keeps_to_bools);
 }
 

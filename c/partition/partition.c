@@ -30,7 +30,7 @@ static bool is_plain_tensor(const cr_value *value)
 /* Such a node keeps its place: it has effects, or reads values that its inputs do not list. */
 static bool is_barrier(const cr_node *node)
 {
-    bool barrier = node->blocks[0] || node->op->flags & CR_OP_EFFECT;
+    bool barrier = node->blocks[0] || node->op->has_effect;
     for (int i = 0; i < node->input_count; i++)
         barrier |= node->inputs[i] && node->inputs[i]->dtype == CR_ARRAY;
     return barrier;
@@ -44,8 +44,8 @@ static const char *reason_to_stay(const cr_target *target, const cr_node *node)
         const bool is_input = i < node->input_count;
         const cr_value *value = is_input ? node->inputs[i] : node->outputs[i - node->input_count];
         if (value && is_input && cr_is_host_operand(node, i)) {
-            const cr_operand operand = cr_node_operand(node, i);
-            if (!operand.sizes_output && !operand.shape_only && !value->constant)
+            const cr_operand *operand = cr_node_operand(node, i);
+            if (!operand->sizes_output && !operand->shape_only && !value->constant)
                 return "a parameter is not constant";
             if (value->constant && cr_constant_load(value->constant, NULL) != CORACLE_OK)
                 return "a parameter could not be read";
@@ -67,7 +67,9 @@ static void reserve_block(const cr_target *target, cr_graph *graph, cr_block *bl
         if (reason_to_stay(target, node))
             continue;
         cr_op *disguise = CR_NEW(&graph->arena, cr_op, 1);
-        *disguise = (cr_op){"reserved", node->op->operands, node->op->outputs, .variant = node->op};
+        *disguise = (cr_op){"reserved", .outputs = node->op->outputs, .rule = node->op};
+        memcpy(disguise->inputs, node->op->inputs, sizeof disguise->inputs);
+        node->reserved = true;
         node->op = disguise;
     }
 }
@@ -86,23 +88,23 @@ static bool from_shapes(const partitioner *p, const cr_node *node)
 static void survey_block(partitioner *p, cr_block *block)
 {
     CR_EACH_NODE(node, block) {
-        const bool reserved = cr_is(node, "reserved");
+        const bool reserved = node->reserved;
         if (reserved)
-            node->op = node->op->variant;
-        bool only_shapes = node->op->infer && !(node->op->flags & CR_OP_EFFECT);
+            node->op = node->op->rule;
+        bool only_shapes = node->op->infer && !node->op->has_effect;
         for (int i = 0; i < node->input_count; i++) {
-            if (node->inputs[i] && cr_node_operand(node, i).shape_only)
+            if (node->inputs[i] && cr_node_operand(node, i)->shape_only)
                 p->compilation->data_uses[node->inputs[i]->id]--;
             else if (node->inputs[i])
                 only_shapes &= node->inputs[i]->constant || p->from_shapes[node->inputs[i]->id];
         }
-        const bool keeps_type = node->op->flags & CR_OP_VIEW || cr_is(node, "transpose") || cr_is(node, "matmul");
+        const bool keeps_type = node->op->view || cr_is(node, &cr_op_transpose) || cr_is(node, &cr_op_matmul);
         for (int i = 0; i < node->output_count; i++) {
             cr_value *output = node->outputs[i];
             p->from_shapes[output->id] = only_shapes;
             if (!output->dtype) /* the loader or a pass made it */
                 output->dtype = keeps_type && node->inputs[0] ? node->inputs[0]->dtype
-                                : cr_is(node, "layers")       ? CORACLE_FLOAT32
+                                : cr_is(node, &cr_op_layers)  ? CORACLE_FLOAT32
                                                               : CORACLE_UNKNOWN_DTYPE;
         }
         if (only_shapes)
@@ -135,7 +137,7 @@ static void rank_node(const partitioner *p, ranked_node *ranks, ranked_node *ran
     const cr_node *node = rank->node;
     for (int i = 0; i < node->input_count; i++) {
         const ranked_node *source = producer_of(p, ranks, node, i);
-        const bool leaves_device = source && source->subgraph >= 0 && !cr_node_operand(node, i).shape_only &&
+        const bool leaves_device = source && source->subgraph >= 0 && !cr_node_operand(node, i)->shape_only &&
                                    (rank->subgraph < 0 || cr_is_host_operand(node, i));
         rank->level = CR_MAX(rank->level, source ? source->level + leaves_device : 0);
     }
@@ -159,9 +161,9 @@ static void add_if_worthwhile(partitioner *p, const cr_target *target, cr_node *
 {
     size_t worth = 0;
     for (int i = 0; i < count; i++)
-        worth += cr_is(nodes[i], "layers") || cr_is(nodes[i], "matmul")
+        worth += cr_is(nodes[i], &cr_op_layers) || cr_is(nodes[i], &cr_op_matmul)
                      ? target->built_in ? target->backend.least_operations : 1
-                     : !(nodes[i]->op->flags & CR_OP_VIEW);
+                     : !(nodes[i]->op->view);
     if (count > 0 && worth >= target->backend.least_operations)
         cr_program_add(p->compilation, target, nodes, count);
     for (int i = 0; i < count && !target->is_cpu; i++)

@@ -7,8 +7,8 @@
 
 bool cr_is_host_operand(const cr_node *node, int index)
 {
-    const cr_operand operand = cr_node_operand(node, index);
-    return operand.sizes_output || operand.shape_only || operand.attribute[0];
+    const cr_operand *operand = cr_node_operand(node, index);
+    return operand->sizes_output || operand->shape_only || operand->or_attribute;
 }
 
 /* Each expression's nodes move down to the last of them, so that they can run as one step. */
@@ -44,7 +44,7 @@ static int32_t use_argument(cr_compilation *c, cr_program *program, cr_value *va
         if (value->constant) {
             argument.role = CR_CONSTANT;
             argument.shape = value->constant->owned.tensor.shape;
-        } else if (role == CR_INPUT && program->target->is_cpu && cr_is(program->nodes[operation], "cast")) {
+        } else if (role == CR_INPUT && program->target->is_cpu && cr_is(program->nodes[operation], &cr_op_cast)) {
             argument.dtype = CORACLE_UNKNOWN_DTYPE; /* old files often declare these wrongly */
         }
         CR_PUSH(arena, program->arguments, program->shown.argument_count, argument);
@@ -153,7 +153,7 @@ coracle_value coracle_operation_attribute(const coracle_operation *operation, co
     cr_tensor numbers = {a->is_real ? CORACLE_FLOAT64 : CORACLE_INT64, .count = a->count,
                          .data = a->is_real ? (void *)a->reals : a->ints};
     for (int i = 0; i < node->input_count; i++)
-        if (node->inputs[i] && cr_equal(cr_node_operand(node, i).attribute, name))
+        if (node->inputs[i] && cr_node_operand(node, i)->or_attribute && cr_equal(cr_node_operand(node, i)->name, name))
             numbers = node->inputs[i]->constant ? node->inputs[i]->constant->owned.tensor : (cr_tensor){0};
     if (!numbers.data || index >= (size_t)numbers.count)
         return (coracle_value){0};

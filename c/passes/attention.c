@@ -39,7 +39,7 @@ static bool flips(const cr_node *product, const char *which)
 
 static void absorb_transpose(cr_pass *pass, cr_node *node)
 {
-    cr_node *attention = cr_sole_producer(node, node->inputs[0], "attention");
+    cr_node *attention = cr_sole_producer(node, node->inputs[0], &cr_op_attention);
     cr_perm perm;
     if (!attention || !cr_node_perm(node, &perm) || perm.rank != cr_attributes_int(&attention->attributes, "rank", 0) ||
         perm.from[perm.rank - 1] != perm.rank - 1 || cr_attributes_find(&attention->attributes, "out_perm"))
@@ -51,25 +51,25 @@ static void absorb_transpose(cr_pass *pass, cr_node *node)
 
 void cr_fuse_attention(cr_pass *pass, cr_node *node)
 {
-    if (cr_is(node, "transpose"))
+    if (cr_is(node, &cr_op_transpose))
         absorb_transpose(pass, node);
-    const cr_node *softmax = cr_is(node, "matmul") && !flips(node, "transpose_x")
-                                 ? cr_sole_producer(node, node->inputs[0], "softmax")
+    const cr_node *softmax = cr_is(node, &cr_op_matmul) && !flips(node, "transpose_x")
+                                 ? cr_sole_producer(node, node->inputs[0], &cr_op_softmax)
                                  : NULL;
     if (!softmax)
         return;
-    const cr_node *masking = cr_sole_producer(node, softmax->inputs[0], "add");
+    const cr_node *masking = cr_sole_producer(node, softmax->inputs[0], &cr_op_add);
     cr_value *mask = masking ? masking->inputs[1] : NULL, *values = node->inputs[1];
     double scale = 1;
     const cr_node *scores =
-        cr_sole_producer(node, before_scaling((masking ? masking : softmax)->inputs[0], &scale), "matmul");
+        cr_sole_producer(node, before_scaling((masking ? masking : softmax)->inputs[0], &scale), &cr_op_matmul);
     int rank = values->shape.rank;
     int64_t axis = cr_attributes_int(&softmax->attributes, "axis", -1);
     if (!scores || flips(scores, "transpose_x") || rank < 3 || scores->inputs[0]->shape.rank != rank ||
         scores->inputs[1]->shape.rank != rank || (axis != -1 && axis != rank - 1) || values->dtype != CORACLE_FLOAT32 ||
         (mask && (mask->dtype != CORACLE_FLOAT32 || mask->shape.rank < 0 || mask->shape.rank > rank)))
         return;
-    cr_node *attention = cr_node_new(pass->graph, cr_op_find("attention"), node);
+    cr_node *attention = cr_node_new(pass->graph, &cr_op_attention, node);
     add_operand(pass, attention, scores->inputs[0], "q_perm", rank, false, &scale);
     add_operand(pass, attention, scores->inputs[1], "k_perm", rank, flips(scores, "transpose_y"), &scale);
     add_operand(pass, attention, values, "v_perm", rank, flips(node, "transpose_y"), NULL);

@@ -76,7 +76,7 @@ static void join(cr_pass *pass, cr_node *front, cr_node *back)
 void cr_chain_layers(cr_pass *pass, cr_node *node)
 {
     for (cr_node *front;
-         cr_is(node, "layers") && cr_is(front = node->inputs[0]->producer, "layers") && can_join(front, node);
+         cr_is(node, &cr_op_layers) && cr_is(front = node->inputs[0]->producer, &cr_op_layers) && can_join(front, node);
          node = front)
         join(pass, front, node);
 }

@@ -48,7 +48,7 @@ static bool evaluate(cr_pass *pass, cr_node *node)
         cr_value *input = node->inputs[i];
         if (!input)
             continue;
-        call.in[i] = i == 0 && node->op->flags & CR_OP_VIEW ? &input->constant->owned.tensor : cr_elements(pass, input);
+        call.in[i] = i == 0 && node->op->view ? &input->constant->owned.tensor : cr_elements(pass, input);
         input_bytes += cr_tensor_bytes(&input->constant->owned.tensor);
     }
     for (int i = 0; i < node->output_count; i++) {
@@ -56,7 +56,7 @@ static bool evaluate(cr_pass *pass, cr_node *node)
         call.out[i] = &node->outputs[i]->constant->owned.tensor;
     }
     bool done = pass->status == CORACLE_OK && cr_call_infer(&call) == CORACLE_OK;
-    if (done && node->op->flags & CR_OP_VIEW) {
+    if (done && node->op->view) {
         fold_view(pass, node, node->outputs[0]->constant);
         return true;
     }
@@ -76,7 +76,7 @@ static bool evaluate(cr_pass *pass, cr_node *node)
 
 bool cr_fold_constants(cr_pass *pass, cr_node *node)
 {
-    if (!node->op->infer || node->op->flags & CR_OP_EFFECT)
+    if (!node->op->infer || node->op->has_effect)
         return false;
     for (int i = 0; i < node->input_count; i++)
         if (node->inputs[i] && !node->inputs[i]->constant)

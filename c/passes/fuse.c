@@ -6,7 +6,7 @@
 /* The layer that computes `value` for `reader` alone, and so may change. */
 static cr_layer *open_layer(const cr_node *reader, const cr_value *value)
 {
-    const cr_node *producer = cr_sole_producer(reader, value, "layers");
+    const cr_node *producer = cr_sole_producer(reader, value, &cr_op_layers);
     return producer && producer->output_count == 1 ? ((cr_fused_conv *)producer->fused)->layers : NULL;
 }
 
@@ -24,7 +24,7 @@ static void absorb(cr_node *node, const cr_value *value)
 
 static int64_t declared_channels(const cr_value *value)
 {
-    if (cr_is(value->producer, "layers"))
+    if (cr_is(value->producer, &cr_op_layers))
         return ((const cr_fused_conv *)value->producer->fused)->layers->channels;
     int64_t channels =
         value->shape.rank > 0 && value->dtype == CORACLE_FLOAT32 ? value->shape.dims[value->shape.rank - 1] : -1;
@@ -90,7 +90,7 @@ static bool fuse_constant(cr_pass *pass, cr_node *node, int side)
 {
     cr_value *x = node->inputs[side], *constant = node->inputs[!side];
     cr_layer *layer = layer_for_affine(node, x);
-    if (!layer || !constant->constant || constant->dtype != CORACLE_FLOAT32 || (side && cr_is(node, "divide")) ||
+    if (!layer || !constant->constant || constant->dtype != CORACLE_FLOAT32 || (side && cr_is(node, &cr_op_divide)) ||
         constant->shape.rank > CR_MAX(x->shape.rank, 1))
         return false;
     const cr_tensor *numbers = &constant->constant->owned.tensor;
@@ -98,9 +98,10 @@ static bool fuse_constant(cr_pass *pass, cr_node *node, int side)
         !cr_elements(pass, constant))
         return false;
     for (int64_t i = 0; i < numbers->count; i++) /* infinite weights would turn zeros into NaN */
-        if (!isfinite(cr_get_real(numbers, i)) || (cr_is(node, "divide") && cr_get_real(numbers, i) == 0))
+        if (!isfinite(cr_get_real(numbers, i)) || (cr_is(node, &cr_op_divide) && cr_get_real(numbers, i) == 0))
             return false;
-    const bool adds = cr_is(node, "add"), subtracts = cr_is(node, "subtract"), divides = cr_is(node, "divide");
+    const bool adds = cr_is(node, &cr_op_add), subtracts = cr_is(node, &cr_op_subtract),
+               divides = cr_is(node, &cr_op_divide);
     for (int64_t c = 0; c < layer->channels; c++) {
         double number = cr_get_real(numbers, numbers->count > 1 ? c : 0);
         if (adds || subtracts)
@@ -129,8 +130,8 @@ static void fuse_activation(cr_pass *pass, cr_node *node, cr_activation activati
 /* Whether the node repeats each pixel by powers of two, and by which. */
 static bool repeats_pixels(cr_pass *pass, const cr_node *node, int shift[2])
 {
-    if (!cr_is(node, "nearest_interp") || !cr_channels_last(&node->attributes) || node->inputs[1] || node->inputs[2] ||
-        cr_attributes_int(&node->attributes, "align_corners", 1))
+    if (!cr_is(node, &cr_op_nearest_interp) || !cr_channels_last(&node->attributes) || node->inputs[1] ||
+        node->inputs[2] || cr_attributes_int(&node->attributes, "align_corners", 1))
         return false;
     const cr_tensor *scale = cr_elements(pass, node->inputs[node->input_count - 1]);
     if (!scale || scale->count == 0)
@@ -161,10 +162,10 @@ static bool is_pooled(const cr_value *value)
 {
     for (int steps = 0; steps < 16 && value->producer; steps++) {
         const cr_node *node = value->producer;
-        if (cr_is(node, "pool2d"))
+        if (cr_is(node, &cr_op_pool2d))
             return cr_attributes_int(&node->attributes, "global_pooling", 0) ||
                    cr_attributes_int(&node->attributes, "adaptive", 0);
-        if (cr_is(node, "layers") && node->outputs[0] != value)
+        if (cr_is(node, &cr_op_layers) && node->outputs[0] != value)
             return true;
         if (node->input_count == 0 || !node->inputs[0])
             break;
@@ -236,7 +237,7 @@ static void fuse_mean(cr_pass *pass, cr_node *node)
     bool to_one_pixel = cr_attributes_int(attributes, "adaptive", 0) && size && size->count == 2 &&
                         cr_get_int(size, 0) == 1 && cr_get_int(size, 1) == 1;
     if (!(to_one_pixel || cr_attributes_int(attributes, "global_pooling", 0)) || !cr_channels_last(attributes) ||
-        !cr_equal(cr_attributes_text(attributes, "pooling_type", ""), "avg") || !cr_is(producer, "layers") ||
+        !cr_equal(cr_attributes_text(attributes, "pooling_type", ""), "avg") || !cr_is(producer, &cr_op_layers) ||
         producer->output_count > 1 || producer->parent != node->parent ||
         ((cr_fused_conv *)producer->fused)->layers->transposed || node->inputs[0]->shape.rank != 4)
         return;
@@ -248,18 +249,19 @@ static void fuse_mean(cr_pass *pass, cr_node *node)
 void cr_fuse(cr_pass *pass, cr_node *node)
 {
     cr_activation activation;
-    if (cr_is(node, "batch_norm")) {
+    if (cr_is(node, &cr_op_batch_norm)) {
         fuse_batch_norm(pass, node);
     } else if (cr_node_activation(node, &activation)) {
         fuse_activation(pass, node, activation);
-    } else if (cr_is(node, "pool2d")) {
+    } else if (cr_is(node, &cr_op_pool2d)) {
         fuse_mean(pass, node);
-    } else if (cr_is(node, "add") || cr_is(node, "subtract") || cr_is(node, "multiply") || cr_is(node, "divide")) {
+    } else if (cr_is(node, &cr_op_add) || cr_is(node, &cr_op_subtract) || cr_is(node, &cr_op_multiply) ||
+               cr_is(node, &cr_op_divide)) {
         if (fuse_constant(pass, node, 0) || fuse_constant(pass, node, 1))
             return;
-        if (cr_is(node, "multiply"))
+        if (cr_is(node, &cr_op_multiply))
             (void)(fuse_gate(pass, node, 0) || fuse_gate(pass, node, 1));
-        else if (cr_is(node, "add"))
+        else if (cr_is(node, &cr_op_add))
             (void)(fuse_residual(pass, node, 0) || fuse_residual(pass, node, 1) || fuse_upsampled_sum(pass, node, 1) ||
                    fuse_upsampled_sum(pass, node, 0));
     }

@@ -10,11 +10,11 @@ static bool comes_from_outside(const cr_value *value, const cr_block *body)
 void cr_hoist_from_loop(cr_pass *pass, cr_node *loop)
 {
     (void)pass;
-    if (!cr_is(loop, "while"))
+    if (!cr_is(loop, &cr_op_while))
         return;
     cr_block *body = loop->blocks[0];
     CR_EACH_NODE(node, body) {
-        bool invariant = cr_is(node, "matmul") || cr_is(node, "conv2d") || cr_is(node, "transpose");
+        bool invariant = cr_is(node, &cr_op_matmul) || cr_is(node, &cr_op_conv2d) || cr_is(node, &cr_op_transpose);
         for (int i = 0; invariant && i < node->input_count; i++)
             invariant = comes_from_outside(node->inputs[i], body);
         if (invariant) {

@@ -38,7 +38,7 @@ static cr_value *declare_transposed(cr_pass *pass, const cr_value *value, const 
 static cr_node *insert_transpose(cr_pass *pass, const cr_node *origin, cr_node *next, cr_value *from,
                                  const cr_perm *perm, cr_value *to)
 {
-    cr_node *node = cr_node_new(pass->graph, cr_op_find("transpose"), origin);
+    cr_node *node = cr_node_new(pass->graph, &cr_op_transpose, origin);
     cr_node_add_input(pass->graph, node, from);
     cr_node_add_output(pass->graph, node, to);
     cr_attributes_set_ints(&pass->graph->arena, &node->attributes, "perm", perm->from, perm->rank);
@@ -238,7 +238,7 @@ static bool is_one_number(const cr_value *value)
 
 static bool is_data(const cr_node *node, int index)
 {
-    return node->inputs[index] && !cr_node_operand(node, index).optional;
+    return node->inputs[index] && !cr_node_operand(node, index)->optional;
 }
 
 /* Finds the transpose to move below an operator with several tensors. It pays if the others need no new one, or if it
@@ -273,48 +273,42 @@ static void sink_through_elementwise(cr_pass *pass, cr_node *node)
     transpose_outputs(pass, node, &perm);
 }
 
-static bool is_any(const cr_node *node, const char *names)
-{
-    size_t length = strlen(node->op->name);
-    for (const char *at = names; (at = strstr(at, node->op->name)); at++)
-        if ((at == names || at[-1] == ' ') && (at[length] == ' ' || at[length] == '\0'))
-            return true;
-    return false;
-}
-
 static void sink_through(cr_pass *pass, cr_node *node, const cr_perm *perm)
 {
     const bool channels_first = !cr_channels_last(&node->attributes);
-    if (cr_is(node, "transpose")) {
+    if (cr_is(node, &cr_op_transpose)) {
         cr_perm own;
         if (cr_node_perm(node, &own) && own.rank == perm->rank)
             cr_node_bypass(node, transposed(pass, node, node->inputs[0], own, false));
-    } else if (is_any(node, "nearest_interp bilinear_interp pixel_shuffle channel_shuffle")) {
+    } else if (cr_is_one_of(node, CR_OPS(&cr_op_nearest_interp, &cr_op_bilinear_interp, &cr_op_pixel_shuffle,
+                                         &cr_op_channel_shuffle))) {
         if (channels_first && cr_perm_equal(perm, &cr_to_channels_first) &&
             !has_few_channels(node->inputs[0]->producer->inputs[0]))
             make_channels_last(pass, node, perm);
-    } else if (is_any(node, "batch_norm group_norm") ||
-               (cr_is(node, "prelu") && cr_equal(cr_attributes_text(&node->attributes, "mode", ""), "channel"))) {
+    } else if (cr_is_one_of(node, CR_OPS(&cr_op_batch_norm, &cr_op_group_norm)) ||
+               (cr_is(node, &cr_op_prelu) && cr_equal(cr_attributes_text(&node->attributes, "mode", ""), "channel"))) {
         if (channels_first && perm->rank > 2 && perm->from[0] == 0 && perm->from[1] == perm->rank - 1)
             make_channels_last(pass, node, perm);
-    } else if (is_any(node, "shape shape64")) {
+    } else if (cr_is_one_of(node, CR_OPS(&cr_op_shape, &cr_op_shape64))) {
         cr_attributes_set_ints(&pass->graph->arena, &node->attributes, "perm", perm->from, perm->rank);
         read_source(pass, node, 0, perm, false);
-    } else if (is_any(node, "split split_with_num")) {
+    } else if (cr_is_one_of(node, CR_OPS(&cr_op_split, &cr_op_split_with_num))) {
         sink_through_axes(pass, node, perm, 1, false);
-    } else if (cr_is(node, "squeeze")) {
+    } else if (cr_is(node, &cr_op_squeeze)) {
         sink_through_squeeze(pass, node, perm);
-    } else if (is_any(node, "sum mean max min") && !cr_attributes_int(&node->attributes, "reduce_all", 0)) {
+    } else if (cr_is_one_of(node, CR_OPS(&cr_op_sum, &cr_op_mean, &cr_op_max, &cr_op_min)) &&
+               !cr_attributes_int(&node->attributes, "reduce_all", 0)) {
         sink_through_axes(pass, node, perm, 1, !cr_attributes_int(&node->attributes, "keepdim", 0));
-    } else if (is_any(node, "argmax argmin") && !cr_attributes_int(&node->attributes, "flatten", 0)) {
+    } else if (cr_is_one_of(node, CR_OPS(&cr_op_argmax, &cr_op_argmin)) &&
+               !cr_attributes_int(&node->attributes, "flatten", 0)) {
         sink_through_axes(pass, node, perm, 1, !cr_attributes_int(&node->attributes, "keepdims", 0));
-    } else if (is_any(node, "slice strided_slice")) {
+    } else if (cr_is_one_of(node, CR_OPS(&cr_op_slice, &cr_op_strided_slice))) {
         sink_through_slice(pass, node, perm);
-    } else if (cr_is(node, "unsqueeze")) {
+    } else if (cr_is(node, &cr_op_unsqueeze)) {
         sink_through_unsqueeze(pass, node, perm);
-    } else if (cr_is(node, "flatten")) {
+    } else if (cr_is(node, &cr_op_flatten)) {
         sink_through_flatten(pass, node, perm);
-    } else if (cr_is(node, "softmax")) {
+    } else if (cr_is(node, &cr_op_softmax)) {
         sink_through_softmax(pass, node, perm);
     }
 }
@@ -331,14 +325,15 @@ static bool has_one_rank(const cr_node *node, int rank)
 void cr_choose_layout(cr_pass *pass, cr_node *node)
 {
     cr_perm perm;
-    if (is_any(node, "conv2d depthwise_conv2d conv2d_transpose pool2d max_pool2d_with_index")) {
-        bool stays_reference = !node->inputs[1]->constant || (cr_is(node, "conv2d_transpose") &&
+    if (cr_is_one_of(node, CR_OPS(&cr_op_conv2d, &cr_op_depthwise_conv2d, &cr_op_conv2d_transpose, &cr_op_pool2d,
+                                  &cr_op_max_pool2d_with_index))) {
+        bool stays_reference = !node->inputs[1]->constant || (cr_is(node, &cr_op_conv2d_transpose) &&
                                                               cr_attributes_int(&node->attributes, "groups", 1) > 1);
         if (!cr_channels_last(&node->attributes) && !stays_reference)
             make_channels_last(pass, node, &cr_to_channels_first);
-    } else if (node->op->flags & CR_OP_ELEMENTWISE) {
+    } else if (node->op->elementwise) {
         sink_through_elementwise(pass, node);
-    } else if (cr_is(node, "concat")) {
+    } else if (cr_is(node, &cr_op_concat)) {
         if (shared_perm(node, &perm) && has_one_rank(node, perm.rank))
             sink_through_axes(pass, node, &perm, node->input_count - 1, false);
     } else if (node->input_count > 0 && node->inputs[0] && cr_node_perm(node->inputs[0]->producer, &perm)) {

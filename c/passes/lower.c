@@ -14,7 +14,7 @@ cr_layer *cr_become_layer(cr_pass *pass, cr_node *node, cr_layer layer, cr_value
     chain->layers[0] = layer;
     if (layer.filter)
         layer.filter->constant->holders++;
-    cr_node_become(pass, node, "layers", input, NULL);
+    cr_node_become(pass, node, &cr_op_layers, input, NULL);
     return chain->layers;
 }
 
@@ -106,10 +106,10 @@ static void lower_matmul(cr_pass *pass, cr_node *node)
 
 void cr_lower(cr_pass *pass, cr_node *node)
 {
-    if (cr_is(node, "conv2d") || cr_is(node, "depthwise_conv2d"))
+    if (cr_is(node, &cr_op_conv2d) || cr_is(node, &cr_op_depthwise_conv2d))
         lower_convolution(pass, node);
-    else if (cr_is(node, "conv2d_transpose"))
+    else if (cr_is(node, &cr_op_conv2d_transpose))
         lower_transposed(pass, node);
-    else if (cr_is(node, "matmul"))
+    else if (cr_is(node, &cr_op_matmul))
         lower_matmul(pass, node);
 }

@@ -38,7 +38,7 @@ static void list_layer(packed_list *list, cr_layer *layer)
 static void list_layers(packed_list *list, const cr_block *block)
 {
     CR_EACH_NODE(node, block) {
-        const cr_fused_conv *chain = cr_is(node, "layers") || cr_is(node, "top_class") ? node->fused : NULL;
+        const cr_fused_conv *chain = cr_is(node, &cr_op_layers) || cr_is(node, &cr_op_top_class) ? node->fused : NULL;
         for (int i = 0; chain && !node->program && i < chain->count; i++)
             list_layer(list, &chain->layers[i]);
         for (int i = 0; i < 2 && node->blocks[i]; i++)

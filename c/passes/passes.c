@@ -17,7 +17,7 @@ static void rewrite_block(cr_pass *pass, cr_block *block, cr_rewrite *rewrite)
 static void sweep_block(cr_block *block)
 {
     for (cr_node *node = block->last; node; node = node->previous) {
-        bool needed = node->op->flags & CR_OP_EFFECT;
+        bool needed = node->op->has_effect;
         for (int i = 0; i < node->output_count; i++)
             needed |= node->outputs[i]->uses > 0;
         for (int i = 0; i < 2 && node->blocks[i]; i++)

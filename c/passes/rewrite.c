@@ -18,7 +18,7 @@ bool cr_constant_int(cr_pass *pass, cr_value *value, int64_t *number)
     return tensor != NULL;
 }
 
-cr_node *cr_sole_producer(const cr_node *reader, const cr_value *value, const char *op)
+cr_node *cr_sole_producer(const cr_node *reader, const cr_value *value, const cr_op *op)
 {
     return value && value->uses == 1 && cr_is(value->producer, op) && value->producer->parent == reader->parent
                ? value->producer
@@ -31,10 +31,10 @@ void cr_drop_use(cr_value *value)
         cr_constant_unload(value->constant);
 }
 
-void cr_node_become(cr_pass *pass, cr_node *node, const char *op, cr_value *first, cr_value *second)
+void cr_node_become(cr_pass *pass, cr_node *node, const cr_op *op, cr_value *first, cr_value *second)
 {
     cr_node old = *node;
-    node->op = cr_op_find(op);
+    node->op = op;
     node->attributes = (cr_attributes){0};
     node->input_count = 0;
     cr_node_add_input(pass->graph, node, first);
@@ -57,7 +57,7 @@ void cr_node_bypass(cr_node *node, cr_value *value)
 
 bool cr_node_perm(const cr_node *node, cr_perm *perm)
 {
-    if (!cr_is(node, "transpose") || cr_attributes_int(&node->attributes, "broadcast", 0))
+    if (!cr_is(node, &cr_op_transpose) || cr_attributes_int(&node->attributes, "broadcast", 0))
         return false;
     const cr_attribute *axes = cr_attributes_list(&node->attributes, "perm");
     if (axes->count > CR_MAX_RANK)

@@ -21,7 +21,7 @@ const cr_tensor *cr_elements(cr_pass *pass, cr_value *value);
 /* Whether the value is one constant integer. */
 bool cr_constant_int(cr_pass *pass, cr_value *value, int64_t *number);
 /* The node that computes `value` for `reader` alone, in the same block, if it is an `op`. */
-cr_node *cr_sole_producer(const cr_node *reader, const cr_value *value, const char *op);
+cr_node *cr_sole_producer(const cr_node *reader, const cr_value *value, const cr_op *op);
 /* Forgets a reader of the value, and frees a constant that has none left. Accepts NULL. */
 void cr_drop_use(cr_value *value);
 
@@ -29,7 +29,7 @@ void cr_drop_use(cr_value *value);
 bool cr_fold_constants(cr_pass *pass, cr_node *node);
 
 /* Gives the node another operator with these inputs and no attributes. It keeps its outputs. */
-void cr_node_become(cr_pass *pass, cr_node *node, const char *op, cr_value *first, cr_value *second);
+void cr_node_become(cr_pass *pass, cr_node *node, const cr_op *op, cr_value *first, cr_value *second);
 /* Removes a node whose output is the same as `value`. */
 void cr_node_bypass(cr_node *node, cr_value *value);
 

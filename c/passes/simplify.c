@@ -4,7 +4,7 @@
 
 static void become_scale(cr_pass *pass, cr_node *node, cr_value *x, double factor, double bias)
 {
-    cr_node_become(pass, node, "scale", x, cr_value_new_real(pass->graph, factor));
+    cr_node_become(pass, node, &cr_op_scale, x, cr_value_new_real(pass->graph, factor));
     cr_attributes_set_real(&pass->graph->arena, &node->attributes, "bias", bias);
 }
 
@@ -17,11 +17,11 @@ static void simplify_arithmetic(cr_pass *pass, cr_node *node)
             x->dtype != CORACLE_FLOAT32 || x->shape.rank < other->shape.rank)
             continue;
         double number = cr_scalar_real(cr_elements(pass, other), 0);
-        if (cr_is(node, "multiply"))
+        if (cr_is(node, &cr_op_multiply))
             become_scale(pass, node, x, number, -0.0);
         else
-            become_scale(pass, node, x, cr_is(node, "subtract") && side ? -1 : 1,
-                         cr_is(node, "subtract") && !side ? -number : number);
+            become_scale(pass, node, x, cr_is(node, &cr_op_subtract) && side ? -1 : 1,
+                         cr_is(node, &cr_op_subtract) && !side ? -number : number);
         return;
     }
 }
@@ -31,7 +31,7 @@ static void simplify_dropout(cr_pass *pass, cr_node *node)
     const char *mode = cr_attributes_text(&node->attributes, "mode", "downgrade_in_infer");
     const cr_tensor *share = cr_elements(pass, node->inputs[2]);
     if (cr_equal(mode, "upscale_in_train"))
-        cr_node_become(pass, node, "assign", node->inputs[0], NULL);
+        cr_node_become(pass, node, &cr_op_assign, node->inputs[0], NULL);
     else if (cr_equal(mode, "downgrade_in_infer") && share)
         become_scale(pass, node, node->inputs[0], 1 - cr_scalar_real(share, 0.5), 0);
 }
@@ -47,7 +47,7 @@ static void simplify_mean(cr_pass *pass, cr_node *node)
     int64_t a = cr_get_int(axes, 0), b = cr_get_int(axes, 1);
     if (!((a == 2 || a == -2) && (b == 3 || b == -1)))
         return;
-    cr_node_become(pass, node, "pool2d", x, cr_value_new_ints(pass->graph, (int64_t[]){1, 1}, 2));
+    cr_node_become(pass, node, &cr_op_pool2d, x, cr_value_new_ints(pass->graph, (int64_t[]){1, 1}, 2));
     cr_attributes_set_int(&pass->graph->arena, &node->attributes, "adaptive", 1);
     cr_attributes_set_text(&pass->graph->arena, &node->attributes, "pooling_type", "avg");
 }
@@ -58,7 +58,7 @@ static void simplify_prelu(cr_pass *pass, cr_node *node)
     if (!slopes || slopes->count != 1 || !cr_equal(cr_attributes_text(&node->attributes, "mode", "all"), "all"))
         return;
     double slope = cr_get_real(slopes, 0);
-    cr_node_become(pass, node, "leaky_relu", node->inputs[0], NULL);
+    cr_node_become(pass, node, &cr_op_leaky_relu, node->inputs[0], NULL);
     cr_attributes_set_real(&pass->graph->arena, &node->attributes, "negative_slope", slope);
 }
 
@@ -73,22 +73,22 @@ void cr_simplify(cr_pass *pass, cr_node *node)
 {
     if (cr_fold_constants(pass, node))
         return;
-    if (cr_is(node, "add") || cr_is(node, "subtract") || cr_is(node, "multiply"))
+    if (cr_is(node, &cr_op_add) || cr_is(node, &cr_op_subtract) || cr_is(node, &cr_op_multiply))
         simplify_arithmetic(pass, node);
-    else if (cr_is(node, "dropout"))
+    else if (cr_is(node, &cr_op_dropout))
         simplify_dropout(pass, node);
-    else if (cr_is(node, "mean"))
+    else if (cr_is(node, &cr_op_mean))
         simplify_mean(pass, node);
-    else if (cr_is(node, "prelu"))
+    else if (cr_is(node, &cr_op_prelu))
         simplify_prelu(pass, node);
-    if (cr_is(node, "assign") || (is_linear(node, 1, 0) && node->inputs[0]->dtype != CORACLE_FLOAT64))
+    if (cr_is(node, &cr_op_assign) || (is_linear(node, 1, 0) && node->inputs[0]->dtype != CORACLE_FLOAT64))
         cr_node_bypass(node, node->inputs[0]);
 }
 
 /* x * sigmoid(x), x * hardsigmoid(x) and x * clip(x + 3, 0, 6). */
 void cr_recognize_activation(cr_pass *pass, cr_node *node)
 {
-    for (int side = 0; side < 2 && cr_is(node, "multiply"); side++) {
+    for (int side = 0; side < 2 && cr_is(node, &cr_op_multiply); side++) {
         cr_value *x = node->inputs[side];
         cr_node *gate = node->inputs[!side]->producer;
         cr_activation g;
@@ -96,12 +96,12 @@ void cr_recognize_activation(cr_pass *pass, cr_node *node)
             continue;
         cr_node *before = gate->inputs[0]->producer;
         if (g.kind == CR_SIGMOID && gate->inputs[0] == x) {
-            cr_node_become(pass, node, "silu", x, NULL);
+            cr_node_become(pass, node, &cr_op_silu, x, NULL);
         } else if (g.kind == CR_HARDSIGMOID && gate->inputs[0] == x && fabsf(g.a - 1.0f / 6) < 1e-7f && g.b == 0.5f) {
-            cr_node_become(pass, node, "hardswish", x, NULL);
+            cr_node_become(pass, node, &cr_op_hardswish, x, NULL);
         } else if (g.kind == CR_CLAMP && g.a == 0 && g.b == 6 && is_linear(before, 1, 3) && before->inputs[0] == x) {
             cr_node *swish = cr_node_new(pass->graph, NULL, node);
-            cr_node_become(pass, swish, "hardswish", x, NULL);
+            cr_node_become(pass, swish, &cr_op_hardswish, x, NULL);
             cr_block_insert(node->parent, swish, node);
             swish->outputs[0]->dtype = x->dtype;
             swish->outputs[0]->shape = x->shape;

@@ -176,7 +176,10 @@ static cr_status custom_reference(cr_call *call)
     return status;
 }
 
-const cr_op cr_custom_ops[] = {
-    {"custom", "x?*", CR_ANY_OUTPUTS, CR_OP_INTERNAL, .reference = custom_reference},
-    {0},
+const cr_op cr_op_custom = {
+    .name = "custom",
+    .inputs = {{"inputs", .type = CR_TENSOR_OR_ARRAY, .optional = true, .list = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .internal = true,
+    .reference = custom_reference,
 };

@@ -74,7 +74,7 @@ static int products_inside_blocks(const char *folder, int passes)
     int count = 0;
     for (int i = 0; i < model->schedule.step_count; i++) {
         const cr_node *node = model->schedule.steps[i].node;
-        count += cr_is(node, "matmul") && node->parent != model->schedule.main.block;
+        count += cr_is(node, &cr_op_matmul) && node->parent != model->schedule.main.block;
     }
     coracle_model_close(model);
     return count;

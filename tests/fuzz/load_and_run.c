@@ -112,7 +112,7 @@ static void *cancel_soon(void *session)
 static bool has_loop(const coracle_model *model)
 {
     for (int i = 0; i < model->schedule.step_count; i++)
-        if (cr_is(model->schedule.steps[i].node, "while"))
+        if (cr_is(model->schedule.steps[i].node, &cr_op_while))
             return true;
     return false;
 }

@@ -51,7 +51,7 @@ static void note_operators(const recording *r, void *context)
         const cr_op *op;
         for (int i = 0; (op = cr_op_at(i, &family)); i++)
             for (int step = 0; step < model->schedule.step_count; step++)
-                covered[i] |= model->schedule.steps[step].node->op == op && (passes == 0 || op->flags & CR_OP_INTERNAL);
+                covered[i] |= model->schedule.steps[step].node->op == op && (passes == 0 || op->internal);
         coracle_model_close(model);
     }
 }

@@ -129,7 +129,14 @@ static cr_status attention_optimized(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_attention_ops[] = {
-    {"attention", "f f f f?", 1, CR_OP_INTERNAL, attention_infer, .optimized = attention_optimized},
-    {0},
+const cr_op cr_op_attention = {
+    .name = "attention",
+    .inputs = {{"query", .type = CR_FLOAT32},
+               {"key", .type = CR_FLOAT32},
+               {"value", .type = CR_FLOAT32},
+               {"mask", .type = CR_FLOAT32, .optional = true}},
+    .outputs = 1,
+    .internal = true,
+    .infer = attention_infer,
+    .optimized = attention_optimized,
 };

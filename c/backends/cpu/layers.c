@@ -220,7 +220,12 @@ static cr_status layers_optimized(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_layers_ops[] = {
-    {"layers", "f*", CR_ANY_OUTPUTS, CR_OP_INTERNAL | CR_OP_PITCHED, layers_infer, .optimized = layers_optimized},
-    {0},
+const cr_op cr_op_layers = {
+    .name = "layers",
+    .inputs = {{"inputs", .type = CR_FLOAT32, .list = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .internal = true,
+    .any_pitch = true,
+    .infer = layers_infer,
+    .optimized = layers_optimized,
 };

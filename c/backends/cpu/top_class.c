@@ -75,7 +75,11 @@ static cr_status top_class_run(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_top_class_ops[] = {
-    {"top_class", "f", 1, CR_OP_INTERNAL, top_class_infer, .reference = top_class_run},
-    {0},
+const cr_op cr_op_top_class = {
+    .name = "top_class",
+    .inputs = {{"x", .type = CR_FLOAT32}},
+    .outputs = 1,
+    .internal = true,
+    .infer = top_class_infer,
+    .reference = top_class_run,
 };

@@ -32,9 +32,9 @@ static cr_status copy_view(const cr_cl_dispatch *d, int output, cr_view to, int 
 static cr_status run_gather(const cr_cl_dispatch *d)
 {
     cr_tensor_part part = {.shape = d->call->out[0]->shape};
-    if (cr_is(d->call->node, "transpose"))
+    if (cr_is(d->call->node, &cr_op_transpose))
         CR_TRY(cr_read_transpose(d->call, &part.shape, &part.view));
-    else if (cr_is(d->call->node, "expand"))
+    else if (cr_is(d->call->node, &cr_op_expand))
         part.view = cr_view_broadcast(d->call->in[0], &part.shape);
     else
         CR_TRY(cr_read_part(d->call, 1, "decrease_axis", &part));
@@ -45,7 +45,7 @@ static cr_status run_gather(const cr_cl_dispatch *d)
 static cr_status run_parts(const cr_cl_dispatch *d)
 {
     const cr_call *call = d->call;
-    const bool stacks = cr_is(call->node, "stack"), joins = stacks || cr_is(call->node, "concat");
+    const bool stacks = cr_is(call->node, &cr_op_stack), joins = stacks || cr_is(call->node, &cr_op_concat);
     const cr_tensor *whole = joins ? call->out[0] : call->in[0];
     int axis;
     CR_TRY(cr_axis(call, stacks ? cr_int(call, "axis", 0) : cr_scalar_int(call->in[call->in_count - 1], 0),
@@ -68,8 +68,9 @@ static cr_status run_reshape(const cr_cl_dispatch *d)
 }
 
 const cr_cl_converter cr_cl_copies[] = {
-    {" transpose slice strided_slice expand ", NULL, prepare_copy, run_gather},
-    {" concat stack split split_with_num ", NULL, prepare_copy, run_parts},
-    {" reshape flatten squeeze unsqueeze assign as_matrix ", NULL, NULL, run_reshape},
+    {CR_OPS(&cr_op_transpose, &cr_op_slice, &cr_op_strided_slice, &cr_op_expand), NULL, prepare_copy, run_gather},
+    {CR_OPS(&cr_op_concat, &cr_op_stack, &cr_op_split, &cr_op_split_with_num), NULL, prepare_copy, run_parts},
+    {CR_OPS(&cr_op_reshape, &cr_op_flatten, &cr_op_squeeze, &cr_op_unsqueeze, &cr_op_assign, &cr_op_as_matrix), NULL,
+     NULL, run_reshape},
     {0},
 };

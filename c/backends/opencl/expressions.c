@@ -62,4 +62,4 @@ static cr_status run_expression(const cr_cl_dispatch *d)
                                       &p, sizeof(int) + (size_t)f->input_count * sizeof(cl_view)});
 }
 
-const cr_cl_converter cr_cl_expression = {"", NULL, prepare_expression, run_expression};
+const cr_cl_converter cr_cl_expression = {NULL, NULL, prepare_expression, run_expression};

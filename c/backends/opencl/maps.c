@@ -141,7 +141,7 @@ static cr_status run_resize(const cr_cl_dispatch *d)
 }
 
 const cr_cl_converter cr_cl_maps[] = {
-    {" pool2d max_pool2d_with_index ", NULL, prepare_pool, run_pool},
-    {" nearest_interp bilinear_interp bicubic_interp ", NULL, prepare_resize, run_resize},
+    {CR_OPS(&cr_op_pool2d, &cr_op_max_pool2d_with_index), NULL, prepare_pool, run_pool},
+    {CR_OPS(&cr_op_nearest_interp, &cr_op_bilinear_interp, &cr_op_bicubic_interp), NULL, prepare_resize, run_resize},
     {0},
 };

@@ -321,8 +321,9 @@ static cr_status run_direct(const cr_cl_dispatch *d)
     cr_convolution conv;
     CR_TRY(cr_read_convolution(d->call, &conv));
     const cr_feature_map out = cr_map_of(d->call->out[0], conv.channels_last);
-    const cl_convolution p = {cr_cl_map(&conv.in), cr_cl_map(&out), cr_cl_window(&conv.window), (int)conv.groups,
-                              cr_ends_with(d->operation->name, "transpose")};
+    const cl_convolution p = {
+        cr_cl_map(&conv.in), cr_cl_map(&out), cr_cl_window(&conv.window), (int)conv.groups,
+        cr_is_one_of(d->call->node, CR_OPS(&cr_op_conv2d_transpose, &cr_op_depthwise_conv2d_transpose))};
     return cr_cl_enqueue(d, (cr_cl_work){d->step->kernels[0], CR_CL_QUADS(out),
                                          CR_CL_ARGUMENTS(p, CR_CL_OUT(d, 0), CR_CL_IN(d, 0), CR_CL_IN(d, 1))});
 }
@@ -353,8 +354,9 @@ static cr_status run_matmul(const cr_cl_dispatch *d)
 }
 
 const cr_cl_converter cr_cl_products[] = {
-    {" layers ", refuse_layer, prepare_layer, run_layer},
-    {" conv2d depthwise_conv2d conv2d_transpose depthwise_conv2d_transpose ", NULL, prepare_direct, run_direct},
-    {" matmul bmm ", NULL, prepare_matmul, run_matmul},
+    {CR_OPS(&cr_op_layers), refuse_layer, prepare_layer, run_layer},
+    {CR_OPS(&cr_op_conv2d, &cr_op_depthwise_conv2d, &cr_op_conv2d_transpose, &cr_op_depthwise_conv2d_transpose), NULL,
+     prepare_direct, run_direct},
+    {CR_OPS(&cr_op_matmul, &cr_op_bmm), NULL, prepare_matmul, run_matmul},
     {0},
 };

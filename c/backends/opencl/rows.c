@@ -64,7 +64,7 @@ static const char cl_normalize[] = CR_CL_SOURCE(
 
 static cr_status prepare_rows(cr_cl_compiler *c, cr_cl_step *stride)
 {
-    const char *kernel = cr_is(c->program->nodes[stride->last], "softmax") ? cl_softmax : cl_normalize;
+    const char *kernel = cr_is(c->program->nodes[stride->last], &cr_op_softmax) ? cl_softmax : cl_normalize;
     stride->kernels[0] =
         cr_cl_add_kernel(c, cl_rows_struct, cr_arena_printf(&c->arena, "%s\n%s", cl_row_helpers, kernel));
     return CORACLE_OK;
@@ -90,7 +90,7 @@ static cr_status run_softmax(const cr_cl_dispatch *d)
 static cr_status measure_norm(const cr_call *call, cl_rows *p)
 {
     const cr_shape *shape = &call->in[0]->shape;
-    if (cr_is(call->node, "layer_norm")) {
+    if (cr_is(call->node, &cr_op_layer_norm)) {
         int axis;
         CR_TRY(cr_axis(call, cr_int(call, "begin_norm_axis", 1), shape->rank, &axis));
         *p = rows_of(call, cr_shape_product(shape, axis, shape->rank), cr_shape_product(shape, axis, shape->rank), 1);
@@ -119,7 +119,7 @@ static cr_status run_norm(const cr_cl_dispatch *d)
 }
 
 const cr_cl_converter cr_cl_rows[] = {
-    {" softmax ", NULL, prepare_rows, run_softmax},
-    {" layer_norm group_norm instance_norm ", NULL, prepare_rows, run_norm},
+    {CR_OPS(&cr_op_softmax), NULL, prepare_rows, run_softmax},
+    {CR_OPS(&cr_op_layer_norm, &cr_op_group_norm, &cr_op_instance_norm), NULL, prepare_rows, run_norm},
     {0},
 };

@@ -66,11 +66,9 @@ typedef struct {
 static const cr_cl_converter *converter_for(const cr_node *node)
 {
     static const cr_cl_converter *const families[] = {cr_cl_products, cr_cl_maps, cr_cl_rows, cr_cl_copies};
-    char word[80];
-    snprintf(word, sizeof word, " %s ", node->op->name);
     for (size_t i = 0; i < CR_COUNT(families); i++)
-        for (const cr_cl_converter *converter = families[i]; converter->names; converter++)
-            if (strstr(converter->names, word))
+        for (const cr_cl_converter *converter = families[i]; converter->ops; converter++)
+            if (cr_is_one_of(node, converter->ops))
                 return converter;
     return cr_expression_rule(node, &(cr_element_rule){0}) ? &cr_cl_expression : NULL;
 }

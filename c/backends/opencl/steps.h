@@ -47,7 +47,7 @@ typedef struct {
 } cr_cl_dispatch;
 
 typedef struct {
-    const char *names;                          /* of operators, each between spaces */
+    const cr_op *const *ops;                    /* ends with NULL */
     const char *(*refuse)(const cr_node *node); /* may be NULL */
     cr_status (*prepare)(cr_cl_compiler *compiler, cr_cl_step *step);
     cr_status (*run)(const cr_cl_dispatch *d);

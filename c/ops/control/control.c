@@ -73,15 +73,68 @@ static cr_status select_input_reference(cr_call *call)
     return cr_copy_to_output(call, 0, call->in[choice]);
 }
 
-const cr_op cr_control_ops[] = {
-    {"if", "t", CR_ANY_OUTPUTS, .flags = CR_OP_EFFECT},
-    {"while", "t x*?", CR_ANY_OUTPUTS, .flags = CR_OP_EFFECT},
-    {"select_input", "x* t", 1, CR_OP_INTERNAL, .reference = select_input_reference},
-    {"create_array", "", 1, CR_OP_EFFECT, .reference = create_array_reference},
-    {"array_write", "a t i", 1, CR_OP_EFFECT, .reference = array_write_reference},
-    {"array_read", "a i", 1, 0, .reference = array_read_reference},
-    {"slice_array_dense", "a i:starts", 1, 0, .reference = array_read_reference},
-    {"array_length", "a", 1, 0, .reference = array_length_reference},
-    {"array_to_tensor", "a", 2, 0, .reference = array_to_tensor_reference},
-    {0},
+const cr_op cr_op_if = {
+    .name = "if",
+    .inputs = {{"condition", .type = CR_ANY_TYPE}},
+    .outputs = CR_ANY_OUTPUTS,
+    .has_effect = true,
+};
+
+const cr_op cr_op_while = {
+    .name = "while",
+    .inputs = {{"condition", .type = CR_ANY_TYPE},
+               {"carried", .type = CR_TENSOR_OR_ARRAY, .optional = true, .list = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .has_effect = true,
+};
+
+const cr_op cr_op_select_input = {
+    .name = "select_input",
+    .inputs = {{"x", .type = CR_TENSOR_OR_ARRAY, .list = true}, {"mask", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .internal = true,
+    .reference = select_input_reference,
+};
+
+const cr_op cr_op_create_array = {
+    .name = "create_array",
+    .outputs = 1,
+    .has_effect = true,
+    .reference = create_array_reference,
+};
+
+const cr_op cr_op_array_write = {
+    .name = "array_write",
+    .inputs = {{"array", .type = CR_TENSOR_ARRAY}, {"x", .type = CR_ANY_TYPE}, {"i", .type = CR_INDICES}},
+    .outputs = 1,
+    .has_effect = true,
+    .reference = array_write_reference,
+};
+
+const cr_op cr_op_array_read = {
+    .name = "array_read",
+    .inputs = {{"array", .type = CR_TENSOR_ARRAY}, {"i", .type = CR_INDICES}},
+    .outputs = 1,
+    .reference = array_read_reference,
+};
+
+const cr_op cr_op_slice_array_dense = {
+    .name = "slice_array_dense",
+    .inputs = {{"input", .type = CR_TENSOR_ARRAY}, {"starts", .type = CR_INDICES, .or_attribute = true}},
+    .outputs = 1,
+    .reference = array_read_reference,
+};
+
+const cr_op cr_op_array_length = {
+    .name = "array_length",
+    .inputs = {{"x", .type = CR_TENSOR_ARRAY}},
+    .outputs = 1,
+    .reference = array_length_reference,
+};
+
+const cr_op cr_op_array_to_tensor = {
+    .name = "array_to_tensor",
+    .inputs = {{"x", .type = CR_TENSOR_ARRAY}},
+    .outputs = 2,
+    .reference = array_to_tensor_reference,
 };

@@ -242,10 +242,36 @@ static cr_status distribute_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_box_ops[] = {
-    {"box_coder", "f2 f? f", 1, 0, box_coder_infer, .reference = box_coder_reference},
-    {"prior_box", "t4# t4#", 2, 0, prior_box_infer, .reference = prior_box_reference},
-    {"yolo_box", "f4 t", 2, 0, yolo_box_infer, .reference = yolo_box_reference},
-    {"distribute_fpn_proposals", "f2 i?", CR_ANY_OUTPUTS, 0, .reference = distribute_reference},
-    {0},
+const cr_op cr_op_box_coder = {
+    .name = "box_coder",
+    .inputs = {{"prior_box", .type = CR_FLOAT32, .rank = 2},
+               {"prior_box_var", .type = CR_FLOAT32, .optional = true},
+               {"target_box", .type = CR_FLOAT32}},
+    .outputs = 1,
+    .infer = box_coder_infer,
+    .reference = box_coder_reference,
+};
+
+const cr_op cr_op_prior_box = {
+    .name = "prior_box",
+    .inputs = {{"input", .type = CR_ANY_TYPE, .rank = 4, .shape_only = true},
+               {"image", .type = CR_ANY_TYPE, .rank = 4, .shape_only = true}},
+    .outputs = 2,
+    .infer = prior_box_infer,
+    .reference = prior_box_reference,
+};
+
+const cr_op cr_op_yolo_box = {
+    .name = "yolo_box",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4}, {"img_size", .type = CR_ANY_TYPE}},
+    .outputs = 2,
+    .infer = yolo_box_infer,
+    .reference = yolo_box_reference,
+};
+
+const cr_op cr_op_distribute_fpn_proposals = {
+    .name = "distribute_fpn_proposals",
+    .inputs = {{"fpn_rois", .type = CR_FLOAT32, .rank = 2}, {"rois_num", .type = CR_INDICES, .optional = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .reference = distribute_reference,
 };

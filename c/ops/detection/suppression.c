@@ -123,7 +123,7 @@ static int64_t detect_class(const cr_call *call, const scored_boxes *image, int6
 {
     const float pixel = cr_flag(call, "normalized", true) ? 0.0f : 1.0f;
     const int64_t most = cr_int(call, "keep_top_k", -1), all = cr_int(call, "nms_top_k", -1);
-    if (cr_is(call->node, "matrix_nms"))
+    if (cr_is(call->node, &cr_op_matrix_nms))
         return suppress_softly(call, out, rank_class(call, image, label, all, s->order, out), s->worst, pixel);
     const int64_t few = cr_size_mul(most, 2);
     for (int64_t wanted = all < 0 || few < all ? few : all;; wanted = all) {
@@ -137,7 +137,7 @@ static int64_t detect_class(const cr_call *call, const scored_boxes *image, int6
 
 static void detect_in_image(const cr_call *call, const scored_boxes *image, survivors *s)
 {
-    bool soft = cr_is(call->node, "matrix_nms");
+    bool soft = cr_is(call->node, &cr_op_matrix_nms);
     int64_t found = 0, most = cr_int(call, "keep_top_k", -1), background = cr_int(call, "background_label", 0);
     for (int64_t label = 0; label < image->classes; label++)
         found += label == background ? 0 : detect_class(call, image, label, s, s->found + found);
@@ -241,9 +241,29 @@ static cr_status generate_proposals_reference(cr_call *call)
     return write_survivors(call, &s, offsetof(detection, box), 4, CORACLE_FLOAT32);
 }
 
-const cr_op cr_suppression_ops[] = {
-    {"multiclass_nms3", "f3 f i?", 3, 0, .reference = nms_reference},
-    {"matrix_nms", "f3 f3", 3, 0, .reference = nms_reference},
-    {"generate_proposals", "f4 f4 f2 f f", 3, 0, .reference = generate_proposals_reference},
-    {0},
+const cr_op cr_op_multiclass_nms3 = {
+    .name = "multiclass_nms3",
+    .inputs = {{"bboxes", .type = CR_FLOAT32, .rank = 3},
+               {"scores", .type = CR_FLOAT32},
+               {"rois_num", .type = CR_INDICES, .optional = true}},
+    .outputs = 3,
+    .reference = nms_reference,
+};
+
+const cr_op cr_op_matrix_nms = {
+    .name = "matrix_nms",
+    .inputs = {{"bboxes", .type = CR_FLOAT32, .rank = 3}, {"scores", .type = CR_FLOAT32, .rank = 3}},
+    .outputs = 3,
+    .reference = nms_reference,
+};
+
+const cr_op cr_op_generate_proposals = {
+    .name = "generate_proposals",
+    .inputs = {{"scores", .type = CR_FLOAT32, .rank = 4},
+               {"bbox_deltas", .type = CR_FLOAT32, .rank = 4},
+               {"im_shape", .type = CR_FLOAT32, .rank = 2},
+               {"anchors", .type = CR_FLOAT32},
+               {"variances", .type = CR_FLOAT32}},
+    .outputs = 3,
+    .reference = generate_proposals_reference,
 };

@@ -103,7 +103,7 @@ static cr_walk broadcast_walk(const cr_call *call, int count)
 
 static cr_status binary_infer(cr_call *call)
 {
-    const binary_rule *rule = call->node->op->variant;
+    const binary_rule *rule = call->node->op->rule;
     cr_dtype dtype = wider_type(call->in[0]->dtype, call->in[1]->dtype);
     CR_REQUIRE(call, rule->real->function || !cr_is_real(dtype), "the inputs must be integers or bool");
     return broadcast_inputs(call, rule->gives_bool ? CORACLE_BOOL : dtype);
@@ -111,7 +111,7 @@ static cr_status binary_infer(cr_call *call)
 
 static cr_status binary_reference(cr_call *call)
 {
-    const binary_rule *rule = call->node->op->variant;
+    const binary_rule *rule = call->node->op->rule;
     const cr_tensor *x = call->in[0], *y = call->in[1], *out = call->out[0];
     bool whole = rule->whole && !cr_is_real(x->dtype) && !cr_is_real(y->dtype);
     for (cr_walk walk = broadcast_walk(call, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
@@ -142,7 +142,7 @@ static void arithmetic_range(void *context, int64_t first, int64_t end, int thre
     const cr_call *call = job->call;
     const float *x = call->in[0]->data, *y = call->in[1]->data;
     float *out = call->out[0]->data;
-    cr_arithmetic operation = ((const binary_rule *)call->node->op->variant)->kernel;
+    cr_arithmetic operation = ((const binary_rule *)call->node->op->rule)->kernel;
     cr_walk walk = job->walk;
     cr_walk_restrict(&walk, first / walk.length, walk.rows_left);
     for (int64_t skip = first % walk.length, count; first < end; first += count, skip = 0, cr_walk_next(&walk)) {
@@ -165,12 +165,12 @@ static cr_status binary_optimized(cr_call *call)
 
 bool cr_binary_element_rule(const cr_node *node, cr_element_rule *rule)
 {
-    const binary_rule *own = node->op->reference == binary_reference ? node->op->variant : NULL;
+    const binary_rule *own = node->op->reference == binary_reference ? node->op->rule : NULL;
     *rule = (cr_element_rule){.arity = 3, .source = "x != 0 ? y : z"};
     if (own)
         *rule = (cr_element_rule){2, own->real->source, .binary = own->real->function,
                                   .has_arithmetic = node->op->optimized != NULL, .arithmetic = own->kernel};
-    return own ? rule->binary != NULL : cr_is(node, "where");
+    return own ? rule->binary != NULL : cr_is(node, &cr_op_where);
 }
 
 static cr_status where_infer(cr_call *call)
@@ -249,50 +249,65 @@ static cr_status prelu_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-#define BROADCASTING (CR_OP_ELEMENTWISE | CR_OP_IN_PLACE)
-#define BINARY(name, ...)                                                                                              \
+/* The arguments are those of a binary_rule. */
+#define BINARY_FIELDS(...)                                                                                             \
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"y", .type = CR_ANY_TYPE}}, .outputs = 1, .elementwise = true,             \
+    .in_place = true, .infer = binary_infer, .reference = binary_reference, .rule = &(const binary_rule)               \
     {                                                                                                                  \
-        name, "t t", 1, BROADCASTING, binary_infer, binary_reference, NULL, &(const binary_rule)                       \
-        {                                                                                                              \
-            .real = &__VA_ARGS__                                                                                       \
-        }                                                                                                              \
+        __VA_ARGS__                                                                                                    \
     }
-#define ARITHMETIC(name, operation, ...)                                                                               \
-    {                                                                                                                  \
-        name, "t t", 1, BROADCASTING | CR_OP_PITCHED, binary_infer, binary_reference, binary_optimized,                \
-            &(const binary_rule)                                                                                       \
-        {                                                                                                              \
-            .kernel = (operation), .real = &__VA_ARGS__                                                                \
-        }                                                                                                              \
-    }
-#define COMPARISON(name) BINARY(#name, name##_real, name##_whole, .gives_bool = true)
+#define BINARY(op, ...) const cr_op cr_op_##op = {#op, BINARY_FIELDS(.real = &__VA_ARGS__)}
+#define ARITHMETIC(op, operation, ...)                                                                                 \
+    const cr_op cr_op_##op = {#op, .any_pitch = true, .optimized = binary_optimized,                                   \
+                              BINARY_FIELDS(.kernel = (operation), .real = &__VA_ARGS__)}
+#define COMPARISON(op) BINARY(op, op##_real, op##_whole, .gives_bool = true)
 
-const cr_op cr_binary_ops[] = {
-    ARITHMETIC("add", CR_ADD, add_real, add_whole),
-    ARITHMETIC("subtract", CR_SUBTRACT, subtract_real, subtract_whole),
-    ARITHMETIC("multiply", CR_MULTIPLY, multiply_real, multiply_whole),
-    ARITHMETIC("divide", CR_DIVIDE, divide_real, whole_quotient, .divides = true),
-    ARITHMETIC("maximum", CR_MAXIMUM, maximum_real, maximum_whole),
-    ARITHMETIC("minimum", CR_MINIMUM, minimum_real, minimum_whole),
-    BINARY("floor_divide", floor_divide_real, floor_divide_whole, .divides = true),
-    BINARY("remainder", remainder_real, whole_remainder, .divides = true),
-    BINARY("elementwise_pow", power_real),
-    BINARY("fmax", fmax_real, maximum_whole),
-    BINARY("fmin", fmin_real, minimum_whole),
-    COMPARISON(equal),
-    COMPARISON(not_equal),
-    COMPARISON(less_than),
-    COMPARISON(less_equal),
-    COMPARISON(greater_than),
-    COMPARISON(greater_equal),
-    BINARY("logical_and", logical_and_real, .gives_bool = true),
-    BINARY("logical_or", logical_or_real, .gives_bool = true),
-    BINARY("logical_xor", logical_xor_real, .gives_bool = true),
-    BINARY("bitwise_and", no_real, bitwise_and_whole),
-    BINARY("bitwise_or", no_real, bitwise_or_whole),
-    BINARY("bitwise_xor", no_real, bitwise_xor_whole),
-    {"where", "b t t", 1, BROADCASTING, where_infer, .reference = where_reference},
-    {"add_n", "t*", 1, 0, add_n_infer, .reference = add_n_reference},
-    {"prelu", "f f", 1, 0, prelu_infer, .reference = prelu_reference},
-    {0},
+ARITHMETIC(add, CR_ADD, add_real, add_whole);
+ARITHMETIC(subtract, CR_SUBTRACT, subtract_real, subtract_whole);
+ARITHMETIC(multiply, CR_MULTIPLY, multiply_real, multiply_whole);
+ARITHMETIC(divide, CR_DIVIDE, divide_real, whole_quotient, .divides = true);
+ARITHMETIC(maximum, CR_MAXIMUM, maximum_real, maximum_whole);
+ARITHMETIC(minimum, CR_MINIMUM, minimum_real, minimum_whole);
+BINARY(floor_divide, floor_divide_real, floor_divide_whole, .divides = true);
+BINARY(remainder, remainder_real, whole_remainder, .divides = true);
+BINARY(elementwise_pow, power_real);
+BINARY(fmax, fmax_real, maximum_whole);
+BINARY(fmin, fmin_real, minimum_whole);
+COMPARISON(equal);
+COMPARISON(not_equal);
+COMPARISON(less_than);
+COMPARISON(less_equal);
+COMPARISON(greater_than);
+COMPARISON(greater_equal);
+BINARY(logical_and, logical_and_real, .gives_bool = true);
+BINARY(logical_or, logical_or_real, .gives_bool = true);
+BINARY(logical_xor, logical_xor_real, .gives_bool = true);
+BINARY(bitwise_and, no_real, bitwise_and_whole);
+BINARY(bitwise_or, no_real, bitwise_or_whole);
+BINARY(bitwise_xor, no_real, bitwise_xor_whole);
+
+const cr_op cr_op_where = {
+    .name = "where",
+    .inputs = {{"condition", .type = CR_BOOLS}, {"x", .type = CR_ANY_TYPE}, {"y", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .elementwise = true,
+    .in_place = true,
+    .infer = where_infer,
+    .reference = where_reference,
+};
+
+const cr_op cr_op_add_n = {
+    .name = "add_n",
+    .inputs = {{"inputs", .type = CR_ANY_TYPE, .list = true}},
+    .outputs = 1,
+    .infer = add_n_infer,
+    .reference = add_n_reference,
+};
+
+const cr_op cr_op_prelu = {
+    .name = "prelu",
+    .inputs = {{"x", .type = CR_FLOAT32}, {"alpha", .type = CR_FLOAT32}},
+    .outputs = 1,
+    .infer = prelu_infer,
+    .reference = prelu_reference,
 };

@@ -113,7 +113,10 @@ static cr_status einsum_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_einsum_ops[] = {
-    {"einsum", "f*", 1, 0, einsum_infer, .reference = einsum_reference},
-    {0},
+const cr_op cr_op_einsum = {
+    .name = "einsum",
+    .inputs = {{"x", .type = CR_FLOAT32, .list = true}},
+    .outputs = 1,
+    .infer = einsum_infer,
+    .reference = einsum_reference,
 };

@@ -117,8 +117,18 @@ static cr_status matmul_run(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_product_ops[] = {
-    {"matmul", "t t", 1, 0, matmul_infer, .reference = matmul_run},
-    {"bmm", "t3 t3", 1, 0, matmul_infer, .reference = matmul_run},
-    {0},
+const cr_op cr_op_matmul = {
+    .name = "matmul",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"y", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = matmul_infer,
+    .reference = matmul_run,
+};
+
+const cr_op cr_op_bmm = {
+    .name = "bmm",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 3}, {"y", .type = CR_ANY_TYPE, .rank = 3}},
+    .outputs = 1,
+    .infer = matmul_infer,
+    .reference = matmul_run,
 };

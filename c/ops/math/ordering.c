@@ -41,7 +41,7 @@ static cr_status extreme_reference(cr_call *call)
     cr_lines lines;
     cr_shape shape;
     CR_TRY(extreme_lines(call, &lines, &shape));
-    bool largest = cr_is(call->node, "argmax");
+    bool largest = cr_is(call->node, &cr_op_argmax);
     for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
         cr_ranked best = {INT64_MIN, 0};
         for (int64_t i = 0, at = cr_line_start(lines, line); i < lines.extent; i++, at += lines.inner) {
@@ -92,10 +92,37 @@ static cr_status sort_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_ordering_ops[] = {
-    {"argmax", "t t?!:axis", 1, 0, extreme_infer, .reference = extreme_reference},
-    {"argmin", "t t?!:axis", 1, 0, extreme_infer, .reference = extreme_reference},
-    {"topk", "t t?!:k", 2, 0, sort_infer, .reference = sort_reference},
-    {"argsort", "t", 2, 0, sort_infer, .reference = sort_reference},
-    {0},
+const cr_op cr_op_argmax = {
+    .name = "argmax",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = extreme_infer,
+    .reference = extreme_reference,
+};
+
+const cr_op cr_op_argmin = {
+    .name = "argmin",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = extreme_infer,
+    .reference = extreme_reference,
+};
+
+const cr_op cr_op_topk = {
+    .name = "topk",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"k", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 2,
+    .infer = sort_infer,
+    .reference = sort_reference,
+};
+
+const cr_op cr_op_argsort = {
+    .name = "argsort",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 2,
+    .infer = sort_infer,
+    .reference = sort_reference,
 };

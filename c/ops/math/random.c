@@ -39,7 +39,7 @@ static double random_fraction(twister *t)
 
 static cr_status random_infer(cr_call *call)
 {
-    const bool whole = cr_is(call->node, "randint");
+    const bool whole = cr_is(call->node, &cr_op_randint);
     const cr_dtype dtype = cr_attributes_dtype(call->attributes, "dtype", whole ? CORACLE_INT64 : CORACLE_FLOAT32);
     CR_REQUIRE(call, whole ? cr_is_index(dtype) : cr_is_real(dtype), "it cannot make %s", cr_dtype_name(dtype));
     CR_REQUIRE(call, !whole || cr_int(call, "low", 0) < cr_int(call, "high", 0), "low must be less than high");
@@ -91,9 +91,31 @@ static cr_status randint_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_random_ops[] = {
-    {"uniform", "t!:shape t?:min t?:max", 1, CR_OP_EFFECT, random_infer, .reference = uniform_reference},
-    {"gaussian", "t!:shape", 1, CR_OP_EFFECT, random_infer, .reference = gaussian_reference},
-    {"randint", "t!:shape", 1, CR_OP_EFFECT, random_infer, .reference = randint_reference},
-    {0},
+const cr_op cr_op_uniform = {
+    .name = "uniform",
+    .inputs = {{"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
+               {"min", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
+               {"max", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    .outputs = 1,
+    .has_effect = true,
+    .infer = random_infer,
+    .reference = uniform_reference,
+};
+
+const cr_op cr_op_gaussian = {
+    .name = "gaussian",
+    .inputs = {{"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .has_effect = true,
+    .infer = random_infer,
+    .reference = gaussian_reference,
+};
+
+const cr_op cr_op_randint = {
+    .name = "randint",
+    .inputs = {{"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .has_effect = true,
+    .infer = random_infer,
+    .reference = randint_reference,
 };

@@ -36,7 +36,7 @@ static cr_status read_reduction(const cr_call *call, reduction *r)
         reduced[axis] = true;
     }
     *r = (reduction){.call = call,
-                     .kind = *(const reduction_kind *)call->node->op->variant,
+                     .kind = *(const reduction_kind *)call->node->op->rule,
                      .power = cr_real(call, "porder", 2),
                      .kept = *shape,
                      .merged = *shape,
@@ -200,26 +200,33 @@ static cr_status cumsum_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-#define REDUCTION(name, kind)                                                                                          \
-    {                                                                                                                  \
-        name, "t i?!:axis", 1, 0, reduction_infer, reduction_run, NULL, &(const reduction_kind)                        \
-        {                                                                                                              \
-            kind                                                                                                       \
-        }                                                                                                              \
+#define REDUCTION(op, kind)                                                                                            \
+    const cr_op cr_op_##op = {                                                                                         \
+        .name = #op,                                                                                                   \
+        .inputs = {{"x", .type = CR_ANY_TYPE},                                                                         \
+                   {"axis", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},        \
+        .outputs = 1,                                                                                                  \
+        .infer = reduction_infer,                                                                                      \
+        .reference = reduction_run,                                                                                    \
+        .rule = &(const reduction_kind){kind},                                                                         \
     }
 
-const cr_op cr_reduction_ops[] = {
-    REDUCTION("sum", REDUCE_SUM),
-    REDUCTION("mean", REDUCE_MEAN),
-    REDUCTION("prod", REDUCE_PRODUCT),
-    REDUCTION("max", REDUCE_MAX),
-    REDUCTION("min", REDUCE_MIN),
-    REDUCTION("amax", REDUCE_MAX),
-    REDUCTION("amin", REDUCE_MIN),
-    REDUCTION("all", REDUCE_ALL),
-    REDUCTION("any", REDUCE_ANY),
-    REDUCTION("logsumexp", REDUCE_LOGSUMEXP),
-    REDUCTION("p_norm", REDUCE_NORM),
-    {"cumsum", "t t?:axis", 1, 0, cumsum_infer, .reference = cumsum_reference},
-    {0},
+REDUCTION(sum, REDUCE_SUM);
+REDUCTION(mean, REDUCE_MEAN);
+REDUCTION(prod, REDUCE_PRODUCT);
+REDUCTION(max, REDUCE_MAX);
+REDUCTION(min, REDUCE_MIN);
+REDUCTION(amax, REDUCE_MAX);
+REDUCTION(amin, REDUCE_MIN);
+REDUCTION(all, REDUCE_ALL);
+REDUCTION(any, REDUCE_ANY);
+REDUCTION(logsumexp, REDUCE_LOGSUMEXP);
+REDUCTION(p_norm, REDUCE_NORM);
+
+const cr_op cr_op_cumsum = {
+    .name = "cumsum",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"axis", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = cumsum_infer,
+    .reference = cumsum_reference,
 };

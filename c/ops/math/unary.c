@@ -95,7 +95,7 @@ EXPRESSION(truth, x != 0)
 /* Parameters come from the inputs after x where the operator has them, else from attributes. */
 static unary_parameters read_parameters(const cr_node *node, const cr_tensor *first, const cr_tensor *second)
 {
-    const unary_rule *rule = node->op->variant;
+    const unary_rule *rule = node->op->rule;
     const cr_attributes *attributes = &node->attributes;
     return (unary_parameters){
         cr_scalar_real(first, rule->a_name ? cr_attributes_real(attributes, rule->a_name, rule->a) : rule->a),
@@ -115,7 +115,7 @@ static bool adds_bias_first(const cr_node *node)
 
 static cr_activation as_activation(const cr_node *node, unary_parameters p)
 {
-    cr_activation_kind kind = ((const unary_rule *)node->op->variant)->kernel;
+    cr_activation_kind kind = ((const unary_rule *)node->op->rule)->kernel;
     if (kind == CR_GELU && p.a != 0)
         kind = CR_GELU_TANH;
     if (kind == CR_MISH && p.a < 10) /* from there on, the threshold changes no float */
@@ -125,7 +125,7 @@ static cr_activation as_activation(const cr_node *node, unary_parameters p)
 
 static cr_status unary_infer(cr_call *call)
 {
-    const unary_rule *rule = call->node->op->variant;
+    const unary_rule *rule = call->node->op->rule;
     return cr_output(call, 0, rule->gives_bool ? CORACLE_BOOL : call->in[0]->dtype, &call->in[0]->shape);
 }
 
@@ -138,7 +138,7 @@ static cr_status real_infer(cr_call *call)
 
 static cr_status unary_reference(cr_call *call)
 {
-    const unary_rule *rule = call->node->op->variant;
+    const unary_rule *rule = call->node->op->rule;
     const cr_tensor *x = call->in[0], *out = call->out[0];
     unary_parameters p = call_parameters(call);
     if (rule->kernel == CR_LINEAR && !cr_is_real(x->dtype)) { /* exact, and with the parameters cut to integers */
@@ -184,8 +184,9 @@ static cr_status unary_optimized(cr_call *call)
 
 bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
 {
-    const cr_dtype made = cr_is(node, "cast") ? cr_attributes_dtype(&node->attributes, "dtype", CORACLE_UNKNOWN_DTYPE)
-                                              : CORACLE_UNKNOWN_DTYPE;
+    const cr_dtype made = cr_is(node, &cr_op_cast)
+                              ? cr_attributes_dtype(&node->attributes, "dtype", CORACLE_UNKNOWN_DTYPE)
+                              : CORACLE_UNKNOWN_DTYPE;
     if (made == CORACLE_BOOL)
         *rule = (cr_element_rule){1, truth_expression.source, .unary = truth_expression.function};
     else if (made == CORACLE_FLOAT32)
@@ -199,7 +200,7 @@ bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
             return false;
         parameters[i - 1] = input ? &input->constant->owned.tensor : NULL;
     }
-    const unary_rule *own = node->op->variant;
+    const unary_rule *own = node->op->rule;
     const unary_parameters p = read_parameters(node, parameters[0], parameters[1]);
     const bool squares = own->expression == &square_expression || (own->expression == &pow_expression && p.a == 2);
     *rule = (cr_element_rule){1,
@@ -217,7 +218,7 @@ bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
 bool cr_node_activation(const cr_node *node, cr_activation *activation)
 {
     cr_element_rule rule;
-    if (cr_is(node, "cast") || !cr_unary_element_rule(node, &rule))
+    if (cr_is(node, &cr_op_cast) || !cr_unary_element_rule(node, &rule))
         return false;
     *activation = rule.activation;
     return activation->kind != CR_IDENTITY;
@@ -259,78 +260,120 @@ static cr_status dropout_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-#define ELEMENTWISE (CR_OP_ELEMENTWISE | CR_OP_IN_PLACE)
-#define RECORD(name, operands, infer, ...)                                                                             \
+/* The arguments after the shape rule are those of a unary_rule. */
+#define UNARY_FIELDS(shape_rule, ...)                                                                                  \
+    .outputs = 1, .elementwise = true, .in_place = true, .infer = shape_rule, .reference = unary_reference,            \
+    .optimized = unary_optimized, .rule = &(const unary_rule)                                                          \
     {                                                                                                                  \
-        name, operands, 1, ELEMENTWISE, infer, unary_reference, unary_optimized, &(const unary_rule)                   \
-        {                                                                                                              \
-            .expression = &__VA_ARGS__                                                                                 \
-        }                                                                                                              \
+        .expression = &__VA_ARGS__                                                                                     \
     }
-#define UNARY(name, ...) RECORD(name, "t", unary_infer, __VA_ARGS__)
-#define REAL(name, ...) RECORD(name, "t", real_infer, __VA_ARGS__)
+#define UNARY(op, ...)                                                                                                 \
+    const cr_op cr_op_##op = {#op, {{"x", .type = CR_ANY_TYPE}}, UNARY_FIELDS(unary_infer, __VA_ARGS__)}
+#define REAL(op, ...)                                                                                                  \
+    const cr_op cr_op_##op = {#op, {{"x", .type = CR_ANY_TYPE}}, UNARY_FIELDS(real_infer, __VA_ARGS__)}
 
-const cr_op cr_unary_ops[] = {
-    UNARY("relu", relu_expression, .kernel = CR_RELU),
-    UNARY("relu6", clip_expression, CR_CLAMP, .b_name = "threshold", .b = 6),
-    UNARY("hardtanh", clip_expression, CR_CLAMP, "t_min", "t_max", 0, 24),
-    UNARY("leaky_relu", leaky_relu_expression, CR_LEAKY, "negative_slope", .a = 0.02),
-    UNARY("elu", elu_expression, .a_name = "alpha", .a = 1),
-    UNARY("selu", selu_expression, .a_name = "alpha", "scale", 1.6732632423543772, 1.0507009873554805),
-    UNARY("celu", celu_expression, .a_name = "alpha", .a = 1),
-    UNARY("gelu", gelu_expression, CR_GELU, "approximate"),
-    REAL("sigmoid", sigmoid_expression, CR_SIGMOID),
-    UNARY("logsigmoid", logsigmoid_expression),
-    UNARY("hardsigmoid", hardsigmoid_expression, CR_HARDSIGMOID, "slope", "offset", 0.2, 0.5),
-    UNARY("hardswish", hardswish_expression, CR_HARDSWISH),
-    UNARY("swish", silu_expression, CR_SILU),
-    UNARY("silu", silu_expression, CR_SILU),
-    UNARY("mish", mish_expression, CR_MISH, "lambda", .a = 20),
-    UNARY("softplus", softplus_expression, .a_name = "beta", "threshold", 1, 20),
-    UNARY("softsign", softsign_expression),
-    UNARY("softshrink", softshrink_expression, .a_name = "threshold", .a = 0.5),
-    UNARY("hardshrink", hardshrink_expression, .a_name = "threshold", .a = 0.5),
-    UNARY("tanh_shrink", tanh_shrink_expression),
-    UNARY("thresholded_relu", thresholded_relu_expression, .a_name = "threshold", "value", 1),
-    UNARY("stanh", stanh_expression, .a_name = "scale_a", "scale_b", 0.67, 1.7159),
-    REAL("tanh", tanh_expression, CR_TANH),
-    RECORD("scale", "t t?:scale", unary_infer, scale_expression, CR_LINEAR, .b_name = "bias", .a = 1),
-    RECORD("clip", "t t?:min t?:max", unary_infer, clip_expression, CR_CLAMP, .a = -FLT_MAX, .b = FLT_MAX),
-    RECORD("pow", "t t?:y", unary_infer, pow_expression, .a = 1),
-    UNARY("abs", abs_expression, CR_ABS),
-    UNARY("sign", sign_expression),
-    UNARY("floor", floor_expression),
-    UNARY("ceil", ceil_expression),
-    UNARY("round", round_expression, .a_name = "decimals", "half_away_from_zero"),
-    UNARY("trunc", trunc_expression),
-    UNARY("square", square_expression),
-    REAL("sqrt", sqrt_expression, CR_SQRT),
-    REAL("rsqrt", rsqrt_expression),
-    REAL("reciprocal", reciprocal_expression),
-    REAL("exp", exp_expression, CR_EXP),
-    REAL("expm1", expm1_expression),
-    REAL("log", log_expression),
-    REAL("log2", log2_expression),
-    REAL("log10", log10_expression),
-    REAL("log1p", log1p_expression),
-    REAL("erf", erf_expression),
-    REAL("sin", sin_expression),
-    REAL("cos", cos_expression),
-    REAL("tan", tan_expression),
-    REAL("asin", asin_expression),
-    REAL("acos", acos_expression),
-    REAL("atan", atan_expression),
-    REAL("sinh", sinh_expression),
-    REAL("cosh", cosh_expression),
-    UNARY("isnan", isnan_expression, .gives_bool = true),
-    UNARY("isinf", isinf_expression, .gives_bool = true),
-    UNARY("isfinite", isfinite_expression, .gives_bool = true),
-    UNARY("logical_not", logical_not_expression, .gives_bool = true),
-    {"bitwise_not", "t", 1, ELEMENTWISE, cr_infer_same, .reference = bitwise_not_reference},
-    {"cast", "t", 1, ELEMENTWISE, cast_infer, .reference = cast_reference},
-    {"dropout", "r - t?:p", 1, ELEMENTWISE, cr_infer_same, .reference = dropout_reference},
-    {0},
+UNARY(relu, relu_expression, .kernel = CR_RELU);
+UNARY(relu6, clip_expression, CR_CLAMP, .b_name = "threshold", .b = 6);
+UNARY(hardtanh, clip_expression, CR_CLAMP, "t_min", "t_max", 0, 24);
+UNARY(leaky_relu, leaky_relu_expression, CR_LEAKY, "negative_slope", .a = 0.02);
+UNARY(elu, elu_expression, .a_name = "alpha", .a = 1);
+UNARY(selu, selu_expression, .a_name = "alpha", "scale", 1.6732632423543772, 1.0507009873554805);
+UNARY(celu, celu_expression, .a_name = "alpha", .a = 1);
+UNARY(gelu, gelu_expression, CR_GELU, "approximate");
+REAL(sigmoid, sigmoid_expression, CR_SIGMOID);
+UNARY(logsigmoid, logsigmoid_expression);
+UNARY(hardsigmoid, hardsigmoid_expression, CR_HARDSIGMOID, "slope", "offset", 0.2, 0.5);
+UNARY(hardswish, hardswish_expression, CR_HARDSWISH);
+UNARY(swish, silu_expression, CR_SILU);
+UNARY(silu, silu_expression, CR_SILU);
+UNARY(mish, mish_expression, CR_MISH, "lambda", .a = 20);
+UNARY(softplus, softplus_expression, .a_name = "beta", "threshold", 1, 20);
+UNARY(softsign, softsign_expression);
+UNARY(softshrink, softshrink_expression, .a_name = "threshold", .a = 0.5);
+UNARY(hardshrink, hardshrink_expression, .a_name = "threshold", .a = 0.5);
+UNARY(tanh_shrink, tanh_shrink_expression);
+UNARY(thresholded_relu, thresholded_relu_expression, .a_name = "threshold", "value", 1);
+UNARY(stanh, stanh_expression, .a_name = "scale_a", "scale_b", 0.67, 1.7159);
+REAL(tanh, tanh_expression, CR_TANH);
+
+const cr_op cr_op_scale = {
+    .name = "scale",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"scale", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    UNARY_FIELDS(unary_infer, scale_expression, CR_LINEAR, .b_name = "bias", .a = 1),
 };
 
-#undef ELEMENTWISE
-#undef RECORD
+const cr_op cr_op_clip = {
+    .name = "clip",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"min", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
+               {"max", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    UNARY_FIELDS(unary_infer, clip_expression, CR_CLAMP, .a = -FLT_MAX, .b = FLT_MAX),
+};
+
+const cr_op cr_op_pow = {
+    .name = "pow",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"y", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    UNARY_FIELDS(unary_infer, pow_expression, .a = 1),
+};
+
+UNARY(abs, abs_expression, CR_ABS);
+UNARY(sign, sign_expression);
+UNARY(floor, floor_expression);
+UNARY(ceil, ceil_expression);
+UNARY(round, round_expression, .a_name = "decimals", "half_away_from_zero");
+UNARY(trunc, trunc_expression);
+UNARY(square, square_expression);
+REAL(sqrt, sqrt_expression, CR_SQRT);
+REAL(rsqrt, rsqrt_expression);
+REAL(reciprocal, reciprocal_expression);
+REAL(exp, exp_expression, CR_EXP);
+REAL(expm1, expm1_expression);
+REAL(log, log_expression);
+REAL(log2, log2_expression);
+REAL(log10, log10_expression);
+REAL(log1p, log1p_expression);
+REAL(erf, erf_expression);
+REAL(sin, sin_expression);
+REAL(cos, cos_expression);
+REAL(tan, tan_expression);
+REAL(asin, asin_expression);
+REAL(acos, acos_expression);
+REAL(atan, atan_expression);
+REAL(sinh, sinh_expression);
+REAL(cosh, cosh_expression);
+UNARY(isnan, isnan_expression, .gives_bool = true);
+UNARY(isinf, isinf_expression, .gives_bool = true);
+UNARY(isfinite, isfinite_expression, .gives_bool = true);
+UNARY(logical_not, logical_not_expression, .gives_bool = true);
+
+const cr_op cr_op_bitwise_not = {
+    .name = "bitwise_not",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .elementwise = true,
+    .in_place = true,
+    .infer = cr_infer_same,
+    .reference = bitwise_not_reference,
+};
+
+const cr_op cr_op_cast = {
+    .name = "cast",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .elementwise = true,
+    .in_place = true,
+    .infer = cast_infer,
+    .reference = cast_reference,
+};
+
+const cr_op cr_op_dropout = {
+    .name = "dropout",
+    .inputs = {{"x", .type = CR_REALS},
+               {"seed_tensor", .type = CR_IGNORED},
+               {"p", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    .outputs = 1,
+    .elementwise = true,
+    .in_place = true,
+    .infer = cr_infer_same,
+    .reference = dropout_reference,
+};

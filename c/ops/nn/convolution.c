@@ -3,7 +3,7 @@
 
 static bool is_transposed(const cr_call *call)
 {
-    return call->node->op->variant != NULL;
+    return cr_is(call->node, &cr_op_conv2d_transpose) || cr_is(call->node, &cr_op_depthwise_conv2d_transpose);
 }
 
 static cr_status transposed_size(const cr_call *call, cr_convolution *conv)
@@ -122,12 +122,38 @@ static cr_status convolution_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_convolution_ops[] = {
-    {"conv2d", "f4 f4", 1, 0, convolution_infer, .reference = convolution_reference},
-    {"depthwise_conv2d", "f4 f4", 1, 0, convolution_infer, .reference = convolution_reference},
-    {"conv2d_transpose", "f4 f4 i?!:output_size", 1, 0, convolution_infer, convolution_reference,
-     .variant = "transposed"},
-    {"depthwise_conv2d_transpose", "f4 f4 i?!:output_size", 1, 0, convolution_infer, convolution_reference,
-     .variant = "transposed"},
-    {0},
+const cr_op cr_op_conv2d = {
+    .name = "conv2d",
+    .inputs = {{"input", .type = CR_FLOAT32, .rank = 4}, {"filter", .type = CR_FLOAT32, .rank = 4}},
+    .outputs = 1,
+    .infer = convolution_infer,
+    .reference = convolution_reference,
+};
+
+const cr_op cr_op_depthwise_conv2d = {
+    .name = "depthwise_conv2d",
+    .inputs = {{"input", .type = CR_FLOAT32, .rank = 4}, {"filter", .type = CR_FLOAT32, .rank = 4}},
+    .outputs = 1,
+    .infer = convolution_infer,
+    .reference = convolution_reference,
+};
+
+const cr_op cr_op_conv2d_transpose = {
+    .name = "conv2d_transpose",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},
+               {"filter", .type = CR_FLOAT32, .rank = 4},
+               {"output_size", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = convolution_infer,
+    .reference = convolution_reference,
+};
+
+const cr_op cr_op_depthwise_conv2d_transpose = {
+    .name = "depthwise_conv2d_transpose",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},
+               {"filter", .type = CR_FLOAT32, .rank = 4},
+               {"output_size", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = convolution_infer,
+    .reference = convolution_reference,
 };

@@ -191,7 +191,8 @@ static cr_status softmax_reference(cr_call *call)
             total += exp(softmax_exponent(x, i, largest));
         for (int64_t i = first; i < end; i += lines.inner) {
             double exponent = softmax_exponent(x, i, largest);
-            cr_set_real(call->out[0], i, call->node->op->variant ? exponent - log(total) : exp(exponent) / total);
+            cr_set_real(call->out[0], i,
+                        cr_is(call->node, &cr_op_log_softmax) ? exponent - log(total) : exp(exponent) / total);
         }
     }
     return CORACLE_OK;
@@ -224,12 +225,66 @@ static cr_status softmax_optimized(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_normalization_ops[] = {
-    {"batch_norm", "f f? f? f? f?", 1, CR_OP_IN_PLACE, per_channel_infer, .reference = batch_norm_reference},
-    {"group_norm", "f f? f?", 1, 0, per_channel_infer, .reference = group_norm_reference},
-    {"instance_norm", "f f? f?", 1, 0, per_channel_infer, .reference = group_norm_reference},
-    {"layer_norm", "f f? f?", 1, 0, layer_norm_infer, layer_norm_reference, .optimized = layer_norm_optimized},
-    {"softmax", "r", 1, CR_OP_IN_PLACE, softmax_infer, softmax_reference, .optimized = softmax_optimized},
-    {"log_softmax", "r", 1, CR_OP_IN_PLACE, softmax_infer, softmax_reference, .variant = "logarithm"},
-    {0},
+const cr_op cr_op_batch_norm = {
+    .name = "batch_norm",
+    .inputs = {{"x", .type = CR_FLOAT32},
+               {"mean", .type = CR_FLOAT32, .optional = true},
+               {"variance", .type = CR_FLOAT32, .optional = true},
+               {"scale", .type = CR_FLOAT32, .optional = true},
+               {"bias", .type = CR_FLOAT32, .optional = true}},
+    .outputs = 1,
+    .in_place = true,
+    .trains_in_place = true,
+    .infer = per_channel_infer,
+    .reference = batch_norm_reference,
+};
+
+const cr_op cr_op_group_norm = {
+    .name = "group_norm",
+    .inputs = {{"x", .type = CR_FLOAT32},
+               {"scale", .type = CR_FLOAT32, .optional = true},
+               {"bias", .type = CR_FLOAT32, .optional = true}},
+    .outputs = 1,
+    .infer = per_channel_infer,
+    .reference = group_norm_reference,
+};
+
+const cr_op cr_op_instance_norm = {
+    .name = "instance_norm",
+    .inputs = {{"x", .type = CR_FLOAT32},
+               {"scale", .type = CR_FLOAT32, .optional = true},
+               {"bias", .type = CR_FLOAT32, .optional = true}},
+    .outputs = 1,
+    .infer = per_channel_infer,
+    .reference = group_norm_reference,
+};
+
+const cr_op cr_op_layer_norm = {
+    .name = "layer_norm",
+    .inputs = {{"x", .type = CR_FLOAT32},
+               {"scale", .type = CR_FLOAT32, .optional = true},
+               {"bias", .type = CR_FLOAT32, .optional = true}},
+    .outputs = 1,
+    .infer = layer_norm_infer,
+    .reference = layer_norm_reference,
+    .optimized = layer_norm_optimized,
+};
+
+const cr_op cr_op_softmax = {
+    .name = "softmax",
+    .inputs = {{"x", .type = CR_REALS}},
+    .outputs = 1,
+    .in_place = true,
+    .infer = softmax_infer,
+    .reference = softmax_reference,
+    .optimized = softmax_optimized,
+};
+
+const cr_op cr_op_log_softmax = {
+    .name = "log_softmax",
+    .inputs = {{"x", .type = CR_REALS}},
+    .outputs = 1,
+    .in_place = true,
+    .infer = softmax_infer,
+    .reference = softmax_reference,
 };

@@ -141,10 +141,25 @@ static cr_status pool_optimized(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_pooling_ops[] = {
-    {"pool2d", "f4 i!:kernel_size", 1, CR_OP_PITCHED, pool_infer, pool_reference, .optimized = pool_optimized},
-    /* The index, its second output, is not computed. */
-    {"max_pool2d_with_index", "f4 i!:kernel_size", 1, CR_OP_PITCHED, pool_infer, pool_reference,
-     .optimized = pool_optimized},
-    {0},
+const cr_op cr_op_pool2d = {
+    .name = "pool2d",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},
+               {"kernel_size", .type = CR_INDICES, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .any_pitch = true,
+    .infer = pool_infer,
+    .reference = pool_reference,
+    .optimized = pool_optimized,
+};
+
+/* The index, its second output, is not computed. */
+const cr_op cr_op_max_pool2d_with_index = {
+    .name = "max_pool2d_with_index",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},
+               {"kernel_size", .type = CR_INDICES, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .any_pitch = true,
+    .infer = pool_infer,
+    .reference = pool_reference,
+    .optimized = pool_optimized,
 };

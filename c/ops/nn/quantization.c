@@ -16,7 +16,7 @@ static bool has_scales(const cr_call *call)
 
 static cr_status scale_lines(const cr_call *call, cr_lines *lines)
 {
-    const quantizer *q = call->node->op->variant;
+    const quantizer *q = call->node->op->rule;
     const cr_tensor *x = call->in[0];
     int64_t axis = q->default_axis < 0 ? -1 : cr_int(call, "quant_axis", q->default_axis);
     if (call->in_count > 2 && call->in[2]) /* a weight's scales and an activation's, applied to their product */
@@ -60,7 +60,7 @@ static float channel_scale(const cr_call *call, cr_lines lines, int64_t channel)
 
 static cr_status quantizer_reference(cr_call *call)
 {
-    const quantizer *q = call->node->op->variant;
+    const quantizer *q = call->node->op->rule;
     cr_lines lines;
     CR_TRY(scale_lines(call, &lines));
     int64_t round_type = cr_int(call, "round_type", !q->rounds_to_even);
@@ -87,25 +87,94 @@ static cr_status quantizer_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-#define QUANTIZER(name, operands, outputs, ...)                                                                        \
+#define QUANTIZER(...)                                                                                                 \
+    .trains_in_place = true, .infer = quantizer_infer, .reference = quantizer_reference, .rule = &(const quantizer)    \
     {                                                                                                                  \
-        name, operands, outputs, 0, quantizer_infer, quantizer_reference, NULL, &(const quantizer)                     \
-        {                                                                                                              \
-            __VA_ARGS__                                                                                                \
-        }                                                                                                              \
+        __VA_ARGS__                                                                                                    \
     }
 
-const cr_op cr_quantization_ops[] = {
-    QUANTIZER("quantize_linear", "t r - - -", 1, .quantizes = true, .rounds_to_even = true),
-    QUANTIZER("dequantize_linear", "t r - - -", 1, .dequantizes = true),
-    QUANTIZER("fake_quantize_abs_max", "f", 2, .quantizes = true, .default_axis = -1),
-    QUANTIZER("fake_quantize_moving_average_abs_max", "f r - -", 2, .quantizes = true, .default_axis = -1),
-    QUANTIZER("fake_channel_wise_quantize_abs_max", "f r?", 2, .quantizes = true),
-    QUANTIZER("fake_dequantize_max_abs", "t r", 1, .dequantizes = true, .default_axis = -1),
-    QUANTIZER("fake_channel_wise_dequantize_max_abs", "t r r?", 1, .dequantizes = true),
-    QUANTIZER("fake_quantize_dequantize_abs_max", "f", 2, .quantizes = true, .dequantizes = true, .default_axis = -1),
-    QUANTIZER("fake_quantize_dequantize_moving_average_abs_max", "f r - -", 2, .quantizes = true, .dequantizes = true,
-              .default_axis = -1),
-    QUANTIZER("fake_channel_wise_quantize_dequantize_abs_max", "f", 2, .quantizes = true, .dequantizes = true),
-    {0},
+const cr_op cr_op_quantize_linear = {
+    .name = "quantize_linear",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"scale", .type = CR_REALS},
+               {"zero_point", .type = CR_IGNORED},
+               {"in_accum", .type = CR_IGNORED},
+               {"in_state", .type = CR_IGNORED}},
+    .outputs = 1,
+    QUANTIZER(.quantizes = true, .rounds_to_even = true),
+};
+
+const cr_op cr_op_dequantize_linear = {
+    .name = "dequantize_linear",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"scale", .type = CR_REALS},
+               {"zero_point", .type = CR_IGNORED},
+               {"in_accum", .type = CR_IGNORED},
+               {"in_state", .type = CR_IGNORED}},
+    .outputs = 1,
+    QUANTIZER(.dequantizes = true),
+};
+
+const cr_op cr_op_fake_quantize_abs_max = {
+    .name = "fake_quantize_abs_max",
+    .inputs = {{"x", .type = CR_FLOAT32}},
+    .outputs = 2,
+    QUANTIZER(.quantizes = true, .default_axis = -1),
+};
+
+const cr_op cr_op_fake_quantize_moving_average_abs_max = {
+    .name = "fake_quantize_moving_average_abs_max",
+    .inputs = {{"x", .type = CR_FLOAT32},
+               {"in_scale", .type = CR_REALS},
+               {"in_accum", .type = CR_IGNORED},
+               {"in_state", .type = CR_IGNORED}},
+    .outputs = 2,
+    QUANTIZER(.quantizes = true, .default_axis = -1),
+};
+
+const cr_op cr_op_fake_channel_wise_quantize_abs_max = {
+    .name = "fake_channel_wise_quantize_abs_max",
+    .inputs = {{"x", .type = CR_FLOAT32}, {"stored_scales", .type = CR_REALS, .optional = true}},
+    .outputs = 2,
+    QUANTIZER(.quantizes = true),
+};
+
+const cr_op cr_op_fake_dequantize_max_abs = {
+    .name = "fake_dequantize_max_abs",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"scale", .type = CR_REALS}},
+    .outputs = 1,
+    QUANTIZER(.dequantizes = true, .default_axis = -1),
+};
+
+const cr_op cr_op_fake_channel_wise_dequantize_max_abs = {
+    .name = "fake_channel_wise_dequantize_max_abs",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"scale", .type = CR_REALS},
+               {"second_scale", .type = CR_REALS, .optional = true}},
+    .outputs = 1,
+    QUANTIZER(.dequantizes = true),
+};
+
+const cr_op cr_op_fake_quantize_dequantize_abs_max = {
+    .name = "fake_quantize_dequantize_abs_max",
+    .inputs = {{"x", .type = CR_FLOAT32}},
+    .outputs = 2,
+    QUANTIZER(.quantizes = true, .dequantizes = true, .default_axis = -1),
+};
+
+const cr_op cr_op_fake_quantize_dequantize_moving_average_abs_max = {
+    .name = "fake_quantize_dequantize_moving_average_abs_max",
+    .inputs = {{"x", .type = CR_FLOAT32},
+               {"in_scale", .type = CR_REALS},
+               {"in_accum", .type = CR_IGNORED},
+               {"in_state", .type = CR_IGNORED}},
+    .outputs = 2,
+    QUANTIZER(.quantizes = true, .dequantizes = true, .default_axis = -1),
+};
+
+const cr_op cr_op_fake_channel_wise_quantize_dequantize_abs_max = {
+    .name = "fake_channel_wise_quantize_dequantize_abs_max",
+    .inputs = {{"x", .type = CR_FLOAT32}},
+    .outputs = 2,
+    QUANTIZER(.quantizes = true, .dequantizes = true),
 };

@@ -8,7 +8,7 @@ cr_status cr_read_resizing(const cr_call *call, cr_resizing *r)
     const cr_tensor *size = call->in[1], *scale = call->in[call->in_count - 1];
     const int listed = call->in[2] ? call->in_count - 3 : 0;
     *r = (cr_resizing){.in = cr_map_of(call->in[0], cr_channels_last(call->attributes)),
-                       .method = *(const resize_method *)call->node->op->variant,
+                       .method = *(const resize_method *)call->node->op->rule,
                        .align_corners = cr_flag(call, "align_corners", true)};
     r->half_pixel = !r->align_corners && (r->method == RESIZE_BICUBIC ||
                                           (r->method == RESIZE_BILINEAR && cr_int(call, "align_mode", 1) == 0));
@@ -165,17 +165,21 @@ static cr_status resize_optimized(cr_call *call)
     return CORACLE_OK;
 }
 
-#define RESIZE(name, method, fast)                                                                                     \
-    {                                                                                                                  \
-        name, "f4 t?! t*?! t?!:scale", 1, CR_OP_PITCHED, resize_infer, resize_reference, fast, &(const resize_method)  \
-        {                                                                                                              \
-            method                                                                                                     \
-        }                                                                                                              \
+#define RESIZE(op, method, optimized_version)                                                                          \
+    const cr_op cr_op_##op = {                                                                                         \
+        .name = #op,                                                                                                   \
+        .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},                                                               \
+                   {"out_size", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true},                          \
+                   {"size_tensor", .type = CR_ANY_TYPE, .optional = true, .list = true, .sizes_output = true},         \
+                   {"scale", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},      \
+        .outputs = 1,                                                                                                  \
+        .any_pitch = true,                                                                                             \
+        .infer = resize_infer,                                                                                         \
+        .reference = resize_reference,                                                                                 \
+        .optimized = optimized_version,                                                                                \
+        .rule = &(const resize_method){method},                                                                        \
     }
 
-const cr_op cr_resize_ops[] = {
-    RESIZE("nearest_interp", RESIZE_NEAREST, resize_optimized),
-    RESIZE("bilinear_interp", RESIZE_BILINEAR, resize_optimized),
-    RESIZE("bicubic_interp", RESIZE_BICUBIC, resize_reference),
-    {0},
-};
+RESIZE(nearest_interp, RESIZE_NEAREST, resize_optimized);
+RESIZE(bilinear_interp, RESIZE_BILINEAR, resize_optimized);
+RESIZE(bicubic_interp, RESIZE_BICUBIC, resize_reference);

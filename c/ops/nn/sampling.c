@@ -241,9 +241,31 @@ static cr_status deformable_conv_run(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_sampling_ops[] = {
-    {"grid_sample", "f4 f4", 1, 0, grid_sample_infer, .reference = grid_sample_reference},
-    {"roi_align", "f4 f2 i?", 1, 0, roi_align_infer, .reference = roi_align_reference},
-    {"deformable_conv", "f4 f4 f4 f4?", 1, 0, deformable_conv_infer, .reference = deformable_conv_run},
-    {0},
+const cr_op cr_op_grid_sample = {
+    .name = "grid_sample",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4}, {"grid", .type = CR_FLOAT32, .rank = 4}},
+    .outputs = 1,
+    .infer = grid_sample_infer,
+    .reference = grid_sample_reference,
+};
+
+const cr_op cr_op_roi_align = {
+    .name = "roi_align",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},
+               {"boxes", .type = CR_FLOAT32, .rank = 2},
+               {"boxes_num", .type = CR_INDICES, .optional = true}},
+    .outputs = 1,
+    .infer = roi_align_infer,
+    .reference = roi_align_reference,
+};
+
+const cr_op cr_op_deformable_conv = {
+    .name = "deformable_conv",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},
+               {"offset", .type = CR_FLOAT32, .rank = 4},
+               {"filter", .type = CR_FLOAT32, .rank = 4},
+               {"mask", .type = CR_FLOAT32, .rank = 4, .optional = true}},
+    .outputs = 1,
+    .infer = deformable_conv_infer,
+    .reference = deformable_conv_run,
 };

@@ -146,7 +146,14 @@ static cr_status rnn_run(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_recurrent_ops[] = {
-    {"rnn", "f3 f* i? -", CR_ANY_OUTPUTS, 0, rnn_infer, .reference = rnn_run},
-    {0},
+const cr_op cr_op_rnn = {
+    .name = "rnn",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 3},
+               {"states_and_weights", .type = CR_FLOAT32, .list = true},
+               {"sequence_length", .type = CR_INDICES, .optional = true},
+               {"dropout_state_in", .type = CR_IGNORED}},
+    .outputs = CR_ANY_OUTPUTS,
+    .trains_in_place = true,
+    .infer = rnn_infer,
+    .reference = rnn_run,
 };

@@ -25,7 +25,7 @@ static cr_status read_gate(const cr_call *call, const char *name, cr_gate fallba
 static cr_status read_stepper(const cr_call *call, stepper *s)
 {
     *s = (stepper){.call = call,
-                   .is_lstm = cr_is(call->node, "lstm"),
+                   .is_lstm = cr_is(call->node, &cr_op_lstm),
                    .width = call->in[STEP_WEIGHTS]->shape.dims[0],
                    .origin_mode = cr_flag(call, "origin_mode", false)};
     s->peepholes = s->is_lstm && cr_flag(call, "use_peepholes", true);
@@ -233,10 +233,48 @@ static cr_status crf_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_sequence_ops[] = {
-    {"lstm", "f2 f2 f f? f?", 2, CR_OP_INTERNAL, stepper_infer, .reference = stepper_run},
-    {"gru", "f2 f2 f? f?", 1, CR_OP_INTERNAL, stepper_infer, .reference = stepper_run},
-    {"sequence_pool", "f", 1, CR_OP_INTERNAL, sequence_pool_infer, .reference = sequence_pool_reference},
-    {"crf_decoding", "f f2 i? i?", 1, CR_OP_INTERNAL, crf_infer, .reference = crf_reference},
-    {0},
+const cr_op cr_op_lstm = {
+    .name = "lstm",
+    .inputs = {{"input", .type = CR_FLOAT32, .rank = 2},
+               {"weight", .type = CR_FLOAT32, .rank = 2},
+               {"bias", .type = CR_FLOAT32},
+               {"h0", .type = CR_FLOAT32, .optional = true},
+               {"c0", .type = CR_FLOAT32, .optional = true}},
+    .outputs = 2,
+    .internal = true,
+    .infer = stepper_infer,
+    .reference = stepper_run,
+};
+
+const cr_op cr_op_gru = {
+    .name = "gru",
+    .inputs = {{"input", .type = CR_FLOAT32, .rank = 2},
+               {"weight", .type = CR_FLOAT32, .rank = 2},
+               {"bias", .type = CR_FLOAT32, .optional = true},
+               {"h0", .type = CR_FLOAT32, .optional = true}},
+    .outputs = 1,
+    .internal = true,
+    .infer = stepper_infer,
+    .reference = stepper_run,
+};
+
+const cr_op cr_op_sequence_pool = {
+    .name = "sequence_pool",
+    .inputs = {{"x", .type = CR_FLOAT32}},
+    .outputs = 1,
+    .internal = true,
+    .infer = sequence_pool_infer,
+    .reference = sequence_pool_reference,
+};
+
+const cr_op cr_op_crf_decoding = {
+    .name = "crf_decoding",
+    .inputs = {{"emission", .type = CR_FLOAT32},
+               {"transition", .type = CR_FLOAT32, .rank = 2},
+               {"label", .type = CR_INDICES, .optional = true},
+               {"length", .type = CR_INDICES, .optional = true}},
+    .outputs = 1,
+    .internal = true,
+    .infer = crf_infer,
+    .reference = crf_reference,
 };

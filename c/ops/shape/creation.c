@@ -25,10 +25,11 @@ static cr_status int_array_infer(cr_call *call)
     return output_of_type(call, CORACLE_INT64, &CR_SHAPE(cr_attributes_list(call->attributes, "value")->count));
 }
 
-/* The variant names the attribute that holds the elements, or one to repeat. */
+/* The attribute holds the elements, or one to repeat. */
 static cr_status literal_reference(cr_call *call)
 {
-    const cr_attribute *values = cr_attributes_list(call->attributes, call->node->op->variant);
+    const cr_attribute *values =
+        cr_attributes_list(call->attributes, cr_is(call->node, &cr_op_assign_value) ? "values" : "value");
     const cr_tensor *out = call->out[0];
     CR_REQUIRE(call, values->count == 1 || values->count == out->count,
                "it has %" PRId64 " values for %" PRId64 " elements", values->count, out->count);
@@ -73,7 +74,7 @@ static cr_status full_like_infer(cr_call *call)
 
 static cr_status fill_reference(cr_call *call)
 {
-    const cr_tensor *value = call->in[cr_is(call->node, "full_like")];
+    const cr_tensor *value = call->in[cr_is(call->node, &cr_op_full_like)];
     CR_REQUIRE(call, value->count == 1, "the value must be one number");
     cr_convert_element(call->out[0], 0, value, 0);
     cr_repeat_first(call->out[0]);
@@ -192,7 +193,7 @@ static cr_status triangle_reference(cr_call *call)
     CR_REQUIRE(call, x->shape.rank >= 2, "the input must have rank 2 or more");
     int64_t rows = x->shape.dims[x->shape.rank - 2], columns = cr_last_dim(x);
     int64_t diagonal = cr_clamp(cr_int(call, "diagonal", 0), -rows, columns);
-    bool lower = cr_is(call->node, "tril");
+    bool lower = cr_is(call->node, &cr_op_tril);
     cr_fill(out, 0);
     for (int64_t row = 0; row < x->count / columns; row++) {
         int64_t edge = cr_clamp(row % rows + diagonal + lower, 0, columns), first = row * columns + (lower ? 0 : edge);
@@ -203,7 +204,7 @@ static cr_status triangle_reference(cr_call *call)
 
 static cr_status shape_infer(cr_call *call)
 {
-    return cr_output(call, 0, cr_is(call->node, "shape") ? CORACLE_INT32 : CORACLE_INT64,
+    return cr_output(call, 0, cr_is(call->node, &cr_op_shape) ? CORACLE_INT32 : CORACLE_INT64,
                      &CR_SHAPE(call->in[0]->shape.rank));
 }
 
@@ -230,22 +231,135 @@ static cr_status numel_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_creation_ops[] = {
-    {"full", "", 1, 0, literal_infer, literal_reference, .variant = "value"},
-    {"full_int_array", "", 1, 0, int_array_infer, literal_reference, .variant = "value"},
-    {"assign_value", "-", 1, 0, literal_infer, literal_reference, .variant = "values"},
-    {"full_batch_size_like", "t#", 1, 0, batch_size_like_infer, literal_reference, .variant = "value"},
-    {"full_with_tensor", "t:value t!:shape", 1, 0, full_with_tensor_infer, .reference = fill_reference},
-    {"full_like", "t# t:value", 1, 0, full_like_infer, .reference = fill_reference},
-    {"arange", "t! t! t!", 1, 0, arange_infer, .reference = arange_reference},
-    {"linspace", "t t t!", 1, 0, linspace_infer, .reference = linspace_reference},
-    {"eye", "t!:num_rows t?!:num_columns", 1, 0, eye_infer, .reference = eye_reference},
-    {"meshgrid", "t*", CR_ANY_OUTPUTS, 0, meshgrid_infer, .reference = meshgrid_reference},
-    {"one_hot", "i t!:num_classes", 1, 0, one_hot_infer, .reference = one_hot_reference},
-    {"tril", "t", 1, 0, cr_infer_same, .reference = triangle_reference},
-    {"triu", "t", 1, 0, cr_infer_same, .reference = triangle_reference},
-    {"shape", "t#", 1, 0, shape_infer, .reference = shape_reference},
-    {"shape64", "t#", 1, 0, shape_infer, .reference = shape_reference},
-    {"numel", "t#", 1, 0, numel_infer, .reference = numel_reference},
-    {0},
+const cr_op cr_op_full = {
+    .name = "full",
+    .outputs = 1,
+    .infer = literal_infer,
+    .reference = literal_reference,
+};
+
+const cr_op cr_op_full_int_array = {
+    .name = "full_int_array",
+    .outputs = 1,
+    .infer = int_array_infer,
+    .reference = literal_reference,
+};
+
+const cr_op cr_op_assign_value = {
+    .name = "assign_value",
+    .inputs = {{"output", .type = CR_IGNORED}},
+    .outputs = 1,
+    .infer = literal_infer,
+    .reference = literal_reference,
+};
+
+const cr_op cr_op_full_batch_size_like = {
+    .name = "full_batch_size_like",
+    .inputs = {{"input", .type = CR_ANY_TYPE, .shape_only = true}},
+    .outputs = 1,
+    .infer = batch_size_like_infer,
+    .reference = literal_reference,
+};
+
+const cr_op cr_op_full_with_tensor = {
+    .name = "full_with_tensor",
+    .inputs = {{"value", .type = CR_ANY_TYPE, .or_attribute = true},
+               {"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = full_with_tensor_infer,
+    .reference = fill_reference,
+};
+
+const cr_op cr_op_full_like = {
+    .name = "full_like",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .shape_only = true}, {"value", .type = CR_ANY_TYPE, .or_attribute = true}},
+    .outputs = 1,
+    .infer = full_like_infer,
+    .reference = fill_reference,
+};
+
+const cr_op cr_op_arange = {
+    .name = "arange",
+    .inputs = {{"start", .type = CR_ANY_TYPE, .sizes_output = true},
+               {"end", .type = CR_ANY_TYPE, .sizes_output = true},
+               {"step", .type = CR_ANY_TYPE, .sizes_output = true}},
+    .outputs = 1,
+    .infer = arange_infer,
+    .reference = arange_reference,
+};
+
+const cr_op cr_op_linspace = {
+    .name = "linspace",
+    .inputs = {{"start", .type = CR_ANY_TYPE},
+               {"stop", .type = CR_ANY_TYPE},
+               {"number", .type = CR_ANY_TYPE, .sizes_output = true}},
+    .outputs = 1,
+    .infer = linspace_infer,
+    .reference = linspace_reference,
+};
+
+const cr_op cr_op_eye = {
+    .name = "eye",
+    .inputs = {{"num_rows", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
+               {"num_columns", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = eye_infer,
+    .reference = eye_reference,
+};
+
+const cr_op cr_op_meshgrid = {
+    .name = "meshgrid",
+    .inputs = {{"inputs", .type = CR_ANY_TYPE, .list = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .infer = meshgrid_infer,
+    .reference = meshgrid_reference,
+};
+
+const cr_op cr_op_one_hot = {
+    .name = "one_hot",
+    .inputs = {{"x", .type = CR_INDICES},
+               {"num_classes", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = one_hot_infer,
+    .reference = one_hot_reference,
+};
+
+const cr_op cr_op_tril = {
+    .name = "tril",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = triangle_reference,
+};
+
+const cr_op cr_op_triu = {
+    .name = "triu",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = triangle_reference,
+};
+
+const cr_op cr_op_shape = {
+    .name = "shape",
+    .inputs = {{"input", .type = CR_ANY_TYPE, .shape_only = true}},
+    .outputs = 1,
+    .infer = shape_infer,
+    .reference = shape_reference,
+};
+
+const cr_op cr_op_shape64 = {
+    .name = "shape64",
+    .inputs = {{"input", .type = CR_ANY_TYPE, .shape_only = true}},
+    .outputs = 1,
+    .infer = shape_infer,
+    .reference = shape_reference,
+};
+
+const cr_op cr_op_numel = {
+    .name = "numel",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .shape_only = true}},
+    .outputs = 1,
+    .infer = numel_infer,
+    .reference = numel_reference,
 };

@@ -358,19 +358,111 @@ static cr_status masked_select_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_indexing_ops[] = {
-    {"gather", "t i t?!:axis", 1, 0, gather_infer, .reference = gather_reference},
-    {"index_select", "t i t?!:axis", 1, 0, gather_infer, .reference = gather_reference},
-    {"repeat_interleave", "t t?!:axis", 1, 0, repeat_interleave_infer, .reference = repeat_interleave_reference},
-    {"embedding", "i t2", 1, 0, embedding_infer, .reference = embedding_reference},
-    {"gather_nd", "t i", 1, 0, gather_nd_infer, .reference = gather_nd_reference},
-    {"take_along_axis", "t i", 1, 0, take_along_axis_infer, .reference = along_axis_reference},
-    {"index_sample", "t2 i2", 1, 0, take_along_axis_infer, .reference = along_axis_reference},
-    {"put_along_axis", "t i t", 1, 0, cr_infer_same, .reference = along_axis_reference},
-    {"scatter", "t i t", 1, 0, cr_infer_same, .reference = scatter_reference},
-    {"scatter_nd_add", "t i t", 1, 0, cr_infer_same, .reference = scatter_nd_add_reference},
-    {"index_put", "t t* t", 1, 0, cr_infer_same, .reference = index_put_reference},
-    {"nonzero", "t", 1, 0, .reference = nonzero_reference},
-    {"masked_select", "t b", 1, 0, .reference = masked_select_reference},
-    {0},
+const cr_op cr_op_gather = {
+    .name = "gather",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"index", .type = CR_INDICES},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = gather_infer,
+    .reference = gather_reference,
+};
+
+const cr_op cr_op_index_select = {
+    .name = "index_select",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"index", .type = CR_INDICES},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = gather_infer,
+    .reference = gather_reference,
+};
+
+const cr_op cr_op_repeat_interleave = {
+    .name = "repeat_interleave",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = repeat_interleave_infer,
+    .reference = repeat_interleave_reference,
+};
+
+const cr_op cr_op_embedding = {
+    .name = "embedding",
+    .inputs = {{"x", .type = CR_INDICES}, {"weight", .type = CR_ANY_TYPE, .rank = 2}},
+    .outputs = 1,
+    .infer = embedding_infer,
+    .reference = embedding_reference,
+};
+
+const cr_op cr_op_gather_nd = {
+    .name = "gather_nd",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"index", .type = CR_INDICES}},
+    .outputs = 1,
+    .infer = gather_nd_infer,
+    .reference = gather_nd_reference,
+};
+
+const cr_op cr_op_take_along_axis = {
+    .name = "take_along_axis",
+    .inputs = {{"arr", .type = CR_ANY_TYPE}, {"indices", .type = CR_INDICES}},
+    .outputs = 1,
+    .infer = take_along_axis_infer,
+    .reference = along_axis_reference,
+};
+
+const cr_op cr_op_index_sample = {
+    .name = "index_sample",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 2}, {"index", .type = CR_INDICES, .rank = 2}},
+    .outputs = 1,
+    .infer = take_along_axis_infer,
+    .reference = along_axis_reference,
+};
+
+const cr_op cr_op_put_along_axis = {
+    .name = "put_along_axis",
+    .inputs = {{"arr", .type = CR_ANY_TYPE}, {"indices", .type = CR_INDICES}, {"values", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = along_axis_reference,
+};
+
+const cr_op cr_op_scatter = {
+    .name = "scatter",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"index", .type = CR_INDICES}, {"updates", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = scatter_reference,
+};
+
+const cr_op cr_op_scatter_nd_add = {
+    .name = "scatter_nd_add",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"index", .type = CR_INDICES}, {"updates", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = scatter_nd_add_reference,
+};
+
+const cr_op cr_op_index_put = {
+    .name = "index_put",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"indices", .type = CR_ANY_TYPE, .list = true},
+               {"value", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = index_put_reference,
+};
+
+const cr_op cr_op_nonzero = {
+    .name = "nonzero",
+    .inputs = {{"condition", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .reference = nonzero_reference,
+};
+
+const cr_op cr_op_masked_select = {
+    .name = "masked_select",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"mask", .type = CR_BOOLS}},
+    .outputs = 1,
+    .reference = masked_select_reference,
 };

@@ -92,6 +92,11 @@ static cr_status split_axis(const cr_call *call, int *axis)
     return cr_axis(call, cr_scalar_int(call->in[call->in_count - 1], 0), call->in[0]->shape.rank, axis);
 }
 
+static bool drops_split_axis(const cr_call *call)
+{
+    return cr_is(call->node, &cr_op_unbind) || cr_is(call->node, &cr_op_unstack);
+}
+
 /* Without sections the parts are equal, and one section of -1 takes what the others leave. */
 static cr_status split_infer(cr_call *call)
 {
@@ -107,7 +112,7 @@ static cr_status split_infer(cr_call *call)
         cr_shape shape = call->in[0]->shape;
         int64_t section = sections ? cr_get_int(sections, i) : extent / call->out_count;
         total = cr_size_add(total, shape.dims[axis] = section == -1 ? extent - given : section);
-        if (call->node->op->variant) { /* unbind */
+        if (drops_split_axis(call)) {
             CR_REQUIRE(call, section == 1, "the axis must have one element for each of %d outputs", call->out_count);
             cr_shape_remove(&shape, axis);
         }
@@ -124,7 +129,7 @@ static cr_status split_reference(cr_call *call)
     cr_view from = cr_view_of(call->in[0]);
     cr_shape shape = call->in[0]->shape;
     for (int i = 0; i < call->out_count; i++) {
-        shape.dims[axis] = call->node->op->variant ? 1 : call->out[i]->shape.dims[axis];
+        shape.dims[axis] = drops_split_axis(call) ? 1 : call->out[i]->shape.dims[axis];
         cr_view to = cr_view_dense(&shape);
         cr_copy_view(call->out[i], &to, call->in[0], &from, &shape);
         from.offset += shape.dims[axis] * from.strides[axis];
@@ -132,13 +137,67 @@ static cr_status split_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_joining_ops[] = {
-    {"concat", "t* t?!:axis", 1, CR_OP_PITCHED, concat_infer, concat_run, .optimized = concat_run},
-    {"stack", "t*", 1, 0, stack_infer, .reference = stack_reference},
-    {"int_list", "t*", 1, CR_OP_INTERNAL, int_list_infer, .reference = int_list_reference},
-    {"split", "t t?!:sections t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, .reference = split_reference},
-    {"split_with_num", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, .reference = split_reference},
-    {"unbind", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_reference, .variant = "drops the axis"},
-    {"unstack", "t t?!:axis", CR_ANY_OUTPUTS, 0, split_infer, split_reference, .variant = "drops the axis"},
-    {0},
+const cr_op cr_op_concat = {
+    .name = "concat",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .list = true},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .any_pitch = true,
+    .infer = concat_infer,
+    .reference = concat_run,
+    .optimized = concat_run,
+};
+
+const cr_op cr_op_stack = {
+    .name = "stack",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .list = true}},
+    .outputs = 1,
+    .infer = stack_infer,
+    .reference = stack_reference,
+};
+
+const cr_op cr_op_int_list = {
+    .name = "int_list",
+    .inputs = {{"sizes", .type = CR_ANY_TYPE, .list = true}},
+    .outputs = 1,
+    .internal = true,
+    .infer = int_list_infer,
+    .reference = int_list_reference,
+};
+
+const cr_op cr_op_split = {
+    .name = "split",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"sections", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .infer = split_infer,
+    .reference = split_reference,
+};
+
+const cr_op cr_op_split_with_num = {
+    .name = "split_with_num",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .infer = split_infer,
+    .reference = split_reference,
+};
+
+const cr_op cr_op_unbind = {
+    .name = "unbind",
+    .inputs = {{"input", .type = CR_ANY_TYPE},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .infer = split_infer,
+    .reference = split_reference,
+};
+
+const cr_op cr_op_unstack = {
+    .name = "unstack",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .infer = split_infer,
+    .reference = split_reference,
 };

@@ -11,7 +11,7 @@ typedef struct {
 static cr_status read_padding(const cr_call *call, padding *pad)
 {
     const cr_shape *in = &call->in[0]->shape;
-    bool spatial = cr_is(call->node, "pad3d");
+    bool spatial = cr_is(call->node, &cr_op_pad3d);
     int mode, axes = spatial ? in->rank - 2 : in->rank,
               first = !spatial                             ? 0
                       : cr_channels_last(call->attributes) ? 1
@@ -82,13 +82,24 @@ static cr_status pad_reference(cr_call *call)
     CR_REQUIRE(call, pad.out.rank > 0, "a scalar cannot be padded");
     if (pad.mode == PAD_CONSTANT)
         cr_fill(call->out[0],
-                cr_is(call->node, "pad") ? cr_scalar_real(call->in[1], 0) : cr_real(call, "pad_value", 0));
+                cr_is(call->node, &cr_op_pad) ? cr_scalar_real(call->in[1], 0) : cr_real(call, "pad_value", 0));
     pad_axis(call, &pad, 0, 0, 0);
     return CORACLE_OK;
 }
 
-const cr_op cr_padding_ops[] = {
-    {"pad", "t t?:pad_value", 1, 0, pad_infer, .reference = pad_reference},
-    {"pad3d", "t5 t!:paddings", 1, 0, pad_infer, .reference = pad_reference},
-    {0},
+const cr_op cr_op_pad = {
+    .name = "pad",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"pad_value", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = pad_infer,
+    .reference = pad_reference,
+};
+
+const cr_op cr_op_pad3d = {
+    .name = "pad3d",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 5},
+               {"paddings", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = pad_infer,
+    .reference = pad_reference,
 };

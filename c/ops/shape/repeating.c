@@ -127,12 +127,53 @@ static cr_status roll_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_repeating_ops[] = {
-    {"expand", "t t!:shape", 1, 0, expand_infer, .reference = expand_reference},
-    {"expand_as", "t t?# t?!:target_shape", 1, 0, expand_infer, .reference = expand_reference},
-    {"broadcast_tensors", "t*", CR_ANY_OUTPUTS, 0, broadcast_tensors_infer, .reference = expand_reference},
-    {"tile", "t t!:repeat_times", 1, 0, tile_infer, .reference = tile_reference},
-    {"flip", "t", 1, 0, cr_infer_same, .reference = flip_reference},
-    {"roll", "t t:shifts", 1, 0, cr_infer_same, .reference = roll_reference},
-    {0},
+const cr_op cr_op_expand = {
+    .name = "expand",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = expand_infer,
+    .reference = expand_reference,
+};
+
+const cr_op cr_op_expand_as = {
+    .name = "expand_as",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"y", .type = CR_ANY_TYPE, .optional = true, .shape_only = true},
+               {"target_shape", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = expand_infer,
+    .reference = expand_reference,
+};
+
+const cr_op cr_op_broadcast_tensors = {
+    .name = "broadcast_tensors",
+    .inputs = {{"input", .type = CR_ANY_TYPE, .list = true}},
+    .outputs = CR_ANY_OUTPUTS,
+    .infer = broadcast_tensors_infer,
+    .reference = expand_reference,
+};
+
+const cr_op cr_op_tile = {
+    .name = "tile",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"repeat_times", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = tile_infer,
+    .reference = tile_reference,
+};
+
+const cr_op cr_op_flip = {
+    .name = "flip",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = flip_reference,
+};
+
+const cr_op cr_op_roll = {
+    .name = "roll",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"shifts", .type = CR_ANY_TYPE, .or_attribute = true}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = roll_reference,
 };

@@ -103,12 +103,53 @@ static cr_status unsqueeze_infer(cr_call *call)
     return cr_output(call, 0, call->in[0]->dtype, &shape);
 }
 
-const cr_op cr_reshape_ops[] = {
-    {"reshape", "t t!:shape", 1, CR_OP_VIEW, .infer = reshape_infer},
-    {"flatten", "t", 1, CR_OP_VIEW, .infer = flatten_infer},
-    {"squeeze", "t i?!:axis", 1, CR_OP_VIEW, .infer = squeeze_infer},
-    {"unsqueeze", "t i?!:axis", 1, CR_OP_VIEW, .infer = unsqueeze_infer},
-    {"assign", "x", 1, CR_OP_VIEW, .infer = cr_infer_same},
-    {"as_matrix", "t", 1, CR_OP_VIEW | CR_OP_INTERNAL, .infer = as_matrix_infer},
-    {0},
+const cr_op cr_op_reshape = {
+    .name = "reshape",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .view = true,
+    .infer = reshape_infer,
+};
+
+const cr_op cr_op_flatten = {
+    .name = "flatten",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .view = true,
+    .infer = flatten_infer,
+};
+
+const cr_op cr_op_squeeze = {
+    .name = "squeeze",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"axis", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .view = true,
+    .infer = squeeze_infer,
+};
+
+const cr_op cr_op_unsqueeze = {
+    .name = "unsqueeze",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"axis", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .view = true,
+    .infer = unsqueeze_infer,
+};
+
+const cr_op cr_op_assign = {
+    .name = "assign",
+    .inputs = {{"x", .type = CR_TENSOR_OR_ARRAY}},
+    .outputs = 1,
+    .view = true,
+    .infer = cr_infer_same,
+};
+
+const cr_op cr_op_as_matrix = {
+    .name = "as_matrix",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .view = true,
+    .internal = true,
+    .infer = as_matrix_infer,
 };

@@ -94,7 +94,7 @@ static cr_status literal_values(cr_call *call, cr_tensor *values)
 static cr_status set_value_reference(cr_call *call)
 {
     const cr_tensor *out = call->out[0];
-    bool has_tensor = cr_is(call->node, "set_value_with_tensor");
+    bool has_tensor = cr_is(call->node, &cr_op_set_value_with_tensor);
     cr_tensor_part part;
     cr_tensor values = {0};
     cr_ints added;
@@ -124,10 +124,46 @@ static cr_status set_value_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_slicing_ops[] = {
-    {"slice", "t t!:starts t!:ends", 1, 0, slice_infer, .reference = slice_reference},
-    {"strided_slice", "t t!:starts t!:ends t!:strides", 1, 0, slice_infer, .reference = slice_reference},
-    {"set_value", "t t?:starts t?:ends t?:steps", 1, 0, cr_infer_same, .reference = set_value_reference},
-    {"set_value_with_tensor", "t t t?:starts t?:ends t?:steps", 1, 0, cr_infer_same, .reference = set_value_reference},
-    {0},
+const cr_op cr_op_slice = {
+    .name = "slice",
+    .inputs = {{"input", .type = CR_ANY_TYPE},
+               {"starts", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
+               {"ends", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = slice_infer,
+    .reference = slice_reference,
+};
+
+const cr_op cr_op_strided_slice = {
+    .name = "strided_slice",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"starts", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
+               {"ends", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
+               {"strides", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = slice_infer,
+    .reference = slice_reference,
+};
+
+const cr_op cr_op_set_value = {
+    .name = "set_value",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"starts", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
+               {"ends", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
+               {"steps", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = set_value_reference,
+};
+
+const cr_op cr_op_set_value_with_tensor = {
+    .name = "set_value_with_tensor",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"values", .type = CR_ANY_TYPE},
+               {"starts", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
+               {"ends", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
+               {"steps", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = set_value_reference,
 };

@@ -98,15 +98,18 @@ typedef struct {
 
 static cr_status read_shuffle(const cr_call *call, shuffle *s)
 {
-    const int64_t *dims = call->in[0]->shape.dims, n = dims[0], f = cr_int(call, call->node->op->variant, 1);
+    const char *factor_name = cr_is(call->node, &cr_op_pixel_shuffle)     ? "upscale_factor"
+                              : cr_is(call->node, &cr_op_pixel_unshuffle) ? "downscale_factor"
+                                                                          : "groups";
+    const int64_t *dims = call->in[0]->shape.dims, n = dims[0], f = cr_int(call, factor_name, 1);
     bool last = cr_channels_last(call->attributes);
     int64_t c = dims[last ? 3 : 1], h = dims[last ? 1 : 2], w = dims[last ? 2 : 3];
-    CR_REQUIRE(call, f >= 1 && f < 1 << 10, "%s must be from 1 to 1023", (const char *)call->node->op->variant);
-    if (cr_is(call->node, "pixel_shuffle")) {
+    CR_REQUIRE(call, f >= 1 && f < 1 << 10, "%s must be from 1 to 1023", factor_name);
+    if (cr_is(call->node, &cr_op_pixel_shuffle)) {
         c /= f * f;
         *s = last ? (shuffle){CR_SHAPE(n, h, w, c, f, f), CR_SHAPE(n, h * f, w * f, c), "014253"}
                   : (shuffle){CR_SHAPE(n, c, f, f, h, w), CR_SHAPE(n, c, h * f, w * f), "014253"};
-    } else if (cr_is(call->node, "pixel_unshuffle")) {
+    } else if (cr_is(call->node, &cr_op_pixel_unshuffle)) {
         h /= f, w /= f;
         *s = last ? (shuffle){CR_SHAPE(n, h, f, w, f, c), CR_SHAPE(n, h, w, c * f * f), "013524"}
                   : (shuffle){CR_SHAPE(n, c, h, f, w, f), CR_SHAPE(n, c * f * f, h, w), "013524"};
@@ -115,7 +118,7 @@ static cr_status read_shuffle(const cr_call *call, shuffle *s)
                   : (shuffle){CR_SHAPE(n, f, c / f, h, w), call->in[0]->shape, "02134"};
     }
     CR_REQUIRE(call, cr_shape_product(&s->split, 0, s->split.rank) == call->in[0]->count,
-               "%s does not divide the input", (const char *)call->node->op->variant);
+               "%s does not divide the input", factor_name);
     return CORACLE_OK;
 }
 
@@ -141,10 +144,35 @@ static cr_status shuffle_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-const cr_op cr_transposing_ops[] = {
-    {"transpose", "t", 1, 0, transpose_infer, transpose_reference, .optimized = transpose_optimized},
-    {"pixel_shuffle", "t4", 1, 0, shuffle_infer, shuffle_reference, .variant = "upscale_factor"},
-    {"pixel_unshuffle", "t4", 1, 0, shuffle_infer, shuffle_reference, .variant = "downscale_factor"},
-    {"channel_shuffle", "t4", 1, 0, shuffle_infer, shuffle_reference, .variant = "groups"},
-    {0},
+const cr_op cr_op_transpose = {
+    .name = "transpose",
+    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .infer = transpose_infer,
+    .reference = transpose_reference,
+    .optimized = transpose_optimized,
+};
+
+const cr_op cr_op_pixel_shuffle = {
+    .name = "pixel_shuffle",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 4}},
+    .outputs = 1,
+    .infer = shuffle_infer,
+    .reference = shuffle_reference,
+};
+
+const cr_op cr_op_pixel_unshuffle = {
+    .name = "pixel_unshuffle",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 4}},
+    .outputs = 1,
+    .infer = shuffle_infer,
+    .reference = shuffle_reference,
+};
+
+const cr_op cr_op_channel_shuffle = {
+    .name = "channel_shuffle",
+    .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 4}},
+    .outputs = 1,
+    .infer = shuffle_infer,
+    .reference = shuffle_reference,
 };
