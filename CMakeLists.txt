@@ -40,7 +40,7 @@ function(coracle_objects name)
   target_compile_definitions(${name} PUBLIC _GNU_SOURCE PRIVATE PADDLE_DLL_INFERENCE)
 endfunction()
 
-coracle_objects(coracle_engine base tensor buffer graph kernels ops plugin load partition backends passes exec image ocr
+coracle_objects(coracle_engine base tensor buffer graph kernels ops plugin fused load partition backends passes exec image ocr
   api/native api/plugin)
 target_compile_definitions(coracle_engine PRIVATE CORACLE_BUILDING_SHARED)
 coracle_objects(coracle_compat api/common)

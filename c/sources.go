@@ -6,5 +6,5 @@ package sources
 
 import "embed"
 
-//go:embed api backends base buffer exec graph image include kernels load ocr ops partition passes plugin tensor
+//go:embed api backends base buffer exec fused graph image include kernels load ocr ops partition passes plugin tensor
 var _ embed.FS

@@ -17,6 +17,19 @@
 #define CR_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #endif
 
+enum { CR_CACHE_LINE = 64 };
+
+/* From `first` up to, and not including, `end`. */
+typedef struct {
+    int64_t first, end;
+} cr_range;
+
+/* Part `part` of [0, count), cut into `parts` that are as equal as can be. */
+static inline cr_range cr_share(int64_t count, int64_t part, int64_t parts)
+{
+    return (cr_range){count * part / parts, count * (part + 1) / parts};
+}
+
 /* For a >= 0 and b > 0. */
 static inline int64_t cr_ceil_div(int64_t a, int64_t b)
 {

@@ -1,7 +1,7 @@
 /* Plans a segment for the shapes that enter it: applies the shape rules, and gives each value a place in the arena. */
 #include "exec/session.h"
 
-#include "backends/cpu/layers.h"
+#include "fused/fused_conv.h"
 
 static bool plan_is_current(const coracle_session *session, const cr_segment *segment, const cr_plan *plan)
 {
@@ -99,7 +99,7 @@ static bool overwrite_input(planner *p, int index)
     const cr_node *node = call->node;
     const cr_value_facts *facts = facts_about(session, node->outputs[0]);
     cr_tensor *out = call->out[0];
-    int only = cr_is(node, &cr_op_layers) ? cr_chain_overwritable_input(node->fused) : -1;
+    int only = cr_is(node, &cr_op_fused_conv) ? cr_fused_conv_overwritable_input(node->fused) : -1;
     for (int i = 0; i < call->in_count; i++) {
         const cr_placement *input = node->inputs[i] ? &session->placements[node->inputs[i]->id] : NULL;
         bool usable = (node->op->in_place || i == only) && input && input->slot && !input->embedded &&

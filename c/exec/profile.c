@@ -1,7 +1,8 @@
 /* What each step costs, and what the machine could do at best. */
 #include "exec/session.h"
 
-#include "backends/cpu/layers.h"
+#include "fused/fused_conv.h"
+#include "plugin/custom.h"
 
 void cr_profile_record(coracle_session *session, int step, double seconds)
 {
@@ -29,8 +30,8 @@ void cr_profile_record(coracle_session *session, int step, double seconds)
 
 void cr_describe_node(const cr_node *node, char *text, size_t capacity)
 {
-    if (cr_is(node, &cr_op_layers))
-        cr_chain_describe(node->fused, text, capacity);
+    if (cr_is(node, &cr_op_fused_conv))
+        cr_fused_conv_describe(node->fused, text, capacity);
     else if (cr_is(node, &cr_op_custom))
         cr_append(text, capacity, "%s (registered kernel)", node->written_name);
     else

@@ -1,6 +1,7 @@
 /* A session's life, and the way of inputs into a run and of outputs out of it. */
 #include "exec/session.h"
 
+#include "backends/cpu/cpu.h"
 #include "base/cpu.h"
 
 #include <stdlib.h>
@@ -13,7 +14,8 @@ static void bind_call(coracle_session *session, cr_call *call, const cr_node *no
                       CR_NEW(&session->arena, const cr_tensor *, node->input_count),
                       CR_NEW(&session->arena, cr_tensor *, node->output_count),
                       node->input_count,
-                      .out_count = node->output_count};
+                      .out_count = node->output_count,
+                      .compute = session->context.kernels ? cr_cpu_version(node->op) : NULL};
     for (int i = 0; i < node->input_count; i++)
         call->in[i] = node->inputs[i] ? &session->tensors[node->inputs[i]->id].tensor : NULL;
     for (int i = 0; i < node->output_count; i++)

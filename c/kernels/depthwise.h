@@ -1,4 +1,12 @@
-/* Depthwise convolution. Neighbouring pixels are computed together, so that each input is loaded once per kernel row.
+/* Depthwise convolution, with vectors along the channels.
+ *
+ * A block is eight neighbouring output pixels, whose sums stay in registers. For each kernel row its taps are loaded
+ * once, and then each input column once, to be added to every pixel that it lies under:
+ *
+ *     input columns   0 1 2 3 4 5 6 7 8 9        That is 10 loads for 24 FMAs with three taps, where one
+ *     pixel 0         a b c                      pixel at a time would need a load for each.
+ *     pixel 1           a b c
+ *     pixel 7                       a b c
  */
 
 #define DEPTHWISE_PIXELS(width) (REGISTERS == 16 && (width) == 9 ? 6 : 8)
@@ -62,13 +70,16 @@ INLINE void depthwise_row(const cr_depthwise *task, int width, int stride)
 {
     const int pixels = DEPTHWISE_PIXELS(width), columns = (pixels - 1) * stride + width;
     for (ptrdiff_t first = 0; first < task->pixels; first += pixels) {
-        ptrdiff_t count = CR_MIN(task->pixels - first, pixels), left = task->first_column + first * stride;
-        ptrdiff_t from = cr_clamp(-left, 0, columns),
-                  to = cr_clamp(task->in_width - left, 0, (count - 1) * stride + width);
-        if (from == 0 && to == columns)
+        const ptrdiff_t count = CR_MIN(task->pixels - first, pixels), left = task->first_column + first * stride;
+        const ptrdiff_t columns_needed = (count - 1) * stride + width;
+        const ptrdiff_t first_inside = cr_clamp(-left, 0, columns);
+        const ptrdiff_t end_inside = cr_clamp(task->in_width - left, 0, columns_needed);
+        if (first_inside == 0 && end_inside == columns) {
             depthwise_block(task, first, count, 0, width, stride, false);
-        else
-            depthwise_block(task, first, count, ((1u << to) - 1) >> from << from, width, stride, true);
+        } else {
+            const uint32_t present = ((1u << end_inside) - 1) & ~((1u << first_inside) - 1);
+            depthwise_block(task, first, count, present, width, stride, true);
+        }
     }
 }
 

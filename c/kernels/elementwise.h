@@ -23,9 +23,9 @@ static void activate(float *out, const float *in, ptrdiff_t count, cr_activation
     }
 }
 
-/* `pixelwise` with an activation that is cheap. `plain` promises that there is no activation, scale or shift. */
+/* `pixelwise` with an activation that is cheap. `sum_only` promises that there is no activation, scale or shift. */
 INLINE void pixelwise_cheap(float *out, ptrdiff_t out_pitch, const float *in, ptrdiff_t in_pitch, ptrdiff_t pixels,
-                            ptrdiff_t channels, const float *gate, cr_epilogue epilogue, bool plain)
+                            ptrdiff_t channels, const float *gate, cr_epilogue epilogue, bool sum_only)
 {
     for (ptrdiff_t p = 0; p < pixels; p++, out += out_pitch, in += in_pitch) {
         const float *residual = epilogue.residual ? epilogue.residual + p * epilogue.residual_pitch : NULL;
@@ -35,11 +35,11 @@ INLINE void pixelwise_cheap(float *out, ptrdiff_t out_pitch, const float *in, pt
                 x *= v_load_n(gate + c, n);
             if (epilogue.bias)
                 x += v_load(epilogue.bias + c);
-            if (residual && (plain || !epilogue.residual_last))
+            if (residual && (sum_only || !epilogue.residual_last))
                 x += v_load_n(residual + c, n);
-            if (!plain)
+            if (!sum_only)
                 finish_tile(&x, 1, 1, &epilogue, c);
-            if (residual && !plain && epilogue.residual_last)
+            if (residual && !sum_only && epilogue.residual_last)
                 x += v_load_n(residual + c, n);
             v_store_n(out + c, x, n);
         });
@@ -53,7 +53,7 @@ static void pixelwise(float *out, ptrdiff_t out_pitch, const float *in, ptrdiff_
         pixelwise_cheap(out, out_pitch, in, in_pitch, pixels, channels, gate, *epilogue, true);
         return;
     }
-    if (epilogue->activation.kind <= CR_LAST_CHEAP_ACTIVATION) {
+    if (cr_is_cheap(epilogue->activation)) {
         pixelwise_cheap(out, out_pitch, in, in_pitch, pixels, channels, gate, *epilogue, false);
         return;
     }
@@ -132,7 +132,7 @@ static void run_tiles(const cr_tile_instruction *instructions, int count, ptrdif
         break;
 #define TILE_ARITHMETIC(operation)                                                                                     \
     case operation:                                                                                                    \
-        if (i->what == CR_TILE_LEFT) {                                                                                 \
+        if (i->opcode == CR_TILE_LEFT) {                                                                               \
             EACH_IN_TILE(tile[v] = v_arithmetic(operation, tile[v], v_load(operand + v * apart)));                     \
         } else {                                                                                                       \
             EACH_IN_TILE(tile[v] = v_arithmetic(operation, v_load(operand + v * apart), tile[v]));                     \
@@ -141,19 +141,19 @@ static void run_tiles(const cr_tile_instruction *instructions, int count, ptrdif
     vec tile[8] = {0};
     for (ptrdiff_t at = 0; at < length; at += 8 * LANES) {
         for (const cr_tile_instruction *i = instructions; i < instructions + count; i++) {
-            float *operand = i->step ? i->operand + at : i->operand;
-            const ptrdiff_t apart = i->step * LANES;
+            float *operand = i->stride ? i->operand + at : i->operand;
+            const ptrdiff_t apart = i->stride * LANES;
             /* The processor's own prefetching waits for loads, which a long activation holds up. */
             UNROLL
             for (int line = 0; line < 8 * LANES; line += 16)
-                fetch_ahead(operand, 384 + line);
-            if (i->what == CR_TILE_ACTIVATE) {
+                prefetch_floats(operand, 384 + line);
+            if (i->opcode == CR_TILE_ACTIVATE) {
                 switch (i->activation.kind) {
                     EACH_ACTIVATION(TILE_ACTIVATION)
                 }
-            } else if (i->what == CR_TILE_LOAD) {
+            } else if (i->opcode == CR_TILE_LOAD) {
                 EACH_IN_TILE(tile[v] = v_load(operand + v * apart));
-            } else if (i->what == CR_TILE_STORE) {
+            } else if (i->opcode == CR_TILE_STORE) {
                 EACH_IN_TILE(v_store(operand + v * LANES, tile[v]));
             } else {
                 switch (i->arithmetic) {

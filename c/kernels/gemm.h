@@ -1,4 +1,16 @@
-/* The matrix product behind dense convolution, matmul, Winograd and attention, and the packing of its weights.
+/* The float32 GEMM of gemm_table.h.
+ *
+ * A tile is the sums of a few pixels for one panel's channels, and stays in registers for the whole depth. For each k
+ * the kernel loads the panel's vectors once, broadcasts one input of each pixel, and does an FMA for every pair:
+ *
+ *                          w0   w1     <- row k of the panel
+ *        pixel 0, input k  s00  s01
+ *        pixel 1, input k  s10  s11    With 16 registers: 6 x 2 sums, 2 weights and 1 input.
+ *              ...         ...  ...    With 32: 6 x 4 sums.
+ *
+ * From the outside in, the loops are: slices of the depth, panels, tiles of pixels, spans, k. So a panel stays in L1
+ * while the pixels pass it, and the caller gives few enough pixels for those to stay in L2.
+ *
  * Every output adds its products in the same order whatever tile it falls in, so splitting work changes no bits. */
 
 /* Pixels of the tile for a panel of 1 to 4 vectors: as many as leave registers for the weights and one input. */
@@ -13,26 +25,30 @@
 #endif
 #define MOST_TILE_PIXELS 8
 
-/* Longer products are cut into slices, so that a panel's slice stays in L1 while the pixels pass. AVX-512's wide
+/* A greater depth is cut into slices, so that a panel's slice stays in L1 while the pixels pass. AVX-512's wide
  * panels come from L2 whatever the depth, so there fewer passes over the sums are worth more. */
 enum { SLICE_DEPTH = LANES == 16 ? 1024 : 384 };
+
+static const cr_gemm_table float32_gemm;
 
 /* One panel of weights, or a slice of one, with everything moved on to its first channel. */
 typedef struct {
     const ptrdiff_t *span_offsets_end;
-    ptrdiff_t first_k, depth; /* of each run */
-    uintptr_t fetch_stride;
+    ptrdiff_t first_k, depth; /* of each span */
+    uintptr_t prefetch_stride;
     cr_epilogue epilogue;
     const float *const *inputs;
     const ptrdiff_t *span_offsets;
     ptrdiff_t pixels, channels;
     const float *weights;
-    uintptr_t fetch; /* fetched a step at a time while this panel is in use */
+    uintptr_t prefetch; /* the next address; it moves on once for every four k */
     float *out;
-    ptrdiff_t out_pitch, out_lead; /* the last is how far ahead in a row its lines are fetched */
+    ptrdiff_t out_pitch;
+    ptrdiff_t out_lead; /* how far ahead in a pixel its output is prefetched */
 } gemm_panel;
 
-INLINE void gemm_step(vec *sums, const float *const *inputs, ptrdiff_t k, const float *weights, int pixels, int vectors)
+INLINE void gemm_one_k(vec *sums, const float *const *inputs, ptrdiff_t k, const float *weights, int pixels,
+                       int vectors)
 {
     vec w[LAST_PANEL_VECTORS];
     UNROLL
@@ -51,12 +67,12 @@ INLINE void gemm_step(vec *sums, const float *const *inputs, ptrdiff_t k, const 
 #include "kernels/gemm_avx2.h"
 #endif
 
-/* The tile's bias and products. */
-INLINE void gemm_products(gemm_panel *panel, vec *sums, const float *const *inputs, int pixels, int vectors)
+/* Starts the tile's sums from the bias, and adds every product. */
+INLINE void gemm_sums(gemm_panel *panel, vec *sums, const float *const *inputs, int pixels, int vectors)
 {
 #ifdef TILE_LOOP
     if (vectors > 1) {
-        gemm_products_avx2(panel, sums, inputs, pixels, vectors);
+        gemm_sums_avx2(panel, sums, inputs, pixels, vectors);
         return;
     }
 #endif
@@ -65,31 +81,31 @@ INLINE void gemm_products(gemm_panel *panel, vec *sums, const float *const *inpu
     for (int i = 0; i < pixels * vectors; i++)
         sums[i] = v_load(panel->epilogue.bias + i % vectors * LANES);
     const float *weights = panel->weights;
-    const ptrdiff_t *run = panel->span_offsets;
-    uintptr_t fetch = panel->fetch;
+    const ptrdiff_t *span = panel->span_offsets;
+    uintptr_t prefetch = panel->prefetch;
     do {
-        ptrdiff_t k = *run + panel->first_k;
+        ptrdiff_t k = *span + panel->first_k;
         for (const ptrdiff_t end = k + (panel->depth & -4); k != end; k += 4, weights += 4 * width) {
-            __builtin_prefetch((const void *)fetch, 0, 2);
-            fetch += panel->fetch_stride;
+            __builtin_prefetch((const void *)prefetch, 0, 2);
+            prefetch += panel->prefetch_stride;
             UNROLL
             for (int i = 0; i < 4; i++)
-                gemm_step(sums, inputs, k + i, weights + i * width, pixels, vectors);
-            OPAQUE(k, weights, fetch);
+                gemm_one_k(sums, inputs, k + i, weights + i * width, pixels, vectors);
+            OPAQUE(k, weights, prefetch);
         }
         if (panel->depth & 3) {
-            __builtin_prefetch((const void *)fetch, 0, 2);
-            fetch += panel->fetch_stride;
+            __builtin_prefetch((const void *)prefetch, 0, 2);
+            prefetch += panel->prefetch_stride;
         }
         for (const ptrdiff_t end = k + (panel->depth & 3); k != end; k++, weights += width) {
-            gemm_step(sums, inputs, k, weights, pixels, vectors);
-            OPAQUE(k, weights, fetch);
+            gemm_one_k(sums, inputs, k, weights, pixels, vectors);
+            OPAQUE(k, weights, prefetch);
         }
-    } while (++run != panel->span_offsets_end);
-    panel->fetch = fetch;
+    } while (++span != panel->span_offsets_end);
+    panel->prefetch = prefetch;
 }
 
-INLINE void fetch_pixels(const float *pixel, ptrdiff_t pitch, int count)
+INLINE void prefetch_pixels(const float *pixel, ptrdiff_t pitch, int count)
 {
     UNROLL
     for (int p = 0; p < count; p++) {
@@ -110,11 +126,11 @@ INLINE void gemm_tile(gemm_panel *panel, ptrdiff_t first, int pixels, int vector
     for (int p = 0; p < pixels; p++)
         inputs[p] = panel->inputs[first + (p < count ? p : 0)];
     if (!ragged) { /* they are needed only at the end, by when they can have arrived */
-        fetch_pixels(panel->out + first * panel->out_pitch + panel->out_lead, panel->out_pitch, pixels);
+        prefetch_pixels(panel->out + first * panel->out_pitch + panel->out_lead, panel->out_pitch, pixels);
         if (epilogue->residual)
-            fetch_pixels(epilogue->residual + first * epilogue->residual_pitch, epilogue->residual_pitch, pixels);
+            prefetch_pixels(epilogue->residual + first * epilogue->residual_pitch, epilogue->residual_pitch, pixels);
     }
-    gemm_products(panel, sums, inputs, pixels, vectors);
+    gemm_sums(panel, sums, inputs, pixels, vectors);
 
     const ptrdiff_t last_lanes = ragged ? panel->channels - (width - LANES) : LANES;
     if (epilogue->residual) {
@@ -137,18 +153,21 @@ INLINE void gemm_tile(gemm_panel *panel, ptrdiff_t first, int pixels, int vector
     }
 }
 
+/* Takes all the pixels past one panel: whole tiles first, and then ragged ones. */
 INLINE void gemm_sweep(gemm_panel *panel, int vectors)
 {
-    const int full = TILE_PIXELS(vectors), ragged = vectors == 1 ? 8 : 4;
+    const int full_tile = TILE_PIXELS(vectors), ragged_tile = vectors == 1 ? 8 : 4;
     const ptrdiff_t pixels = panel->pixels;
     /* A remainder of one or two pixels would wait on the FMA's latency, so it shares with the last full tile. */
-    ptrdiff_t first = 0, whole = full == 6 && pixels > 6 && (pixels - 1) % 6 < 2 ? pixels - 6 : pixels;
+    const bool short_remainder = full_tile == 6 && pixels > 6 && (pixels % 6 == 1 || pixels % 6 == 2);
+    ptrdiff_t in_full_tiles = short_remainder ? pixels - 6 : pixels;
     if (panel->channels < (ptrdiff_t)vectors * LANES)
-        whole = 0;
-    for (; first + full <= whole; first += full)
-        gemm_tile(panel, first, full, vectors, false);
-    for (; first < pixels; first += ragged)
-        gemm_tile(panel, first, ragged, vectors, true);
+        in_full_tiles = 0;
+    ptrdiff_t first = 0;
+    for (; first + full_tile <= in_full_tiles; first += full_tile)
+        gemm_tile(panel, first, full_tile, vectors, false);
+    for (; first < pixels; first += ragged_tile)
+        gemm_tile(panel, first, ragged_tile, vectors, true);
 }
 
 /* One function for each width, so that each has the registers to itself. */
@@ -169,7 +188,7 @@ static void (*const gemm_sweeps[])(gemm_panel *) = {gemm_sweep_1, gemm_sweep_2, 
 
 enum { ROW_VECTORS = 8 };
 
-/* A lone pixel takes several panels at once, or each sum would wait for its own last step. `apart` is from one panel's
+/* A lone pixel takes several panels at once, or each sum would wait for its own last FMA. `apart` is from one panel's
  * weights to the next's. */
 static __attribute__((noinline)) void gemm_row(const gemm_panel *panel, ptrdiff_t apart)
 {
@@ -179,8 +198,8 @@ static __attribute__((noinline)) void gemm_row(const gemm_panel *panel, ptrdiff_
     UNROLL
     for (int v = 0; v < ROW_VECTORS; v++)
         sums[v] = v_load(epilogue->bias + v * LANES);
-    for (const ptrdiff_t *run = panel->span_offsets; run != panel->span_offsets_end; run++) {
-        const float *input = panel->inputs[0] + *run + panel->first_k;
+    for (const ptrdiff_t *span = panel->span_offsets; span != panel->span_offsets_end; span++) {
+        const float *input = panel->inputs[0] + *span + panel->first_k;
         for (ptrdiff_t k = 0; k < panel->depth; k++, weights += PANEL_VECTORS * LANES) {
             UNROLL
             for (int v = 0; v < ROW_VECTORS; v++)
@@ -201,141 +220,102 @@ static __attribute__((noinline)) void gemm_row(const gemm_panel *panel, ptrdiff_
 static bool starts_row_of_full_panels(ptrdiff_t channels)
 {
     return channels >= ROW_VECTORS * LANES &&
-           cr_panel_width(&TABLE, channels - (ROW_VECTORS - PANEL_VECTORS) * LANES) == PANEL_VECTORS * LANES;
+           cr_panel_width(&float32_gemm, channels - (ROW_VECTORS - PANEL_VECTORS) * LANES) == PANEL_VECTORS * LANES;
 }
 
-/* Sweeps a panel over its pixels, fetching the next wish meanwhile, or else what follows these weights. */
-static void gemm_sweep_and_fetch(gemm_panel *panel, cr_prefetch_list *prefetch, ptrdiff_t width, ptrdiff_t depth,
-                                 uintptr_t weights_stride)
+/* Sweeps a panel, and meanwhile prefetches from the list, or if that is empty the weights that come next. */
+static void gemm_sweep_prefetching(gemm_panel *panel, ptrdiff_t width, cr_prefetch_list *list, uintptr_t next_weights,
+                                   uintptr_t weights_stride)
 {
-    const int wish = prefetch ? prefetch->count - 1 : -1;
-    panel->fetch =
-        wish >= 0 ? prefetch->spans[wish].next : (uintptr_t)panel->weights + (uintptr_t)(width * depth) * sizeof(float);
-    panel->fetch_stride = wish >= 0 ? 64 : weights_stride;
+    if (!list || list->count == 0) {
+        panel->prefetch = next_weights;
+        panel->prefetch_stride = weights_stride;
+        gemm_sweeps[width / LANES - 1](panel);
+        return;
+    }
+    const int last = list->count - 1;
+    panel->prefetch = list->spans[last].next;
+    panel->prefetch_stride = CR_CACHE_LINE;
     gemm_sweeps[width / LANES - 1](panel);
-    if (wish >= 0 && (prefetch->spans[wish].next = panel->fetch) >= prefetch->spans[wish].end)
-        prefetch->count--;
+    list->spans[last].next = panel->prefetch;
+    if (panel->prefetch >= list->spans[last].end)
+        list->count--;
+}
+
+/* The first slice starts from the bias and the residual, and later ones from what was stored. The last one finishes. */
+INLINE cr_epilogue slice_epilogue(const cr_gemm *task, ptrdiff_t channel, bool first, bool last)
+{
+    static const float no_bias[ROW_VECTORS * LANES] = {0};
+    cr_epilogue epilogue = cr_epilogue_from(&task->epilogue, channel);
+    if (!first || !epilogue.bias)
+        epilogue.bias = no_bias;
+    if (!first) {
+        epilogue.residual = task->out + channel;
+        epilogue.residual_pitch = task->out_pitch;
+    }
+    if (!last) {
+        epilogue.activation.kind = CR_IDENTITY;
+        epilogue.scale = NULL;
+    }
+    return epilogue;
+}
+
+/* Slices are about equal, and depend on the depth alone. */
+INLINE ptrdiff_t slice_depth(const cr_gemm *task)
+{
+    if (task->spans > 1 || task->span_length <= SLICE_DEPTH)
+        return task->span_length;
+    const ptrdiff_t slices = cr_ceil_div(task->span_length, SLICE_DEPTH);
+    return cr_round_up(cr_ceil_div(task->span_length, slices), 16);
 }
 
 static void gemm(const cr_gemm *task)
 {
-    static const float no_bias[ROW_VECTORS * LANES] = {0};
-    const ptrdiff_t pixels = task->pixels, length = task->span_length, depth = task->spans * length;
-    const bool sliced = task->spans == 1 && length > SLICE_DEPTH;
-    const ptrdiff_t slice = sliced ? cr_round_up(cr_ceil_div(length, cr_ceil_div(length, SLICE_DEPTH)), 16) : length;
-    /* Each tile fetches once in four steps, so between them they cover one panel. */
-    const ptrdiff_t tiles = CR_MAX(pixels / TILE_PIXELS(PANEL_VECTORS), 1),
-                    weights_stride = CR_MIN(cr_ceil_div(4 * sizeof(vec) * PANEL_VECTORS, tiles), 64);
+    const ptrdiff_t depth = task->spans * task->span_length, slice = slice_depth(task);
+    /* Each tile prefetches once for four rows of a panel. With this stride the tiles together cover the next panel. */
+    const ptrdiff_t tiles = CR_MAX(task->pixels / TILE_PIXELS(PANEL_VECTORS), 1);
+    const uintptr_t weights_stride = CR_MIN(cr_ceil_div(4 * sizeof(vec) * PANEL_VECTORS, tiles), CR_CACHE_LINE);
     gemm_panel panel;
     panel.inputs = task->inputs;
     panel.span_offsets = task->span_offsets;
     panel.span_offsets_end = task->span_offsets + task->spans;
-    panel.pixels = pixels;
+    panel.pixels = task->pixels;
     panel.out_pitch = task->out_pitch;
     panel.first_k = 0;
     do {
-        panel.depth = CR_MIN(slice, length - panel.first_k);
+        panel.depth = CR_MIN(slice, task->span_length - panel.first_k);
+        const bool last_slice = panel.first_k + panel.depth == task->span_length;
         for (ptrdiff_t channel = 0, width; channel < task->channels; channel += width) {
-            width = cr_panel_width(&TABLE, task->channels - channel);
-            panel.channels = CR_MIN(width, task->channels - channel);
-            panel.weights = task->weights + channel * depth + panel.first_k * width;
+            const ptrdiff_t remaining = task->channels - channel;
+            width = cr_panel_width(&float32_gemm, remaining);
+            panel.channels = CR_MIN(width, remaining);
+            panel.weights = (const float *)task->weights + channel * depth + panel.first_k * width;
             panel.out = task->out + channel;
-            panel.out_lead = CR_MIN(2 * width, task->channels - channel) - 1;
-            panel.epilogue = cr_epilogue_from(&task->epilogue, channel);
-            if (panel.first_k > 0 || !panel.epilogue.bias)
-                panel.epilogue.bias = no_bias;
-            if (panel.first_k > 0) { /* a later slice adds to what the earlier ones stored */
-                panel.epilogue.residual = panel.out;
-                panel.epilogue.residual_pitch = panel.out_pitch;
-            }
-            if (panel.first_k + panel.depth < length) {
-                panel.epilogue.activation.kind = CR_IDENTITY;
-                panel.epilogue.scale = NULL;
-            }
-            if (pixels == 1 && starts_row_of_full_panels(task->channels - channel)) {
+            panel.out_lead = CR_MIN(2 * width, remaining) - 1;
+            panel.epilogue = slice_epilogue(task, channel, panel.first_k == 0, last_slice);
+            if (task->pixels == 1 && starts_row_of_full_panels(remaining)) {
                 gemm_row(&panel, width * depth);
                 width = ROW_VECTORS * LANES;
             } else {
-                gemm_sweep_and_fetch(&panel, task->prefetch, width, depth, (uintptr_t)weights_stride);
+                const uintptr_t next_panel = (uintptr_t)panel.weights + (uintptr_t)(width * depth) * sizeof(float);
+                gemm_sweep_prefetching(&panel, width, task->prefetch, next_panel, weights_stride);
             }
         }
         panel.first_k += slice;
-    } while (panel.first_k < length);
+    } while (panel.first_k < task->span_length);
 }
 
-static void gemv(const cr_gemm *task)
-{
-    enum { PIXELS = 8 };
-    const cr_epilogue *epilogue = &task->epilogue;
-    for (ptrdiff_t first = 0; first < task->pixels; first += PIXELS) {
-        const ptrdiff_t count = CR_MIN(task->pixels - first, PIXELS);
-        const float *inputs[PIXELS], *weights = task->weights;
-        UNROLL
-        for (int p = 0; p < PIXELS; p++)
-            inputs[p] = task->inputs[first + (p < count ? p : 0)];
-        for (ptrdiff_t channel = 0; channel < task->channels; channel++) {
-            vec sums[PIXELS] = {0};
-            for (ptrdiff_t run = 0; run < task->spans; run++, weights += task->span_length) {
-                const ptrdiff_t offset = task->span_offsets[run];
-                EACH_VECTOR(k, n, task->span_length, {
-                    vec w = v_load_n(weights + k, n);
-                    UNROLL
-                    for (int p = 0; p < PIXELS; p++)
-                        sums[p] = v_fma(v_load_n(inputs[p] + offset + k, n), w, sums[p]);
-                });
-            }
-            float totals[PIXELS];
-            UNROLL
-            for (int p = 0; p < PIXELS; p++)
-                totals[p] = v_total(sums[p]) + epilogue->bias[channel];
-            for (ptrdiff_t p = 0; p < count; p++) {
-                vec total = v_splat(totals[p]);
-                if (epilogue->residual)
-                    total += v_splat(epilogue->residual[(first + p) * epilogue->residual_pitch + channel]);
-                finish_tile(&total, 1, 1, epilogue, channel);
-                task->out[(first + p) * task->out_pitch + channel] = total[0];
-            }
-        }
-    }
-}
+#include "kernels/gemm_pack.h"
 
-/* One vector of channels, of which `count` exist, for every k. */
-static void pack_vector(float *packed, ptrdiff_t width, const float *weights, ptrdiff_t k_stride,
-                        ptrdiff_t channel_stride, ptrdiff_t depth, ptrdiff_t count, vec scale)
-{
-    ptrdiff_t k = 0;
-    for (; channel_stride == 1 && k < depth; k++)
-        v_store(packed + k * width, v_load_n(weights + k * k_stride, count) * scale);
-    for (; k_stride == 1 && k + LANES <= depth; k += LANES) {
-        vec square[LANES];
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            square[i] = i < count ? v_load(weights + i * channel_stride + k) : v_splat(0);
-        v_transpose(square);
-        UNROLL
-        for (int i = 0; i < LANES; i++)
-            v_store(packed + (k + i) * width, square[i] * scale);
-    }
-    for (; k < depth; k++)
-        for (int i = 0; i < LANES; i++)
-            packed[k * width + i] = i < count ? weights[k * k_stride + i * channel_stride] * scale[i] : 0;
-}
-
-static void pack(float *packed, const float *weights, ptrdiff_t k_stride, ptrdiff_t channel_stride, ptrdiff_t first_k,
-                 ptrdiff_t count, ptrdiff_t depth, ptrdiff_t channels, const float *scales)
-{
-    const ptrdiff_t stretch = channel_stride == 1 ? 32 : count; /* few enough rows to stay in cache across the panels */
-    for (ptrdiff_t k = 0; k < count; k += stretch) {
-        for (ptrdiff_t first = 0, width; first < channels; first += width) {
-            width = cr_panel_width(&TABLE, channels - first);
-            for (ptrdiff_t c = first; c < first + width; c += LANES)
-                pack_vector(packed + first * depth + (first_k + k) * width + (c - first), width,
-                            weights + k * k_stride + c * channel_stride, k_stride, channel_stride,
-                            CR_MIN(stretch, count - k), channels - c,
-                            scales ? v_load_n(scales + c, channels - c) : v_splat(1));
-        }
-    }
-}
+static const cr_gemm_table float32_gemm = {
+    .weight_size = sizeof(float),
+    .lanes = LANES,
+    .panel_width = PANEL_VECTORS * LANES,
+    .last_panel_width = LAST_PANEL_VECTORS * LANES,
+    .tile_pixels = TILE_PIXELS(PANEL_VECTORS),
+    .pack = gemm_pack,
+    .multiply = gemm,
+};
 
 static double saturate(ptrdiff_t rounds, float *sink)
 {

@@ -8,8 +8,8 @@ INLINE void pool_row_as(const cr_pool_row *task, bool largest)
         const float *window = t.in + span.first * t.in_pitch;
         float *out = t.out + p * t.out_pitch;
         for (ptrdiff_t c = 0; c < t.channels; c += 16) { /* a third faster on a map beyond L2 */
-            fetch_ahead(window, (t.rows - 1) * t.in_row_stride + c + 512);
-            fetch_ahead(out, 16 * t.out_pitch + c);
+            prefetch_floats(window, (t.rows - 1) * t.in_row_stride + c + 512);
+            prefetch_floats(out, 16 * t.out_pitch + c);
         }
         EACH_VECTOR(c, n, t.channels, {
             vec result = v_splat(largest ? -FLT_MAX : 0);

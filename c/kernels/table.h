@@ -1,13 +1,12 @@
 /* Compiles every kernel for the including file's instruction set, and exports them as TABLE. */
 #include <float.h>
 
-extern const cr_kernels TABLE;
-
 #include "kernels/maths.h"
 
 #include "kernels/depthwise.h"
 #include "kernels/elementwise.h"
 #include "kernels/gemm.h"
+#include "kernels/gemv.h"
 #include "kernels/images.h"
 #include "kernels/movement.h"
 #include "kernels/reduce.h"
@@ -16,11 +15,8 @@ extern const cr_kernels TABLE;
 const cr_kernels TABLE = {
     .name = TABLE_NAME,
     .lanes = LANES,
-    .panel_vectors = PANEL_VECTORS,
-    .last_panel_vectors = LAST_PANEL_VECTORS,
-    .gemm = gemm,
+    .gemm = {[CR_GEMM_FLOAT32] = &float32_gemm},
     .gemv = gemv,
-    .pack = pack,
     .depthwise = depthwise,
     .winograd_input = winograd_input,
     .winograd_output = winograd_output,

@@ -51,7 +51,7 @@ INLINE void v_store(float *to, vec x)
 }
 
 /* The place may lie outside the array. */
-INLINE void fetch_ahead(const float *from, ptrdiff_t floats)
+INLINE void prefetch_floats(const float *from, ptrdiff_t floats)
 {
     __builtin_prefetch((const void *)((uintptr_t)from + (uintptr_t)floats * sizeof(float)));
 }

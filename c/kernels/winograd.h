@@ -1,5 +1,14 @@
-/* The three transforms of Winograd's convolution, on the points 0, 1, -1, (2, -2,) and infinity.
- * Each is applied down the columns and then along the rows. Channel tails stride back to a full vector. */
+/* The three transforms of Winograd's convolution.
+ *
+ * A filter and a line of inputs are polynomials, and their convolution is the product. Both are evaluated at `size`
+ * points, multiplied point by point, and interpolated back. So F(m, r) makes m outputs of an r-tap filter with
+ * size = m + r - 1 multiplications, where the definition takes m * r:
+ *
+ *     outputs = A' [ (G filter) * (B' inputs) ]
+ *
+ * The points are 0, 1, -1 and infinity for a size of 4, with 2 and -2 as well for 6. The three `_line` functions are
+ * B', A' and G, with their common terms shared. A square takes each down its columns and then along its rows. Vectors
+ * run along the channels, and a tail steps back to a full vector. */
 
 INLINE vec v_add_times(vec a, float factor, vec b)
 {

@@ -1,5 +1,6 @@
 /* A pipeline's life: its settings, networks and dictionary. */
 #include "base/options.h"
+#include "fused/top_class.h"
 #include "ocr/ocr.h"
 #include "passes/passes.h"
 

@@ -66,7 +66,7 @@ cr_status cr_call_run(cr_call *call)
         needed |= call->out[i]->count > 0;
     if (!needed)
         return CORACLE_OK;
-    return op->optimized && call->context->kernels ? op->optimized(call) : op->reference(call);
+    return call->compute ? call->compute(call) : op->reference(call);
 }
 
 void cr_call_explain(const cr_call *call)

@@ -5,6 +5,7 @@
 #include "base/pool.h"
 #include "graph/graph.h"
 #include "kernels/kernels.h"
+#include "tensor/perm.h"
 #include "tensor/strided.h"
 
 #include <inttypes.h>
@@ -28,8 +29,11 @@ static inline bool cr_is_cancelled(const cr_context *context)
 
 #define CR_CANCELLED(context) CR_FAIL((context)->err, CORACLE_CANCELLED, "the run was cancelled")
 
+typedef struct cr_call cr_call;
+typedef cr_status cr_op_function(cr_call *call);
+
 /* One node, bound to its tensors. Each output is the `tensor` of a cr_owned. */
-typedef struct {
+struct cr_call {
     const cr_node *node;
     const cr_attributes *attributes;
     cr_context *context;
@@ -37,7 +41,9 @@ typedef struct {
     cr_tensor **out;
     int in_count, out_count;
     double flops, weight_bytes; /* set by the shape rule, for the profile */
-} cr_call;
+    cr_op_function *compute;    /* the version that runs, or NULL for the reference */
+    cr_range rows;              /* of the output, for a spatial operator to make; empty for all of them */
+};
 
 /* What an operand may hold. */
 typedef enum {
@@ -65,7 +71,18 @@ typedef struct {
 
 enum { CR_MAX_OPERANDS = 8, CR_ANY_OUTPUTS = -1 };
 
-typedef cr_status cr_op_function(cr_call *call);
+#define CR_ALL_ROWS ((cr_range){0, INT64_MAX})
+
+/* The optimised version of a spatial operator can make a range of its output's rows, the call's `rows`, and they get
+ * the bits that they would in the whole. Its output, and each input of which it needs only some rows, may then be a
+ * window: a channels-last map of one image that has its whole shape, but memory only for the rows from `first_row` on.
+ */
+typedef struct {
+    /* A range must begin and end at multiples of this, or at the last row. 0 if this call can only run whole. */
+    int64_t (*row_unit)(const cr_call *call);
+    /* The rows of an input that these output rows need, or CR_ALL_ROWS if it cannot be a window. */
+    cr_range (*rows_read)(const cr_call *call, int input, cr_range output_rows);
+} cr_spatial_rule;
 
 struct cr_op {
     const char *name;
@@ -87,7 +104,8 @@ struct cr_op {
     cr_op_function *reference;
     /* Optional. It may hand a case that it does not cover to `reference`. */
     cr_op_function *optimized;
-    const void *rule; /* for the records of a family that share their functions, what sets this one apart */
+    cr_spatial_rule spatial; /* optional */
+    const void *rule;        /* for the records of a family that share their functions, what sets this one apart */
 };
 
 #define CR_FAMILY(title)
@@ -169,6 +187,12 @@ bool cr_channels_last(const cr_attributes *attributes);
 
 /* Whether a batch norm measures its mean and variance on the input, even at inference. */
 bool cr_measures_batch(const cr_attributes *attributes);
+
+/* The rows that a spatial operator is to make, of an output of this height. */
+static inline cr_range cr_rows_to_make(const cr_call *call, int64_t height)
+{
+    return call->rows.end > call->rows.first ? call->rows : (cr_range){0, height};
+}
 
 /* The first element of an optional input. */
 int64_t cr_scalar_int(const cr_tensor *tensor, int64_t fallback);

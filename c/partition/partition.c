@@ -3,6 +3,7 @@
  * reader of a subgraph after its last node. */
 #include "partition/partition.h"
 
+#include "fused/fused_conv.h"
 #include "partition/expression.h"
 
 #include <stdlib.h>
@@ -103,9 +104,9 @@ static void survey_block(partitioner *p, cr_block *block)
             cr_value *output = node->outputs[i];
             p->from_shapes[output->id] = only_shapes;
             if (!output->dtype) /* the loader or a pass made it */
-                output->dtype = keeps_type && node->inputs[0] ? node->inputs[0]->dtype
-                                : cr_is(node, &cr_op_layers)  ? CORACLE_FLOAT32
-                                                              : CORACLE_UNKNOWN_DTYPE;
+                output->dtype = keeps_type && node->inputs[0]    ? node->inputs[0]->dtype
+                                : cr_is(node, &cr_op_fused_conv) ? CORACLE_FLOAT32
+                                                                 : CORACLE_UNKNOWN_DTYPE;
         }
         if (only_shapes)
             node->stays_because = "it computes with shapes alone";
@@ -161,7 +162,7 @@ static void add_if_worthwhile(partitioner *p, const cr_target *target, cr_node *
 {
     size_t worth = 0;
     for (int i = 0; i < count; i++)
-        worth += cr_is(nodes[i], &cr_op_layers) || cr_is(nodes[i], &cr_op_matmul)
+        worth += cr_is(nodes[i], &cr_op_fused_conv) || cr_is(nodes[i], &cr_op_matmul)
                      ? target->built_in ? target->backend.least_operations : 1
                      : !(nodes[i]->op->view);
     if (count > 0 && worth >= target->backend.least_operations)

@@ -1,4 +1,4 @@
-/* Moves products that are the same in every round out of a loop, as a decoder's projection of its encoder's features
+/* Moves matmuls that are the same in every round out of a loop, as a decoder's projection of its encoder's features
  * is. They then run even if the loop does not, so only operators that cannot fail on their elements are moved. */
 #include "passes/rewrite.h"
 

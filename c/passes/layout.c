@@ -1,24 +1,17 @@
-/* Gives convolution and pooling channels-last maps by putting transposes around them, and then moves each transpose
- * below the operators that can work in any order of axes, until it meets another that cancels it.
+/* Makes maps channels-last, without a second notion of layout in the graph: it only adds and moves transposes.
  *
- * An operator whose input is transpose(s, perm) is made to read s. Its axis i is then axis perm.from[i]. */
+ * A convolution or pooling is wrapped, so that it works on NHWC. Nodes are visited in order, and one that reads a
+ * transpose, and can work with its axes in any order, trades places with it. The transpose sinks until it meets the
+ * next convolution's, and the two cancel:
+ *
+ *     conv -> relu -> conv
+ *     T -> conv -> T' -> relu -> T -> conv -> T'       wrapped
+ *     T -> conv -> relu -> T' -> T -> conv -> T'       sunk
+ *     T -> conv -> relu -> conv -> T'                  cancelled
+ *
+ * A node whose input was transpose(source, perm) is made to read the source, so its axis i becomes axis perm.from[i].
+ * An operator that is not in the table at the end simply keeps its transpose, and its meaning. */
 #include "passes/rewrite.h"
-
-static cr_perm inverse(const cr_perm *perm)
-{
-    cr_perm result = {.rank = perm->rank};
-    for (int i = 0; i < perm->rank; i++)
-        result.from[perm->from[i]] = i;
-    return result;
-}
-
-static bool is_identity(const cr_perm *perm)
-{
-    for (int i = 0; i < perm->rank; i++)
-        if (perm->from[i] != i)
-            return false;
-    return true;
-}
 
 /* A new value declared as the transpose of `value`. */
 static cr_value *declare_transposed(cr_pass *pass, const cr_value *value, const cr_perm *perm)
@@ -26,11 +19,14 @@ static cr_value *declare_transposed(cr_pass *pass, const cr_value *value, const 
     cr_value *result = cr_value_new(pass->graph);
     result->dtype = value->dtype;
     result->shape.rank = perm->rank;
+    const bool declared = value->shape.rank >= 0 && value->shape.rank <= perm->rank;
+    const int leading_axes = perm->rank - value->shape.rank; /* gained as in broadcasting */
     for (int i = 0; i < perm->rank; i++) {
-        int64_t axis = perm->from[i] - (perm->rank - value->shape.rank);
-        result->shape.dims[i] = value->shape.rank < 0 || value->shape.rank > perm->rank ? -1
-                                : axis < 0                                              ? 1
-                                                                                        : value->shape.dims[axis];
+        const int64_t axis = perm->from[i] - leading_axes;
+        if (!declared)
+            result->shape.dims[i] = -1;
+        else
+            result->shape.dims[i] = axis < 0 ? 1 : value->shape.dims[axis];
     }
     return result;
 }
@@ -56,7 +52,7 @@ static cr_value *transposed(cr_pass *pass, cr_node *reader, cr_value *value, cr_
         value = value->producer->inputs[0];
         broadcast = false;
     }
-    if (is_identity(&perm) && !broadcast)
+    if (cr_perm_is_identity(&perm) && !broadcast)
         return value;
     const cr_node *twin = value->transposed ? value->transposed->producer : NULL;
     if (twin && twin->parent == reader->parent && cr_node_perm(twin, &earlier) && cr_perm_equal(&earlier, &perm))
@@ -69,15 +65,15 @@ static cr_value *transposed(cr_pass *pass, cr_node *reader, cr_value *value, cr_
 /* Makes input `index` the source that `perm` would turn into it. */
 static void read_source(cr_pass *pass, cr_node *node, int index, const cr_perm *perm, bool broadcast)
 {
-    node->inputs[index] = transposed(pass, node, node->inputs[index], inverse(perm), broadcast);
+    node->inputs[index] = transposed(pass, node, node->inputs[index], cr_perm_inverse(perm), broadcast);
     node->inputs[index]->uses++;
 }
 
 /* The node now computes sources: its outputs come from transposing them by `perm`. */
 static void transpose_outputs(cr_pass *pass, cr_node *node, const cr_perm *perm)
 {
-    cr_perm back = inverse(perm);
-    for (int i = 0; i < node->output_count && !is_identity(perm); i++) {
+    cr_perm back = cr_perm_inverse(perm);
+    for (int i = 0; i < node->output_count && !cr_perm_is_identity(perm); i++) {
         cr_value *output = node->outputs[i];
         cr_node_set_output(node, i, declare_transposed(pass, output, &back));
         insert_transpose(pass, node, node->next, node->outputs[i], perm, output);
@@ -105,12 +101,13 @@ static bool resolve_axis(const cr_perm *perm, int64_t *axis)
 /* Takes away result axis `axis`, and the source axis behind it. */
 static void remove_axis(cr_perm *perm, int64_t axis)
 {
-    int64_t gone = perm->from[axis];
+    const int64_t gone = perm->from[axis];
     perm->rank--;
-    for (int i = 0; i < perm->rank; i++) {
-        perm->from[i] = perm->from[i + (i >= axis)];
-        perm->from[i] -= perm->from[i] > gone;
-    }
+    for (int64_t i = axis; i < perm->rank; i++)
+        perm->from[i] = perm->from[i + 1];
+    for (int i = 0; i < perm->rank; i++)
+        if (perm->from[i] > gone)
+            perm->from[i]--;
 }
 
 /* Turns a list of the result's axes into the source's. If `without` is given, takes those axes out of it. */
@@ -190,8 +187,10 @@ static void sink_through_unsqueeze(cr_pass *pass, cr_node *node, const cr_perm *
         !resolve_axis(&out, &axis))
         return;
     int64_t place = axis < perm->rank ? perm->from[axis] : perm->from[axis - 1] + 1;
-    for (int i = 0; i < perm->rank; i++)
-        out.from[i + (i >= axis)] = perm->from[i] + (perm->from[i] >= place);
+    for (int i = 0; i < perm->rank; i++) {
+        const int64_t source_axis = perm->from[i];
+        out.from[i < axis ? i : i + 1] = source_axis < place ? source_axis : source_axis + 1;
+    }
     out.from[axis] = place;
     node->inputs[1] = cr_value_new_ints(pass->graph, &place, 1);
     sink(pass, node, perm, &out);
@@ -273,44 +272,54 @@ static void sink_through_elementwise(cr_pass *pass, cr_node *node)
     transpose_outputs(pass, node, &perm);
 }
 
-static void sink_through(cr_pass *pass, cr_node *node, const cr_perm *perm)
+static void merge_transposes(cr_pass *pass, cr_node *node, const cr_perm *perm)
 {
-    const bool channels_first = !cr_channels_last(&node->attributes);
-    if (cr_is(node, &cr_op_transpose)) {
-        cr_perm own;
-        if (cr_node_perm(node, &own) && own.rank == perm->rank)
-            cr_node_bypass(node, transposed(pass, node, node->inputs[0], own, false));
-    } else if (cr_is_one_of(node, CR_OPS(&cr_op_nearest_interp, &cr_op_bilinear_interp, &cr_op_pixel_shuffle,
-                                         &cr_op_channel_shuffle))) {
-        if (channels_first && cr_perm_equal(perm, &cr_to_channels_first) &&
-            !has_few_channels(node->inputs[0]->producer->inputs[0]))
-            make_channels_last(pass, node, perm);
-    } else if (cr_is_one_of(node, CR_OPS(&cr_op_batch_norm, &cr_op_group_norm)) ||
-               (cr_is(node, &cr_op_prelu) && cr_equal(cr_attributes_text(&node->attributes, "mode", ""), "channel"))) {
-        if (channels_first && perm->rank > 2 && perm->from[0] == 0 && perm->from[1] == perm->rank - 1)
-            make_channels_last(pass, node, perm);
-    } else if (cr_is_one_of(node, CR_OPS(&cr_op_shape, &cr_op_shape64))) {
-        cr_attributes_set_ints(&pass->graph->arena, &node->attributes, "perm", perm->from, perm->rank);
-        read_source(pass, node, 0, perm, false);
-    } else if (cr_is_one_of(node, CR_OPS(&cr_op_split, &cr_op_split_with_num))) {
-        sink_through_axes(pass, node, perm, 1, false);
-    } else if (cr_is(node, &cr_op_squeeze)) {
-        sink_through_squeeze(pass, node, perm);
-    } else if (cr_is_one_of(node, CR_OPS(&cr_op_sum, &cr_op_mean, &cr_op_max, &cr_op_min)) &&
-               !cr_attributes_int(&node->attributes, "reduce_all", 0)) {
+    cr_perm own;
+    if (cr_node_perm(node, &own) && own.rank == perm->rank)
+        cr_node_bypass(node, transposed(pass, node, node->inputs[0], own, false));
+}
+
+static void sink_through_resampling(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    if (!cr_channels_last(&node->attributes) && cr_perm_equal(perm, &cr_to_channels_first) &&
+        !has_few_channels(node->inputs[0]->producer->inputs[0]))
+        make_channels_last(pass, node, perm);
+}
+
+static void sink_through_per_channel(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    const bool source_is_channels_last = perm->rank > 2 && perm->from[0] == 0 && perm->from[1] == perm->rank - 1;
+    if (!cr_channels_last(&node->attributes) && source_is_channels_last)
+        make_channels_last(pass, node, perm);
+}
+
+static void sink_through_prelu(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    if (cr_equal(cr_attributes_text(&node->attributes, "mode", ""), "channel"))
+        sink_through_per_channel(pass, node, perm);
+}
+
+static void permute_shape(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    cr_attributes_set_ints(&pass->graph->arena, &node->attributes, "perm", perm->from, perm->rank);
+    read_source(pass, node, 0, perm, false);
+}
+
+static void sink_through_split(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    sink_through_axes(pass, node, perm, 1, false);
+}
+
+static void sink_through_reduction(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    if (!cr_attributes_int(&node->attributes, "reduce_all", 0))
         sink_through_axes(pass, node, perm, 1, !cr_attributes_int(&node->attributes, "keepdim", 0));
-    } else if (cr_is_one_of(node, CR_OPS(&cr_op_argmax, &cr_op_argmin)) &&
-               !cr_attributes_int(&node->attributes, "flatten", 0)) {
+}
+
+static void sink_through_argmax(cr_pass *pass, cr_node *node, const cr_perm *perm)
+{
+    if (!cr_attributes_int(&node->attributes, "flatten", 0))
         sink_through_axes(pass, node, perm, 1, !cr_attributes_int(&node->attributes, "keepdims", 0));
-    } else if (cr_is_one_of(node, CR_OPS(&cr_op_slice, &cr_op_strided_slice))) {
-        sink_through_slice(pass, node, perm);
-    } else if (cr_is(node, &cr_op_unsqueeze)) {
-        sink_through_unsqueeze(pass, node, perm);
-    } else if (cr_is(node, &cr_op_flatten)) {
-        sink_through_flatten(pass, node, perm);
-    } else if (cr_is(node, &cr_op_softmax)) {
-        sink_through_softmax(pass, node, perm);
-    }
 }
 
 /* concat alone among them accepts an empty tensor of another rank, which could not be transposed. */
@@ -322,21 +331,62 @@ static bool has_one_rank(const cr_node *node, int rank)
     return true;
 }
 
-void cr_choose_layout(cr_pass *pass, cr_node *node)
+static void sink_through_concat(cr_pass *pass, cr_node *node)
 {
     cr_perm perm;
+    if (shared_perm(node, &perm) && has_one_rank(node, perm.rank))
+        sink_through_axes(pass, node, &perm, node->input_count - 1, false);
+}
+
+/* A convolution that cannot become a layer runs its reference, which gains nothing from channels-last. */
+static void wrap_in_transposes(cr_pass *pass, cr_node *node)
+{
+    const bool grouped_and_transposed =
+        cr_is(node, &cr_op_conv2d_transpose) && cr_attributes_int(&node->attributes, "groups", 1) > 1;
+    if (!cr_channels_last(&node->attributes) && node->inputs[1]->constant && !grouped_and_transposed)
+        make_channels_last(pass, node, &cr_to_channels_first);
+}
+
+/* The operators below which a transpose of input 0 can sink. Each function leaves alone a case that it cannot do. */
+static const struct {
+    const cr_op *const *ops;
+    void (*sink)(cr_pass *pass, cr_node *node, const cr_perm *perm);
+} sinks[] = {
+    {CR_OPS(&cr_op_transpose), merge_transposes},
+    {CR_OPS(&cr_op_nearest_interp, &cr_op_bilinear_interp, &cr_op_pixel_shuffle, &cr_op_channel_shuffle),
+     sink_through_resampling},
+    {CR_OPS(&cr_op_batch_norm, &cr_op_group_norm), sink_through_per_channel},
+    {CR_OPS(&cr_op_prelu), sink_through_prelu},
+    {CR_OPS(&cr_op_shape, &cr_op_shape64), permute_shape},
+    {CR_OPS(&cr_op_split, &cr_op_split_with_num), sink_through_split},
+    {CR_OPS(&cr_op_sum, &cr_op_mean, &cr_op_max, &cr_op_min), sink_through_reduction},
+    {CR_OPS(&cr_op_argmax, &cr_op_argmin), sink_through_argmax},
+    {CR_OPS(&cr_op_slice, &cr_op_strided_slice), sink_through_slice},
+    {CR_OPS(&cr_op_squeeze), sink_through_squeeze},
+    {CR_OPS(&cr_op_unsqueeze), sink_through_unsqueeze},
+    {CR_OPS(&cr_op_flatten), sink_through_flatten},
+    {CR_OPS(&cr_op_softmax), sink_through_softmax},
+};
+
+static void sink_by_table(cr_pass *pass, cr_node *node)
+{
+    cr_perm perm;
+    if (node->input_count == 0 || !node->inputs[0] || !cr_node_perm(node->inputs[0]->producer, &perm))
+        return;
+    for (size_t i = 0; i < CR_COUNT(sinks); i++)
+        if (cr_is_one_of(node, sinks[i].ops))
+            sinks[i].sink(pass, node, &perm);
+}
+
+void cr_choose_layout(cr_pass *pass, cr_node *node)
+{
     if (cr_is_one_of(node, CR_OPS(&cr_op_conv2d, &cr_op_depthwise_conv2d, &cr_op_conv2d_transpose, &cr_op_pool2d,
-                                  &cr_op_max_pool2d_with_index))) {
-        bool stays_reference = !node->inputs[1]->constant || (cr_is(node, &cr_op_conv2d_transpose) &&
-                                                              cr_attributes_int(&node->attributes, "groups", 1) > 1);
-        if (!cr_channels_last(&node->attributes) && !stays_reference)
-            make_channels_last(pass, node, &cr_to_channels_first);
-    } else if (node->op->elementwise) {
+                                  &cr_op_max_pool2d_with_index)))
+        wrap_in_transposes(pass, node);
+    else if (node->op->elementwise)
         sink_through_elementwise(pass, node);
-    } else if (cr_is(node, &cr_op_concat)) {
-        if (shared_perm(node, &perm) && has_one_rank(node, perm.rank))
-            sink_through_axes(pass, node, &perm, node->input_count - 1, false);
-    } else if (node->input_count > 0 && node->inputs[0] && cr_node_perm(node->inputs[0]->producer, &perm)) {
-        sink_through(pass, node, &perm);
-    }
+    else if (cr_is(node, &cr_op_concat))
+        sink_through_concat(pass, node);
+    else
+        sink_by_table(pass, node);
 }

@@ -1,21 +1,43 @@
-/* Makes layers of the convolutions and products whose weights are constant. One that is malformed stays as it is,
+/* Makes layers of the convolutions and matmuls whose weights are constant. One that is malformed stays as it is,
  * and explains itself when it runs. */
 #include "passes/lower.h"
 
-cr_layer cr_layer_new(cr_layer_kind kind, int64_t in_channels, int64_t channels)
-{
-    return (cr_layer){kind, {{1, 1}, {1, 1}, .dilation = {1, 1}}, in_channels, channels, .groups = 1};
-}
-
 cr_layer *cr_become_layer(cr_pass *pass, cr_node *node, cr_layer layer, cr_value *input)
 {
-    cr_fused_conv *chain = node->fused = CR_NEW(&pass->graph->arena, cr_fused_conv, 1);
-    chain->layers = CR_NEW(&pass->graph->arena, cr_layer, chain->count = 1);
-    chain->layers[0] = layer;
+    cr_fused_conv *conv = node->fused = CR_NEW(&pass->graph->arena, cr_fused_conv, 1);
+    *conv = (cr_fused_conv){1, CR_NEW(&pass->graph->arena, cr_layer, 1)};
+    conv->layers[0] = layer;
     if (layer.filter)
         layer.filter->constant->holders++;
-    cr_node_become(pass, node, &cr_op_layers, input, NULL);
-    return chain->layers;
+    cr_node_become(pass, node, &cr_op_fused_conv, input, NULL);
+    return conv->layers;
+}
+
+cr_layer *cr_open_layer(const cr_node *reader, const cr_value *value)
+{
+    const cr_node *producer = cr_sole_producer(reader, value, &cr_op_fused_conv);
+    return producer && producer->output_count == 1 ? ((cr_fused_conv *)producer->fused)->layers : NULL;
+}
+
+void cr_absorb_into_producer(cr_node *node, const cr_value *value)
+{
+    cr_node *producer = value->producer;
+    cr_node_set_output(producer, 0, node->outputs[0]);
+    cr_node_remove(producer);
+    cr_block_insert(node->parent, producer, node);
+    for (int i = 0; i < node->input_count; i++)
+        cr_drop_use(node->inputs[i]);
+    cr_node_remove(node);
+}
+
+int64_t cr_declared_channels(const cr_value *value)
+{
+    if (cr_is(value->producer, &cr_op_fused_conv))
+        return ((const cr_fused_conv *)value->producer->fused)->layers->channels;
+    if (value->shape.rank <= 0 || value->dtype != CORACLE_FLOAT32)
+        return -1;
+    const int64_t channels = value->shape.dims[value->shape.rank - 1];
+    return channels < 1 << 20 ? channels : -1;
 }
 
 static bool is_weight(const cr_value *value, int rank)
@@ -42,7 +64,7 @@ static void lower_convolution(cr_pass *pass, cr_node *node)
     layer.kind = groups > 1 && groups == dims[0] && dims[1] == 1 ? CR_LAYER_DEPTHWISE : CR_LAYER_DENSE;
     cr_value *input = node->inputs[0];
     cr_perm perm;
-    /* A picture's few planes are read where they lie. */
+    /* An image's few planes are read where they lie. */
     layer.planar = groups == 1 && layer.in_channels <= 4 && layer.window.dilation[1] == 1 &&
                    cr_node_perm(input->producer, &perm) && cr_perm_equal(&perm, &cr_to_channels_last);
     cr_become_layer(pass, node, layer, layer.planar ? input->producer->inputs[0] : input);
@@ -59,13 +81,14 @@ static cr_value *phase_filter(cr_pass *pass, const cr_layer *layer, const cr_ten
     cr_fill(to, 0);
     const int64_t taps = phases.kernel[0] * phases.kernel[1], own_taps = w->kernel[0] * w->kernel[1];
     for (int64_t tap = 0; tap < own_taps; tap++) {
-        int64_t y = tap / w->kernel[1] * w->dilation[0], x = tap % w->kernel[1] * w->dilation[1];
-        int64_t phase = y % w->stride[0] * w->stride[1] + x % w->stride[1];
-        cr_view target = {phase * layer->channels * layer->in_channels * taps + taps - 1 -
-                              (y / w->stride[0] * phases.kernel[1] + x / w->stride[1]),
-                          {layer->in_channels * taps, taps}};
-        cr_copy_view(to, &target, filter, &(cr_view){tap, {own_taps, layer->channels * own_taps}},
-                     &CR_SHAPE(layer->channels, layer->in_channels));
+        const int64_t y = tap / w->kernel[1] * w->dilation[0], x = tap % w->kernel[1] * w->dilation[1];
+        const int64_t phase = y % w->stride[0] * w->stride[1] + x % w->stride[1];
+        const int64_t from_last_tap = y / w->stride[0] * phases.kernel[1] + x / w->stride[1];
+        const int64_t phase_start = phase * layer->channels * layer->in_channels * taps;
+        /* Both views are [channel, input]. The transposed filter is stored with its inputs first. */
+        const cr_view source = {tap, {own_taps, layer->channels * own_taps}};
+        const cr_view target = {phase_start + taps - 1 - from_last_tap, {layer->in_channels * taps, taps}};
+        cr_copy_view(to, &target, filter, &source, &CR_SHAPE(layer->channels, layer->in_channels));
     }
     return result;
 }
@@ -97,10 +120,11 @@ static void lower_matmul(cr_pass *pass, cr_node *node)
     cr_value *weights = node->inputs[1];
     if (!is_weight(weights, 2) || cr_attributes_int(&node->attributes, "transpose_x", 0))
         return;
-    bool flipped = cr_attributes_int(&node->attributes, "transpose_y", 0);
-    cr_layer layer = cr_layer_new(CR_LAYER_DENSE, weights->shape.dims[flipped], weights->shape.dims[!flipped]);
+    const bool by_channel = cr_attributes_int(&node->attributes, "transpose_y", 0);
+    const int64_t *dims = weights->shape.dims;
+    cr_layer layer = cr_layer_new(CR_LAYER_DENSE, by_channel ? dims[1] : dims[0], by_channel ? dims[0] : dims[1]);
     layer.filter = weights;
-    layer.matrix = !flipped;
+    layer.matrix = !by_channel;
     cr_become_layer(pass, node, layer, node->inputs[0]);
 }
 

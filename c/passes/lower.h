@@ -1,13 +1,20 @@
-/* Turning a node into a layer. */
+/* Turning a node into a layer, and changing that layer. */
 #ifndef CR_PASSES_LOWER_H
 #define CR_PASSES_LOWER_H
 
-#include "backends/cpu/layers.h"
+#include "fused/fused_conv.h"
 #include "passes/rewrite.h"
 
-/* A layer of this kind with a 1x1 window, which changes nothing yet. */
-cr_layer cr_layer_new(cr_layer_kind kind, int64_t in_channels, int64_t channels);
-/* Makes the node a chain of this one layer over `input`, and returns the layer. */
+/* Makes the node a fused convolution of this one layer over `input`, and returns the layer. */
 cr_layer *cr_become_layer(cr_pass *pass, cr_node *node, cr_layer layer, cr_value *input);
+
+/* The rest is for the passes between lowering and joining, when every fused convolution has one layer. */
+
+/* The layer that computes `value` for `reader` alone, and so may change. NULL if there is none. */
+cr_layer *cr_open_layer(const cr_node *reader, const cr_value *value);
+/* The producer of `value` now does the work of `node` too, and takes its place. */
+void cr_absorb_into_producer(cr_node *node, const cr_value *value);
+/* The channels of a float32 map, or -1 if they are not declared. */
+int64_t cr_declared_channels(const cr_value *value);
 
 #endif

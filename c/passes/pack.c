@@ -1,70 +1,88 @@
 /* Packs the weights of all layers into one block, in the order in which a run reads them. */
-#include "backends/cpu/layers.h"
+#include "backends/cpu/packing.h"
+#include "fused/top_class.h"
 #include "passes/rewrite.h"
 
 typedef struct {
     cr_layer *layer;
-    const cr_layer *twin; /* an earlier layer with the same packed weights */
-    int64_t weights_at, arrays_at;
-} packed_layer;
+    const cr_layer *twin;          /* an earlier layer with the same packed weights */
+    int64_t arrays_at, weights_at; /* bytes into the block */
+} listed_layer;
 
 typedef struct {
     cr_pass *pass;
-    packed_layer *layers;
+    listed_layer *layers;
     int count;
     const cr_layer **unscaled_user; /* of each filter, by its value's id */
-    int64_t floats;
-} packed_list;
+    int64_t bytes;
+} layer_list;
 
 static bool packs_alike(const cr_layer *a, const cr_layer *b)
 {
-    return a->kind == b->kind && a->winograd.tile == b->winograd.tile && a->matrix == b->matrix &&
-           a->planar == b->planar && a->groups == b->groups;
+    return a->packed.algorithm == b->packed.algorithm && a->packed.winograd.tile == b->packed.winograd.tile &&
+           a->matrix == b->matrix && a->planar == b->planar && a->groups == b->groups;
 }
 
-static void list_layer(packed_list *list, cr_layer *layer)
+static int64_t take_bytes(layer_list *list, int64_t bytes)
 {
-    int64_t arrays = cr_layer_plan_packing(layer, list->pass->context->kernels);
-    packed_layer entry = {layer, NULL, cr_size_add(list->floats, arrays), list->floats};
+    const int64_t start = list->bytes;
+    list->bytes = cr_size_add(start, cr_round_up(bytes, CR_ALIGNMENT));
+    return start;
+}
+
+static void list_layer(layer_list *list, cr_layer *layer)
+{
+    listed_layer entry = {layer, .arrays_at = take_bytes(list, cr_plan_packing(layer, list->pass->context->kernels))};
     if (layer->filter && !layer->filter_scale) {
         const cr_layer **earlier = &list->unscaled_user[layer->filter->id];
-        entry.twin = *earlier && packs_alike(*earlier, layer) ? *earlier : NULL;
+        if (*earlier && packs_alike(*earlier, layer))
+            entry.twin = *earlier;
         *earlier = layer;
     }
-    list->floats = cr_size_add(entry.weights_at, entry.twin ? 0 : cr_round_up(layer->weight_count, CR_MAX_LANES));
+    if (!entry.twin)
+        entry.weights_at = take_bytes(list, layer->packed.weight_bytes);
     CR_PUSH(&list->pass->graph->arena, list->layers, list->count, entry);
 }
 
-static void list_layers(packed_list *list, const cr_block *block)
+static void list_layers(layer_list *list, const cr_block *block)
 {
     CR_EACH_NODE(node, block) {
-        const cr_fused_conv *chain = cr_is(node, &cr_op_layers) || cr_is(node, &cr_op_top_class) ? node->fused : NULL;
-        for (int i = 0; chain && !node->program && i < chain->count; i++)
-            list_layer(list, &chain->layers[i]);
+        if (cr_is_one_of(node, CR_OPS(&cr_op_fused_conv, &cr_op_top_class)) && !node->program) {
+            const cr_fused_conv *conv = node->fused;
+            for (int i = 0; i < conv->count; i++)
+                list_layer(list, &conv->layers[i]);
+        }
         for (int i = 0; i < 2 && node->blocks[i]; i++)
             list_layers(list, node->blocks[i]);
     }
+}
+
+static void release_filter(cr_value *filter)
+{
+    filter->constant->holders--;
+    if (filter->constant->holders == 0 && filter->uses == 0)
+        cr_constant_unload(filter->constant);
 }
 
 cr_status cr_pack_layers(cr_pass *pass)
 {
     cr_graph *graph = pass->graph;
     cr_context *context = pass->context;
-    packed_list list = {pass, .unscaled_user = CR_NEW(&graph->arena, const cr_layer *, graph->value_count)};
+    layer_list list = {pass, .unscaled_user = CR_NEW(&graph->arena, const cr_layer *, graph->value_count)};
     list_layers(&list, &graph->main);
-    CR_TRY(cr_storage_reserve(&graph->packed_weights, cr_size_mul(list.floats, sizeof(float)), &graph->budget,
-                              context->err));
-    float *memory = graph->packed_weights.data;
-    for (const packed_layer *entry = list.layers; list.count-- > 0; entry++) {
+    CR_TRY(cr_storage_reserve(&graph->packed_weights, list.bytes, &graph->budget, context->err));
+    char *block = graph->packed_weights.data;
+    for (int i = 0; i < list.count; i++) {
+        const listed_layer *entry = &list.layers[i];
         cr_layer *layer = entry->layer;
-        cr_layer_pack_epilogue(layer, memory + entry->arrays_at);
+        cr_pack_epilogue(layer, (float *)(block + entry->arrays_at));
         if (entry->twin)
-            layer->weights = entry->twin->weights;
+            layer->packed.weights = entry->twin->packed.weights;
         else
-            CR_TRY(cr_layer_pack_weights(layer, context->kernels, memory + entry->weights_at, &context->scratch,
-                                         context->err));
-        if (layer->filter && --layer->filter->constant->holders == 0 && layer->filter->uses == 0)
-            cr_constant_unload(layer->filter->constant);
+            CR_TRY(
+                cr_pack_weights(layer, context->kernels, block + entry->weights_at, &context->scratch, context->err));
+        if (layer->filter)
+            release_filter(layer->filter);
     }
     return CORACLE_OK;
 }

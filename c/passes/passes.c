@@ -49,9 +49,9 @@ cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context)
         {CR_PASS_SIMPLIFY, cr_simplify}, /* again, for the constants that the layout transposed */
         {CR_PASS_ATTENTION, cr_fuse_attention},
         {CR_PASS_LOWER, cr_lower},
-        {CR_PASS_FUSE, cr_fuse},
+        {CR_PASS_FUSE, cr_fuse_epilogue},
         {CR_PASS_TOP_CLASS, cr_keep_top_class},
-        {CR_PASS_CHAIN, cr_chain_layers},
+        {CR_PASS_JOIN, cr_join_convs},
     };
     cr_pass pass = {graph, context, CORACLE_OK};
     sweep(graph);

@@ -6,20 +6,20 @@
 
 /* The passes in order. Any set of them gives the same answers, up to rounding. */
 enum {
-    CR_PASS_SIMPLIFY = 1 << 0,    /* folds constants, drops identities, moves products out of loops */
+    CR_PASS_SIMPLIFY = 1 << 0,    /* folds constants, drops identities, moves matmuls out of loops */
     CR_PASS_ACTIVATIONS = 1 << 1, /* recognises activations that were spelt out */
     CR_PASS_LAYOUT = 1 << 2,      /* makes maps channels-last, and moves transposes until they cancel */
     CR_PASS_ATTENTION = 1 << 3,
-    CR_PASS_LOWER = 1 << 4,       /* makes layers of convolutions and products with constant weights */
+    CR_PASS_LOWER = 1 << 4,       /* makes layers of convolutions and matmuls with constant weights */
     CR_PASS_FUSE = 1 << 5,        /* moves what follows a layer into it */
-    CR_PASS_CHAIN = 1 << 6,       /* joins layers that can share bands */
-    CR_PASS_ELEMENTWISE = 1 << 7, /* compiles elementwise operators in a row; see compile/ */
+    CR_PASS_JOIN = 1 << 6,        /* joins layers that can share bands into one fused convolution */
+    CR_PASS_ELEMENTWISE = 1 << 7, /* compiles elementwise operators in a row; see partition/ */
 
     CR_PASSES_UNFUSED = CR_PASS_SIMPLIFY | CR_PASS_LAYOUT | CR_PASS_LOWER,
     CR_PASSES_ALL = (1 << 8) - 1,
 
     /* This one changes the answer, and is for the engine's own pipelines: where output 0 is the softmax of a wide
-     * product, it becomes [..., 2], the likeliest class and its probability. */
+     * matmul, it becomes [..., 2], the likeliest class and its probability. */
     CR_PASS_TOP_CLASS = 1 << 16
 };
 

@@ -72,8 +72,3 @@ bool cr_node_perm(const cr_node *node, cr_perm *perm)
     }
     return true;
 }
-
-bool cr_perm_equal(const cr_perm *a, const cr_perm *b)
-{
-    return a->rank == b->rank && memcmp(a->from, b->from, (size_t)a->rank * sizeof *a->from) == 0;
-}

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef void cr_rewrite(cr_pass *pass, cr_node *node);
 cr_rewrite cr_simplify, cr_hoist_from_loop, cr_recognize_activation, cr_choose_layout, cr_fuse_attention, cr_lower,
-    cr_fuse, cr_keep_top_class, cr_chain_layers;
+    cr_fuse_epilogue, cr_keep_top_class, cr_join_convs;
 cr_status cr_pack_layers(cr_pass *pass);
 
 /* The elements of a constant, or NULL for any other value, or for NULL. */
@@ -33,15 +33,8 @@ void cr_node_become(cr_pass *pass, cr_node *node, const cr_op *op, cr_value *fir
 /* Removes a node whose output is the same as `value`. */
 void cr_node_bypass(cr_node *node, cr_value *value);
 
-/* A permutation of axes: axis i of the result is axis `from[i]` of the source. */
-typedef struct {
-    int rank;
-    int64_t from[CR_MAX_RANK];
-} cr_perm;
-
 /* Whether the node is a transpose that keeps the rank, with a valid permutation. Accepts NULL. */
 bool cr_node_perm(const cr_node *node, cr_perm *perm);
-bool cr_perm_equal(const cr_perm *a, const cr_perm *b);
 extern const cr_perm cr_to_channels_last, cr_to_channels_first;
 
 #endif

@@ -12,16 +12,19 @@ static void become_scale(cr_pass *pass, cr_node *node, cr_value *x, double facto
 static void simplify_arithmetic(cr_pass *pass, cr_node *node)
 {
     for (int side = 0; side < 2; side++) {
-        cr_value *x = node->inputs[side], *other = node->inputs[!side];
+        cr_value *x = node->inputs[side], *other = node->inputs[1 - side];
         if (!other->constant || other->constant->owned.tensor.count != 1 || other->dtype != CORACLE_FLOAT32 ||
             x->dtype != CORACLE_FLOAT32 || x->shape.rank < other->shape.rank)
             continue;
         double number = cr_scalar_real(cr_elements(pass, other), 0);
         if (cr_is(node, &cr_op_multiply))
-            become_scale(pass, node, x, number, -0.0);
+            become_scale(pass, node, x, number, -0.0); /* adding -0 keeps the sign of a zero */
+        else if (cr_is(node, &cr_op_add))
+            become_scale(pass, node, x, 1, number);
+        else if (side == 0)
+            become_scale(pass, node, x, 1, -number);
         else
-            become_scale(pass, node, x, cr_is(node, &cr_op_subtract) && side ? -1 : 1,
-                         cr_is(node, &cr_op_subtract) && !side ? -number : number);
+            become_scale(pass, node, x, -1, number);
         return;
     }
 }
@@ -90,7 +93,7 @@ void cr_recognize_activation(cr_pass *pass, cr_node *node)
 {
     for (int side = 0; side < 2 && cr_is(node, &cr_op_multiply); side++) {
         cr_value *x = node->inputs[side];
-        cr_node *gate = node->inputs[!side]->producer;
+        cr_node *gate = node->inputs[1 - side]->producer;
         cr_activation g;
         if (x->dtype != CORACLE_FLOAT32 || !cr_node_activation(gate, &g))
             continue;

@@ -1,23 +1,29 @@
-/* Turns a model's closing product and softmax into the `top_class` operator. */
-#include "backends/cpu/layers.h"
+/* Turns a model's closing matmul and softmax into the `top_class` operator. */
+#include "fused/top_class.h"
 #include "passes/rewrite.h"
 
-void cr_keep_top_class(cr_pass *pass, cr_node *node)
+static bool only_scores_classes(const cr_layer *layer)
 {
     enum { FEWEST_CLASSES = 32, MOST_CLASSES = 1 << 24 }; /* a float holds the class's number */
+    return layer->kind == CR_LAYER_DENSE && layer->filter->shape.rank == 2 && !layer->residual.source &&
+           layer->activation.kind == CR_IDENTITY && layer->channels >= FEWEST_CLASSES &&
+           layer->channels <= MOST_CLASSES;
+}
+
+void cr_keep_top_class(cr_pass *pass, cr_node *softmax)
+{
     const cr_block *main = &pass->graph->main;
-    if (!cr_is(node, &cr_op_softmax) || main->result_count == 0 ||
-        cr_value_current(main->results[0]) != node->outputs[0] || node->outputs[0]->uses != 1)
+    if (!cr_is(softmax, &cr_op_softmax) || main->result_count == 0)
         return;
-    const int64_t axis = cr_attributes_int(&node->attributes, "axis", -1);
-    cr_node *product = cr_sole_producer(node, node->inputs[0], &cr_op_layers);
-    if (!product || product->input_count > 1 || product->output_count > 1 ||
-        (axis != -1 && axis != node->outputs[0]->shape.rank - 1))
+    const cr_value *output = softmax->outputs[0];
+    const int64_t axis = cr_attributes_int(&softmax->attributes, "axis", -1);
+    if (cr_value_current(main->results[0]) != output || output->uses != 1 ||
+        (axis != -1 && axis != output->shape.rank - 1))
         return;
-    const cr_layer *layer = ((const cr_fused_conv *)product->fused)->layers;
-    if (layer->kind != CR_LAYER_DENSE || layer->filter->shape.rank != 2 || layer->residual.source ||
-        layer->activation.kind != CR_IDENTITY || layer->channels < FEWEST_CLASSES || layer->channels > MOST_CLASSES)
+    cr_node *scores = cr_sole_producer(softmax, softmax->inputs[0], &cr_op_fused_conv);
+    if (!scores || scores->input_count > 1 || scores->output_count > 1 ||
+        !only_scores_classes(cr_scoring_layer(scores)))
         return;
-    product->op = &cr_op_top_class;
-    cr_node_bypass(node, node->inputs[0]);
+    scores->op = &cr_op_top_class;
+    cr_node_bypass(softmax, softmax->inputs[0]);
 }

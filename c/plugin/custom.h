@@ -7,6 +7,8 @@
 
 #include <stdatomic.h>
 
+extern const cr_op cr_op_custom;
+
 /* Where one of a kernel's arguments comes from: `count` of the node's inputs or outputs, or an attribute. */
 typedef struct {
     int first, count;

@@ -31,6 +31,7 @@ typedef struct {
     int64_t pitch; /* elements from one run along the last axis to the next: its extent, unless padded or embedded */
     void *data;
     cr_lod lod;
+    int64_t first_row; /* of a map that is only a window of its rows, the one at `data`; see cr_spatial_rule */
 } cr_tensor;
 
 int64_t cr_dtype_size(cr_dtype dtype);

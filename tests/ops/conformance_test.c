@@ -63,7 +63,7 @@ TEST(every_operator_has_a_recorded_case)
     each_recording(note_operators, covered);
     const char *family;
     for (int i = 0; cr_op_at(i, &family); i++)
-        if (!covered[i] && !strstr("top_class custom", cr_op_at(i, &family)->name)) /* no program asks for these */
+        if (!covered[i])
             cr_append(missing, sizeof missing, " %s", cr_op_at(i, &family)->name);
     REQUIRE(!*missing, "no case for:%s", missing);
 }

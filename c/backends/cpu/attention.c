@@ -1,142 +1,95 @@
-/* softmax(scale * q k + mask) v as one step, made by a pass. Scores live in cache a block of rows at a time, and the
- * heads are addressed where they lie: attributes q_perm, k_perm and v_perm give the transposes that the operands would
- * have gone through, and out_perm the one that the result would have. */
+/* Attention, a head or a share of its queries to a task. The head's keys and values are packed once. Then a block of
+ * queries at a time goes through scores, softmax and values, so the scores never leave the cache. */
+#include "fused/attention.h"
+#include "backends/cpu/cpu.h"
 #include "ops/math/packed_matrix.h"
 
-enum { QUERY, KEY, VALUE, MASK, SCORE_ROWS = 48 };
+enum { QUERY_BLOCK = 48 };
 
 typedef struct {
     const cr_call *call;
-    cr_shape batch;
-    cr_view views[4], out; /* over the batch axes, then rows and columns */
-    int64_t queries, depth, keys, width;
-    int64_t parts, floats;
+    cr_attention_sizes sizes;
+    cr_view out;
+    int64_t parts;         /* into which each head's queries are shared */
+    int64_t thread_floats; /* packed keys, packed values, and a block of scores */
     float *scratch;
-} attention;
+} attention_job;
 
-static int permuted_axis(const cr_call *call, const char *name, int axis)
+static const float *head_operand(const attention_job *job, int operand, int64_t head)
 {
-    const cr_attribute *perm = cr_attributes_list(call->attributes, name);
-    return perm->count ? (int)perm->ints[axis] : axis;
+    const cr_tensor *tensor = job->call->in[operand];
+    if (!tensor)
+        return NULL;
+    return (const float *)tensor->data + cr_view_locate(&job->sizes.views[operand], &job->sizes.heads, head);
 }
 
-static cr_status read_attention(const cr_call *call, attention *a, cr_shape *out_shape)
+static cr_packed_matrix pack_operand(const attention_job *job, int operand, int64_t head, int64_t depth,
+                                     int64_t columns, float *memory)
 {
-    static const char *const perms[] = {"q_perm", "k_perm", "v_perm"};
-    const int rank = (int)cr_int(call, "rank", 0), last = rank - 1;
-    *a = (attention){.call = call};
-    cr_shape shapes[3];
-    for (int i = QUERY; i <= VALUE; i++) {
-        const cr_tensor *in = call->in[i];
-        CR_REQUIRE(call, in->shape.rank == rank, "input %d must have rank %d", i, rank);
-        cr_view own = cr_view_of(in);
-        for (int axis = 0; axis < rank; axis++) {
-            int from = permuted_axis(call, perms[i], axis);
-            shapes[i].dims[axis] = in->shape.dims[from];
-            a->views[i].strides[axis] = in->shape.dims[from] == 1 && axis < last - 1 ? 0 : own.strides[from];
-        }
-        shapes[i].rank = rank - 2;
-        CR_REQUIRE(call, cr_shape_broadcast(&a->batch, &shapes[i], &a->batch), "the batch dimensions do not broadcast");
+    const int64_t *strides = job->sizes.views[operand].strides + job->sizes.heads.rank;
+    cr_packed_matrix matrix = {head_operand(job, operand, head), strides[0], strides[1], depth, .columns = columns};
+    cr_pack_matrix(&matrix, job->call->context->kernels, memory);
+    return matrix;
+}
+
+/* Turns the scores of some queries into their weights. */
+static void weigh_scores(const attention_job *job, float *scores, const float *mask, cr_range queries)
+{
+    const cr_kernels *kernels = job->call->context->kernels;
+    const cr_attention *attention = job->call->node->fused;
+    const int64_t keys = job->sizes.keys, *mask_strides = job->sizes.views[CR_MASK].strides + job->sizes.heads.rank;
+    const cr_activation scaling = {CR_LINEAR, (float)attention->scale, 0};
+    kernels->activate(scores, scores, (queries.end - queries.first) * keys, scaling);
+    for (int64_t query = queries.first; query < queries.end && keys > 0; query++, scores += keys) {
+        if (mask)
+            kernels->arithmetic(CR_ADD, scores, scores, 1, mask + query * mask_strides[0], mask_strides[1], keys);
+        kernels->softmax(scores, scores, keys);
     }
-    a->queries = shapes[QUERY].dims[last - 1];
-    a->depth = shapes[QUERY].dims[last];
-    a->keys = shapes[KEY].dims[last];
-    a->width = shapes[VALUE].dims[last];
-    CR_REQUIRE(call, shapes[KEY].dims[last - 1] == a->depth && shapes[VALUE].dims[last - 1] == a->keys,
-               "the inner sizes differ");
-    cr_shape scores = a->batch;
-    cr_shape_insert(&scores, scores.rank, a->queries);
-    cr_shape_insert(&scores, scores.rank, a->keys);
-    if (call->in[MASK]) {
-        CR_REQUIRE(call,
-                   cr_shape_broadcast(&scores, &call->in[MASK]->shape, &scores) && scores.rank == rank &&
-                       scores.dims[last - 1] == a->queries && scores.dims[last] == a->keys,
-                   "the mask does not fit the scores");
-        a->views[MASK] = cr_view_broadcast(call->in[MASK], &scores);
-        memcpy(a->batch.dims, scores.dims, sizeof scores.dims);
+}
+
+static void attend(const attention_job *job, int64_t head, cr_range queries, float *scratch)
+{
+    const cr_attention_sizes *s = &job->sizes;
+    float *packed_values = scratch + cr_packed_matrix_floats(s->depth, s->keys);
+    float *scores = packed_values + cr_packed_matrix_floats(s->keys, s->width);
+    const cr_packed_matrix keys = pack_operand(job, CR_KEY, head, s->depth, s->keys, scratch);
+    const cr_packed_matrix values = pack_operand(job, CR_VALUE, head, s->keys, s->width, packed_values);
+    const float *query = head_operand(job, CR_QUERY, head), *mask = head_operand(job, CR_MASK, head);
+    float *out = (float *)job->call->out[0]->data + cr_view_locate(&job->out, &s->heads, head);
+    const int64_t query_pitch = s->views[CR_QUERY].strides[s->heads.rank], out_pitch = job->out.strides[s->heads.rank];
+    for (int64_t first = queries.first; first < queries.end; first += QUERY_BLOCK) {
+        const int64_t rows = CR_MIN(queries.end - first, QUERY_BLOCK);
+        cr_multiply_packed(&keys, scores, s->keys, query + first * query_pitch, query_pitch, rows, false);
+        weigh_scores(job, scores, mask, (cr_range){first, first + rows});
+        cr_multiply_packed(&values, out + first * out_pitch, out_pitch, scores, s->keys, rows, false);
     }
-    scores.dims[last] = a->width;
-    out_shape->rank = rank;
-    for (int axis = 0; axis < rank; axis++)
-        out_shape->dims[axis] = scores.dims[permuted_axis(call, "out_perm", axis)];
+}
+
+static void attend_tasks(void *context, int64_t first, int64_t end, int thread)
+{
+    const attention_job *job = context;
+    for (int64_t task = first; task < end; task++)
+        attend(job, task / job->parts, cr_share(job->sizes.queries, task % job->parts, job->parts),
+               job->scratch + thread * job->thread_floats);
+}
+
+cr_status cr_run_attention(cr_call *call)
+{
+    attention_job job = {.call = call};
+    const cr_attention_sizes *s = &job.sizes;
+    CR_TRY(cr_read_attention(call, &job.sizes));
+    const cr_perm *perm = &((const cr_attention *)call->node->fused)->out_perm;
+    const cr_view out = cr_view_of(call->out[0]);
+    for (int axis = 0; axis < perm->rank; axis++)
+        job.out.strides[perm->from[axis]] = out.strides[axis];
+
+    const int64_t heads = cr_shape_product(&s->heads, 0, s->heads.rank), threads = cr_team_size(call->context->team);
+    const int64_t packed_floats =
+        cr_size_add(cr_packed_matrix_floats(s->depth, s->keys), cr_packed_matrix_floats(s->keys, s->width));
+    job.parts = cr_clamp(s->queries / QUERY_BLOCK, 1, cr_ceil_div(threads, heads));
+    job.thread_floats = cr_size_add(packed_floats, QUERY_BLOCK * s->keys);
+    CR_TRY(cr_scratch(call, cr_size_mul(job.thread_floats, threads), sizeof(float), &job.scratch));
+    const int64_t tasks = heads * job.parts;
+    cr_parallel(call, tasks, cr_truncate(call->flops / 16) / tasks, attend_tasks, &job);
     return CORACLE_OK;
 }
-
-static cr_status attention_infer(cr_call *call)
-{
-    attention a;
-    cr_shape shape;
-    CR_TRY(read_attention(call, &a, &shape));
-    call->flops = 2.0 * (double)cr_shape_product(&a.batch, 0, a.batch.rank) * (double)a.queries * (double)a.keys *
-                  (double)(a.depth + a.width);
-    return cr_output(call, 0, CORACLE_FLOAT32, &shape);
-}
-
-static void attend(void *context, int64_t first, int64_t end, int thread)
-{
-    const attention *a = context;
-    const cr_kernels *kernels = a->call->context->kernels;
-    const int row = a->batch.rank, column = row + 1;
-    const cr_activation scale = {CR_LINEAR, (float)cr_real(a->call, "scale", 1), 0};
-    for (int64_t task = first; task < end; task++) {
-        int64_t head = task / a->parts, part = task % a->parts;
-        const float *in[4];
-        for (int i = QUERY; i <= MASK; i++)
-            in[i] = a->call->in[i] ? (const float *)a->call->in[i]->data + cr_view_locate(&a->views[i], &a->batch, head)
-                                   : NULL;
-        float *out = (float *)a->call->out[0]->data + cr_view_locate(&a->out, &a->batch, head);
-        cr_packed_matrix keys = {in[KEY], a->views[KEY].strides[row], a->views[KEY].strides[column], a->depth,
-                                 .columns = a->keys};
-        cr_packed_matrix values = {in[VALUE], a->views[VALUE].strides[row], a->views[VALUE].strides[column], a->keys,
-                                   .columns = a->width};
-        float *memory = a->scratch + thread * a->floats;
-        cr_pack_matrix(&keys, kernels, memory);
-        cr_pack_matrix(&values, kernels, memory += cr_packed_matrix_floats(a->depth, a->keys));
-        float *scores = memory + cr_packed_matrix_floats(a->keys, a->width);
-        for (int64_t q = a->queries * part / a->parts, q_end = a->queries * (part + 1) / a->parts; q < q_end;
-             q += SCORE_ROWS) {
-            int64_t rows = CR_MIN(q_end - q, SCORE_ROWS), pitch = a->views[QUERY].strides[row];
-            cr_multiply_packed(&keys, scores, a->keys, in[QUERY] + q * pitch, pitch, rows, false);
-            kernels->activate(scores, scores, rows * a->keys, scale);
-            for (int64_t i = 0; i < rows && a->keys > 0; i++) {
-                float *line = scores + i * a->keys;
-                if (in[MASK])
-                    kernels->arithmetic(CR_ADD, line, line, 1, in[MASK] + (q + i) * a->views[MASK].strides[row],
-                                        a->views[MASK].strides[column], a->keys);
-                kernels->softmax(line, line, a->keys);
-            }
-            cr_multiply_packed(&values, out + q * a->out.strides[row], a->out.strides[row], scores, a->keys, rows,
-                               false);
-        }
-    }
-}
-
-static cr_status attention_optimized(cr_call *call)
-{
-    attention a;
-    cr_shape shape;
-    CR_TRY(read_attention(call, &a, &shape));
-    cr_view out = cr_view_of(call->out[0]);
-    for (int axis = 0; axis < shape.rank; axis++)
-        a.out.strides[permuted_axis(call, "out_perm", axis)] = out.strides[axis];
-    int64_t heads = cr_shape_product(&a.batch, 0, a.batch.rank), threads = cr_team_size(call->context->team);
-    a.parts = cr_clamp(a.queries / SCORE_ROWS, 1, cr_ceil_div(threads, heads));
-    a.floats =
-        cr_size_add(cr_size_add(cr_packed_matrix_floats(a.depth, a.keys), cr_packed_matrix_floats(a.keys, a.width)),
-                    SCORE_ROWS * a.keys);
-    CR_TRY(cr_scratch(call, cr_size_mul(a.floats, threads), sizeof(float), &a.scratch));
-    cr_parallel(call, heads * a.parts, cr_truncate(call->flops / 16) / (heads * a.parts), attend, &a);
-    return CORACLE_OK;
-}
-
-const cr_op cr_op_attention = {
-    .name = "attention",
-    .inputs = {{"query", .type = CR_FLOAT32},
-               {"key", .type = CR_FLOAT32},
-               {"value", .type = CR_FLOAT32},
-               {"mask", .type = CR_FLOAT32, .optional = true}},
-    .outputs = 1,
-    .internal = true,
-    .infer = attention_infer,
-    .optimized = attention_optimized,
-};

@@ -1,7 +1,7 @@
 /* The CPU's back end for expressions. It takes one strip of the result at a time, so memory is crossed once, and
  * nothing is generated at run time. Steps that have vector code pass a tile from one to the next in the CPU's
  * registers; any other value waits in a strip of its own, which stays in L1. */
-#include "backends/backends.h"
+#include "backends/cpu/cpu.h"
 #include "partition/expression.h"
 #include "partition/launch.h"
 
@@ -134,7 +134,7 @@ static void queue_step(tile_queue *q, const cr_element_rule *rule, const strip *
 {
     const bool on_right = q->held == y && q->held != x && rule->has_arithmetic;
     if (q->held != x && !on_right)
-        q->list[q->count++] = (cr_tile_instruction){CR_TILE_LOAD, .operand = (float *)x->data, .step = x->step};
+        q->list[q->count++] = (cr_tile_instruction){CR_TILE_LOAD, .operand = (float *)x->data, .stride = x->step};
     else if (!read_later && (x != y || !rule->has_arithmetic)) /* the step before need not have stored it */
         q->count--;
     const strip *other = on_right ? x : y;
@@ -142,7 +142,7 @@ static void queue_step(tile_queue *q, const cr_element_rule *rule, const strip *
                                                 : on_right            ? CR_TILE_RIGHT
                                                                       : CR_TILE_LEFT,
                                                 rule->arithmetic, rule->activation, (float *)other->data, other->step};
-    q->list[q->count++] = (cr_tile_instruction){CR_TILE_STORE, .operand = (float *)result->data, .step = 1};
+    q->list[q->count++] = (cr_tile_instruction){CR_TILE_STORE, .operand = (float *)result->data, .stride = 1};
     q->held = result;
 }
 

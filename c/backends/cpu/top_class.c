@@ -1,85 +1,62 @@
-/* The likeliest class of a softmax over a wide product, and its probability. A few hundred scores exist at a time, so
- * the thousands that a text recognizer has for each step never reach memory. The node holds a chain of one layer. */
-#include "backends/cpu/layers.h"
+/* The top class by a running softmax. A block of rows takes the classes a few hundred at a time, and each row keeps
+ * only its largest score and its sum of exponentials. So the thousands of scores of a text recognizer never reach
+ * memory. */
+#include "fused/top_class.h"
+#include "backends/cpu/cpu.h"
 
-enum { LEADER_ROWS = 96, LEADER_PANELS = 16 }; /* 96 KiB of scores with AVX2, which stay in L2 */
-
-static const cr_layer *scoring_layer(const cr_call *call)
-{
-    return ((const cr_fused_conv *)call->node->fused)->layers;
-}
-
-static cr_status top_class_infer(cr_call *call)
-{
-    const cr_layer *layer = scoring_layer(call);
-    const cr_tensor *x = call->in[0];
-    CR_REQUIRE(call, x->shape.rank > 0 && cr_last_dim(x) == layer->in_channels, "its last dimension must be %" PRId64,
-               layer->in_channels);
-    cr_shape shape = x->shape;
-    shape.dims[shape.rank - 1] = 2;
-    call->flops = 2 * (double)x->count * (double)layer->channels;
-    call->weight_bytes = (double)layer->weight_count * sizeof(float);
-    return cr_output(call, 0, CORACLE_FLOAT32, &shape);
-}
+enum { SCORED_ROWS = 96, SCORED_PANELS = 16 }; /* 96 KiB of scores with AVX2, which stay in L2 */
 
 typedef struct {
     const cr_call *call;
-    int64_t rows, groups, width; /* the rows go in groups, and the classes `width` at a time */
+    int64_t rows, blocks;
+    int64_t classes_at_once, pitch;
     float *scores;
-} leader_job;
+} top_class_job;
 
-static void lead_group(void *context, int64_t group, int thread)
+static void score_block(void *context, int64_t block, int thread)
 {
-    const leader_job *job = context;
-    const cr_layer *layer = scoring_layer(job->call);
-    const cr_kernels *kernels = job->call->context->kernels;
-    const int64_t first = job->rows * group / job->groups, rows = job->rows * (group + 1) / job->groups - first;
-    const float *inputs[LEADER_ROWS];
-    cr_top_class leaders[LEADER_ROWS];
-    for (int64_t i = 0; i < rows; i++) {
-        inputs[i] = (const float *)job->call->in[0]->data + (first + i) * layer->in_channels;
-        leaders[i] = (cr_top_class){.largest = -INFINITY};
+    const top_class_job *job = context;
+    const cr_layer *layer = cr_scoring_layer(job->call->node);
+    const cr_packed_layer *packed = &layer->packed;
+    const cr_range rows = cr_share(job->rows, block, job->blocks);
+    const int64_t count = rows.end - rows.first;
+    const float *inputs[SCORED_ROWS];
+    cr_top_class tops[SCORED_ROWS];
+    for (int64_t i = 0; i < count; i++) {
+        inputs[i] = (const float *)job->call->in[0]->data + (rows.first + i) * layer->in_channels;
+        tops[i] = (cr_top_class){.largest = -INFINITY};
     }
-    const int64_t pitch = 2 * job->width + CR_MAX_LANES;
-    cr_gemm task = {inputs,
-                    rows,
-                    &(ptrdiff_t){0},
-                    1,
-                    layer->in_channels,
-                    .out = job->scores + thread * pitch * LEADER_ROWS,
-                    .out_pitch = pitch};
-    for (int64_t class = 0; class < layer->channels; class += task.channels) {
-        const int64_t left = layer->channels - class; /* the last panel may be wider, and must not be cut */
-        task.channels = left < 2 * job->width ? left : job->width;
-        task.weights = layer->weights + class * layer->in_channels;
-        task.epilogue = cr_epilogue_from(&layer->epilogue, class);
-        kernels->gemm(&task);
-        for (int64_t i = 0; i < rows; i++)
-            kernels->update_top_class(&leaders[i], task.out + i * pitch, class, task.channels);
+    cr_gemm task = {.inputs = inputs,
+                    .pixels = count,
+                    .span_offsets = &(ptrdiff_t){0},
+                    .spans = 1,
+                    .span_length = layer->in_channels,
+                    .out = job->scores + thread * job->pitch * SCORED_ROWS,
+                    .out_pitch = job->pitch};
+    for (int64_t first = 0; first < layer->channels; first += task.channels) {
+        const int64_t remaining = layer->channels - first; /* the last panel may be wider, and must not be cut */
+        task.channels = remaining < 2 * job->classes_at_once ? remaining : job->classes_at_once;
+        task.weights = cr_panel_at(packed->gemm, packed->weights, layer->in_channels, first);
+        task.epilogue = cr_epilogue_from(&packed->epilogue.in_registers, first);
+        packed->gemm->multiply(&task);
+        for (int64_t i = 0; i < count; i++)
+            job->call->context->kernels->update_top_class(&tops[i], task.out + i * job->pitch, first, task.channels);
     }
-    float *out = (float *)job->call->out[0]->data + 2 * first;
-    for (int64_t i = 0; i < rows; i++) {
-        out[2 * i] = (float)leaders[i].position;
-        out[2 * i + 1] = 1 / leaders[i].total;
+    float *out = (float *)job->call->out[0]->data + 2 * rows.first;
+    for (int64_t i = 0; i < count; i++) {
+        out[2 * i] = (float)tops[i].position;
+        out[2 * i + 1] = 1 / tops[i].total;
     }
 }
 
-static cr_status top_class_run(cr_call *call)
+cr_status cr_run_top_class(cr_call *call)
 {
-    const cr_kernels *kernels = call->context->kernels;
-    const int64_t threads = cr_team_size(call->context->team), rows = call->out[0]->count / 2;
-    leader_job job = {call, rows, CR_MIN(cr_round_up(cr_ceil_div(rows, LEADER_ROWS), threads), rows),
-                      .width = LEADER_PANELS * kernels->panel_vectors * kernels->lanes};
-    CR_TRY(cr_scratch(call, threads * LEADER_ROWS * (2 * job.width + CR_MAX_LANES), sizeof(float), &job.scores));
-    cr_team_run(call->context->team, job.groups, lead_group, &job);
+    const int64_t threads = cr_team_size(call->context->team);
+    top_class_job job = {.call = call, .rows = call->out[0]->count / 2};
+    job.blocks = CR_MIN(cr_round_up(cr_ceil_div(job.rows, SCORED_ROWS), threads), job.rows);
+    job.classes_at_once = SCORED_PANELS * cr_scoring_layer(call->node)->packed.gemm->panel_width;
+    job.pitch = 2 * job.classes_at_once + CR_MAX_LANES;
+    CR_TRY(cr_scratch(call, threads * SCORED_ROWS * job.pitch, sizeof(float), &job.scores));
+    cr_team_run(call->context->team, job.blocks, score_block, &job);
     return CORACLE_OK;
 }
-
-const cr_op cr_op_top_class = {
-    .name = "top_class",
-    .inputs = {{"x", .type = CR_FLOAT32}},
-    .outputs = 1,
-    .internal = true,
-    .infer = top_class_infer,
-    .reference = top_class_run,
-};

@@ -1,6 +1,6 @@
 /* Layers, convolutions whose filters are not layers, and matrix products. */
-#include "backends/cpu/layers.h"
 #include "backends/opencl/steps.h"
+#include "fused/fused_conv.h"
 #include "ops/geometry.h"
 
 /* clang-format off */
@@ -220,8 +220,11 @@ static cr_status run_layer(const cr_cl_dispatch *d)
 {
     const cr_call *call = d->call;
     const cr_layer *layer = layer_of(call->node);
-    cr_placed_layer placed;
-    CR_TRY(cr_place_first_layer(call, &placed));
+    cr_placed_conv conv;
+    CR_TRY(cr_place_fused_conv(call, &conv));
+    if (cr_is_broadcast(&conv))
+        return CR_NOT_IMPLEMENTED(call, "only the CPU can broadcast a layer's result to a larger tensor");
+    const cr_placed_layer placed = conv.layers[0];
     CR_REQUIRE(call, call->out[0]->count > 0, "the map is empty");
     cl_layer p;
     measure_layer(layer, &p, &(int64_t){0});
@@ -354,7 +357,7 @@ static cr_status run_matmul(const cr_cl_dispatch *d)
 }
 
 const cr_cl_converter cr_cl_products[] = {
-    {CR_OPS(&cr_op_layers), refuse_layer, prepare_layer, run_layer},
+    {CR_OPS(&cr_op_fused_conv), refuse_layer, prepare_layer, run_layer},
     {CR_OPS(&cr_op_conv2d, &cr_op_depthwise_conv2d, &cr_op_conv2d_transpose, &cr_op_depthwise_conv2d_transpose), NULL,
      prepare_direct, run_direct},
     {CR_OPS(&cr_op_matmul, &cr_op_bmm), NULL, prepare_matmul, run_matmul},

@@ -1,4 +1,4 @@
-/* Matrix products of tensors known at run time. A constant right-hand matrix becomes a layer instead. */
+/* Matmuls of tensors known at run time. A constant right-hand matrix becomes a layer instead. */
 #include "ops/math/packed_matrix.h"
 
 #include "ops/geometry.h"

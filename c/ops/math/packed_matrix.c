@@ -7,12 +7,13 @@ int64_t cr_packed_matrix_floats(int64_t depth, int64_t columns)
 
 void cr_pack_matrix(cr_packed_matrix *matrix, const cr_kernels *kernels, float *memory)
 {
-    matrix->kernels = kernels;
-    if (!kernels)
+    matrix->gemm = kernels ? kernels->gemm[CR_GEMM_FLOAT32] : NULL;
+    if (!matrix->gemm)
         return;
     matrix->packed = memory;
-    kernels->pack(memory, matrix->data, matrix->k_stride, matrix->column_stride, 0, matrix->depth, matrix->depth,
-                  matrix->columns, NULL);
+    matrix->gemm->pack(memory,
+                       &(cr_unpacked){matrix->data, matrix->k_stride, matrix->column_stride, .rows = matrix->depth,
+                                      .depth = matrix->depth, .channels = matrix->columns});
 }
 
 static void multiply_row(const cr_packed_matrix *matrix, float *restrict out, const float *in, bool accumulate)
@@ -30,15 +31,18 @@ void cr_multiply_packed(const cr_packed_matrix *matrix, float *out, int64_t out_
                         int64_t in_pitch, int64_t rows, bool accumulate)
 {
     enum { BLOCK = 96 };
-    for (int64_t row = 0; row < rows && !matrix->kernels; row++)
-        multiply_row(matrix, out + row * out_pitch, in + row * in_pitch, accumulate);
-    for (int64_t first = 0; first < rows && matrix->kernels; first += BLOCK) {
+    if (!matrix->gemm) {
+        for (int64_t row = 0; row < rows; row++)
+            multiply_row(matrix, out + row * out_pitch, in + row * in_pitch, accumulate);
+        return;
+    }
+    for (int64_t first = 0; first < rows; first += BLOCK) {
         const float *inputs[BLOCK];
         int64_t count = CR_MIN(rows - first, BLOCK);
         for (int64_t i = 0; i < count; i++)
             inputs[i] = in + (first + i) * in_pitch;
         float *block = out + first * out_pitch;
-        matrix->kernels->gemm(
+        matrix->gemm->multiply(
             &(cr_gemm){.inputs = inputs,
                        .pixels = count,
                        .span_offsets = (const ptrdiff_t[]){0},

@@ -11,7 +11,23 @@ cr_feature_map cr_map_of(const cr_tensor *tensor, bool channels_last)
                             {dims[y], dims[y + 1]},
                             view.strides[0],
                             view.strides[c],
-                            {view.strides[y], view.strides[y + 1]}};
+                            {view.strides[y], view.strides[y + 1]},
+                            tensor->first_row};
+}
+
+cr_feature_map cr_as_map(const cr_tensor *tensor)
+{
+    const int rank = tensor->shape.rank;
+    const int64_t height = rank >= 3 ? tensor->shape.dims[rank - 3] : 1;
+    const int64_t width = rank >= 2 ? tensor->shape.dims[rank - 2] : 1;
+    return (cr_feature_map){.data = tensor->data,
+                            .batch = cr_shape_product(&tensor->shape, 0, rank - 3),
+                            .channels = cr_last_dim(tensor),
+                            .size = {height, width},
+                            .batch_stride = height * width * tensor->pitch,
+                            .channel_stride = 1,
+                            .stride = {width * tensor->pitch, tensor->pitch},
+                            .first_row = tensor->first_row};
 }
 
 cr_shape cr_map_shape(int64_t batch, int64_t channels, const int64_t size[2], bool channels_last)
@@ -86,6 +102,13 @@ cr_status cr_window_place_transposed(const cr_call *call, cr_window *window, con
         CR_REQUIRE(call, in[i] > 0 && out[i] > 0, "the padding leaves no output");
     }
     return CORACLE_OK;
+}
+
+cr_range cr_window_rows(const cr_window *window, cr_range places, int64_t height)
+{
+    const int64_t top = places.first * window->stride[0] - window->before[0];
+    const int64_t bottom = (places.end - 1) * window->stride[0] - window->before[0] + cr_window_extent(window, 0);
+    return (cr_range){cr_clamp(top, 0, height), cr_clamp(bottom, 0, height)};
 }
 
 void cr_indices_inside(int64_t start, int64_t stride, int64_t count, int64_t limit, int64_t *first, int64_t *end)

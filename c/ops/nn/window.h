@@ -14,14 +14,18 @@ typedef struct {
     float *data;
     int64_t batch, channels, size[2];
     int64_t batch_stride, channel_stride, stride[2];
+    int64_t first_row; /* the one at `data` */
 } cr_feature_map;
 
 cr_feature_map cr_map_of(const cr_tensor *tensor, bool channels_last);
+/* A tensor of any rank as [images, height, width, channels]. */
+cr_feature_map cr_as_map(const cr_tensor *tensor);
 cr_shape cr_map_shape(int64_t batch, int64_t channels, const int64_t size[2], bool channels_last);
 
 static inline float *cr_map_at(const cr_feature_map *map, int64_t n, int64_t c, int64_t y, int64_t x)
 {
-    return map->data + n * map->batch_stride + c * map->channel_stride + y * map->stride[0] + x * map->stride[1];
+    return map->data + n * map->batch_stride + c * map->channel_stride + (y - map->first_row) * map->stride[0] +
+           x * map->stride[1];
 }
 
 /* Reads strides, dilations, paddings and padding_algorithm. */
@@ -36,6 +40,9 @@ static inline int64_t cr_window_extent(const cr_window *window, int axis)
 {
     return (window->kernel[axis] - 1) * window->dilation[axis] + 1;
 }
+
+/* The rows, of an input of this height, that lie under the window at these places. */
+cr_range cr_window_rows(const cr_window *window, cr_range places, int64_t height);
 
 /* The i in [0, count) for which start + i * stride lies in [0, limit), as [*first, *end). */
 void cr_indices_inside(int64_t start, int64_t stride, int64_t count, int64_t limit, int64_t *first, int64_t *end);

@@ -1,0 +1,296 @@
+/* A filter in the file is [channel][input][tap]. Each algorithm wants another order, with every channel multiplied by
+ * what was folded into it, such as a batch norm:
+ *
+ *     GEMM       [group][panel][tap][input][channel]           since a channels-last window runs over inputs first
+ *     Winograd   [part][position][panel][input][channel]       transformed
+ *     GEMV       [channel][tap][input]
+ *     depthwise  [vector of channels][tap][channel]
+ */
+#include "backends/cpu/packing.h"
+
+static int64_t layer_taps(const cr_layer *layer)
+{
+    const cr_window window = cr_layer_window(layer);
+    return window.kernel[0] * window.kernel[1];
+}
+
+/* The weights of one output channel. */
+static int64_t filter_depth(const cr_layer *layer)
+{
+    return layer->in_channels / layer->groups * layer_taps(layer);
+}
+
+/* The floats of one per-channel array, with the spare vector that the kernels may read. */
+static int64_t channel_array_floats(const cr_layer *layer)
+{
+    return cr_round_up(cr_layer_filters(layer), CR_MAX_LANES) + CR_MAX_LANES;
+}
+
+/* ---- Choosing ---- */
+
+/* All zero where Winograd's method would not pay. */
+static cr_winograd choose_winograd(const cr_layer *layer)
+{
+    enum { WIDEST_DILATION = 8 }; /* past which most of each tile would hang over a small map's edge */
+    const cr_winograd none = {0}, f23 = {.tile = 2, .taps = 3, .size = 4}, f43 = {.tile = 4, .taps = 3, .size = 6},
+                      f25 = {.tile = 2, .taps = 5, .size = 6};
+    const cr_window *w = &layer->window;
+    const int64_t taps = w->kernel[0];
+    const bool square_and_unstrided = taps == w->kernel[1] && w->stride[0] == 1 && w->stride[1] == 1;
+    if (!square_and_unstrided || CR_MAX(w->dilation[0], w->dilation[1]) > WIDEST_DILATION ||
+        CR_MIN(layer->in_channels, layer->channels) < CR_MAX_LANES)
+        return none;
+    if (taps == 5)
+        return f25;
+    /* Wide layers come late, on small maps, where F(4, 3) has too few tiles to pay for its larger weights. */
+    if (layer->in_channels * layer->channels > 256 * (int64_t)256)
+        return taps == 3 ? f23 : none;
+    return taps == 3 || taps >= 7 ? f43 : none;
+}
+
+static cr_algorithm choose_algorithm(const cr_layer *layer, const cr_kernels *kernels)
+{
+    if (layer->kind == CR_LAYER_SCALE)
+        return CR_BY_PIXELWISE;
+    if (layer->kind == CR_LAYER_DEPTHWISE)
+        return CR_BY_DEPTHWISE;
+    if (layer->groups > 1 || layer->planar || layer->transposed)
+        return CR_BY_GEMM;
+    const bool stored_by_channel = !layer->matrix || layer->channels == 1;
+    if (layer->channels <= kernels->lanes / 4 && filter_depth(layer) >= 64 && stored_by_channel)
+        return CR_BY_GEMV;
+    return choose_winograd(layer).tile ? CR_BY_WINOGRAD : CR_BY_GEMM;
+}
+
+int64_t cr_plan_packing(cr_layer *layer, const cr_kernels *kernels)
+{
+    cr_packed_layer *packed = &layer->packed;
+    *packed = (cr_packed_layer){choose_algorithm(layer, kernels), .gemm = kernels->gemm[CR_GEMM_FLOAT32]};
+    int64_t matrices = 1;
+    switch (packed->algorithm) {
+    case CR_BY_GEMM:
+        matrices = layer->groups;
+        packed->matrix_bytes =
+            cr_packed_bytes(packed->gemm, filter_depth(layer), cr_layer_filters(layer) / layer->groups);
+        break;
+    case CR_BY_WINOGRAD:
+        packed->winograd = choose_winograd(layer);
+        matrices =
+            cr_winograd_parts(layer, 0) * cr_winograd_parts(layer, 1) * packed->winograd.size * packed->winograd.size;
+        packed->matrix_bytes = cr_packed_bytes(packed->gemm, layer->in_channels, layer->channels);
+        break;
+    case CR_BY_GEMV:
+        packed->matrix_bytes = cr_size_mul(cr_size_mul(filter_depth(layer), layer->channels), sizeof(float));
+        break;
+    case CR_BY_DEPTHWISE:
+        packed->matrix_bytes =
+            cr_size_mul(cr_size_mul(layer_taps(layer), cr_round_up(layer->channels, kernels->lanes)), sizeof(float));
+        break;
+    case CR_BY_PIXELWISE:
+        packed->matrix_bytes = layer->channels * (int64_t)sizeof(float);
+        break;
+    }
+    packed->weight_bytes = cr_size_mul(matrices, packed->matrix_bytes);
+    const int64_t arrays = layer->scale ? 3 : 1;
+    return arrays * channel_array_floats(layer) * (int64_t)sizeof(float);
+}
+
+/* ---- The epilogue ---- */
+
+/* The phases of a transposed layer repeat its channels' numbers. */
+static float *fill_channel_array(const cr_layer *layer, float *array, const double *numbers, float fallback)
+{
+    int64_t filled = 0;
+    while (numbers && filled < cr_layer_filters(layer))
+        for (int64_t c = 0; c < layer->channels; c++)
+            array[filled++] = (float)numbers[c];
+    for (const int64_t count = channel_array_floats(layer); filled < count; filled++)
+        array[filled] = fallback;
+    return array;
+}
+
+/* By what cr_epilogue says that each kernel takes. */
+static cr_split_epilogue split_epilogue(const cr_layer *layer, cr_epilogue whole)
+{
+    const cr_algorithm algorithm = layer->packed.algorithm;
+    if (algorithm == CR_BY_PIXELWISE)
+        return (cr_split_epilogue){.in_registers = whole, .residual_in_registers = true};
+
+    const bool has_residual = layer->residual.source != CR_NO_RESIDUAL;
+    const bool adds_in_registers = (algorithm == CR_BY_GEMM || algorithm == CR_BY_GEMV) && !whole.residual_last;
+    const bool residual_waits = has_residual && !adds_in_registers;
+    const bool activation_waits = !cr_is_cheap(whole.activation) || (residual_waits && !whole.residual_last);
+
+    cr_split_epilogue split = {.in_registers.bias = whole.bias,
+                               .after_store.residual_last = whole.residual_last,
+                               .residual_in_registers = adds_in_registers,
+                               .has_second_pass = residual_waits || activation_waits};
+    cr_epilogue *activating = activation_waits ? &split.after_store : &split.in_registers;
+    activating->activation = whole.activation;
+    activating->scale = whole.scale;
+    activating->shift = whole.shift;
+    return split;
+}
+
+void cr_pack_epilogue(cr_layer *layer, float *arrays)
+{
+    const int64_t array = channel_array_floats(layer);
+    cr_epilogue whole = {.activation = layer->activation, .residual_last = layer->residual.last};
+    if (layer->bias || layer->kind != CR_LAYER_SCALE)
+        whole.bias = fill_channel_array(layer, arrays, layer->bias, 0);
+    if (layer->scale) {
+        whole.scale = fill_channel_array(layer, arrays + array, layer->scale, 1);
+        whole.shift = fill_channel_array(layer, arrays + 2 * array, layer->shift, 0);
+    }
+    layer->packed.epilogue = split_epilogue(layer, whole);
+}
+
+/* ---- The weights ---- */
+
+typedef struct {
+    const cr_layer *layer;
+    const cr_kernels *kernels;
+    const float *scales; /* by channel */
+    float *piece;        /* room for piece_floats() */
+    void *packed;
+    cr_error *err;
+} packing;
+
+enum { MATRIX_PIECE_ROWS = 32 };
+
+static int64_t piece_floats(const cr_layer *layer)
+{
+    if (layer->kind == CR_LAYER_DEPTHWISE)
+        return layer->channels * layer_taps(layer);
+    if (layer->matrix && layer->packed.algorithm == CR_BY_GEMM)
+        return MATRIX_PIECE_ROWS * layer->channels;
+    return cr_size_mul(2 * (int64_t)layer->packed.gemm->last_panel_width, filter_depth(layer)); /* a panel, twice */
+}
+
+static cr_status read_piece(const packing *p, int64_t first, int64_t count)
+{
+    return cr_constant_read(p->layer->filter->constant, first, count, p->piece, p->err);
+}
+
+static cr_status pack_matrix(const packing *p)
+{
+    const int64_t depth = p->layer->in_channels, columns = p->layer->channels;
+    for (int64_t k = 0; k < depth; k += MATRIX_PIECE_ROWS) {
+        const int64_t rows = CR_MIN(depth - k, MATRIX_PIECE_ROWS);
+        CR_TRY(read_piece(p, k * columns, rows * columns));
+        p->layer->packed.gemm->pack(p->packed, &(cr_unpacked){p->piece, .k_stride = columns, .channel_stride = 1,
+                                                              .first_k = k, .rows = rows, .depth = depth,
+                                                              .channels = columns, .scales = p->scales});
+    }
+    return CORACLE_OK;
+}
+
+/* One panel of filters that lie one after another, with k in the file's order. */
+static void pack_as_stored(const packing *p, void *panel, const float *filters, int64_t depth, cr_range channels)
+{
+    p->layer->packed.gemm->pack(panel, &(cr_unpacked){filters, .k_stride = 1, .channel_stride = depth, .rows = depth,
+                                                      .depth = depth, .channels = channels.end - channels.first,
+                                                      .scales = p->scales + channels.first});
+}
+
+/* One input's taps, `width` floats each, go to that input's row in the matrix of every part and position. */
+static void transform_taps(const packing *p, float *row, const float *taps, int64_t width)
+{
+    const cr_winograd form = p->layer->packed.winograd;
+    const int64_t *kernel = p->layer->window.kernel;
+    const int64_t matrix = p->layer->packed.matrix_bytes / (int64_t)sizeof(float);
+    for (int64_t y = 0; y < kernel[0]; y += form.taps) {
+        for (int64_t x = 0; x < kernel[1]; x += form.taps) {
+            p->kernels->winograd_weights(form, row, matrix, taps + (y * kernel[1] + x) * width, kernel[1] * width,
+                                         kernel[0] - y, kernel[1] - x, width);
+            row += matrix * form.size * form.size;
+        }
+    }
+}
+
+static cr_status pack_panel(const packing *p, float *panel, int64_t width, cr_range channels)
+{
+    const cr_layer *layer = p->layer;
+    const int64_t taps = layer_taps(layer), inputs = layer->in_channels / layer->groups, depth = taps * inputs;
+    CR_TRY(read_piece(p, channels.first * depth, (channels.end - channels.first) * depth));
+    if (taps == 1 || layer->planar) { /* the file's order is the window's */
+        pack_as_stored(p, panel, p->piece, depth, channels);
+        return CORACLE_OK;
+    }
+    float *by_input = p->piece + width * depth;
+    pack_as_stored(p, by_input, p->piece, depth, channels);
+    for (int64_t input = 0; input < inputs; input++) {
+        const float *own_taps = by_input + input * taps * width;
+        if (layer->packed.algorithm == CR_BY_WINOGRAD)
+            transform_taps(p, panel + input * width, own_taps, width);
+        else
+            p->kernels->copy_pixels(panel + input * width, inputs * width, own_taps, width, taps, width);
+    }
+    return CORACLE_OK;
+}
+
+static cr_status pack_filters(const packing *p)
+{
+    const cr_layer *layer = p->layer;
+    const cr_packed_layer *packed = &layer->packed;
+    const int64_t filters = cr_layer_filters(layer) / layer->groups;
+    const int64_t depth = packed->algorithm == CR_BY_WINOGRAD ? layer->in_channels : filter_depth(layer);
+    for (int64_t group = 0; group < layer->groups; group++) {
+        char *matrix = (char *)p->packed + group * packed->matrix_bytes;
+        for (int64_t first = 0, width; first < filters; first += width) {
+            width = cr_panel_width(packed->gemm, filters - first);
+            const cr_range channels = {group * filters + first, group * filters + CR_MIN(first + width, filters)};
+            CR_TRY(pack_panel(p, (float *)(matrix + cr_packed_bytes(packed->gemm, depth, first)), width, channels));
+        }
+    }
+    return CORACLE_OK;
+}
+
+static cr_status pack_gemv(const packing *p)
+{
+    const int64_t taps = layer_taps(p->layer), inputs = p->layer->in_channels, depth = taps * inputs;
+    for (int64_t channel = 0; channel < p->layer->channels; channel++) {
+        float *packed = (float *)p->packed + channel * depth;
+        CR_TRY(read_piece(p, channel * depth, depth));
+        for (int64_t input = 0; input < inputs; input++)
+            for (int64_t tap = 0; tap < taps; tap++)
+                packed[tap * inputs + input] = p->piece[input * taps + tap] * p->scales[channel];
+    }
+    return CORACLE_OK;
+}
+
+/* Each vector of channels is a panel of its own. */
+static cr_status pack_depthwise(const packing *p)
+{
+    const int64_t taps = layer_taps(p->layer), channels = p->layer->channels, lanes = p->kernels->lanes;
+    CR_TRY(read_piece(p, 0, channels * taps));
+    for (int64_t index = 0; index * lanes < channels; index++) {
+        const int64_t first = cr_depthwise_start(index, lanes, channels);
+        pack_as_stored(p, (float *)p->packed + index * taps * lanes, p->piece + first * taps, taps,
+                       (cr_range){first, CR_MIN(first + lanes, channels)});
+    }
+    return CORACLE_OK;
+}
+
+cr_status cr_pack_weights(cr_layer *layer, const cr_kernels *kernels, void *memory, cr_storage *buffer, cr_error *err)
+{
+    layer->packed.weights = memory;
+    if (layer->packed.algorithm == CR_BY_PIXELWISE) {
+        for (int64_t c = 0; c < layer->channels; c++)
+            ((float *)memory)[c] = layer->filter_scale ? (float)layer->filter_scale[c] : 1;
+        return CORACLE_OK;
+    }
+    const int64_t array = channel_array_floats(layer);
+    CR_TRY(cr_storage_reserve(buffer, cr_size_mul(cr_size_add(array, piece_floats(layer)), sizeof(float)), NULL, err));
+    const packing p = {.layer = layer,
+                       .kernels = kernels,
+                       .scales = fill_channel_array(layer, buffer->data, layer->filter_scale, 1),
+                       .piece = (float *)buffer->data + array,
+                       .packed = memory,
+                       .err = err};
+    if (layer->packed.algorithm == CR_BY_DEPTHWISE)
+        return pack_depthwise(&p);
+    if (layer->packed.algorithm == CR_BY_GEMV)
+        return pack_gemv(&p);
+    return layer->matrix ? pack_matrix(&p) : pack_filters(&p);
+}

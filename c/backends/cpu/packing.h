@@ -1,0 +1,13 @@
+/* Choosing how the CPU computes a layer, and packing its weights for that. */
+#ifndef CR_BACKENDS_CPU_PACKING_H
+#define CR_BACKENDS_CPU_PACKING_H
+
+#include "fused/layer.h"
+
+/* Settles the algorithm and the size of the packed weights. Returns the bytes that the epilogue's arrays take. */
+int64_t cr_plan_packing(cr_layer *layer, const cr_kernels *kernels);
+void cr_pack_epilogue(cr_layer *layer, float *arrays);
+/* Reads the filter piece by piece through `buffer`, so that it is never in memory whole. */
+cr_status cr_pack_weights(cr_layer *layer, const cr_kernels *kernels, void *memory, cr_storage *buffer, cr_error *err);
+
+#endif
