@@ -28,7 +28,7 @@ CR_CL_SHARED(cl_pooling_struct, typedef struct { cl_map in, out; cl_window w; in
 static const char cl_pool[] = CR_CL_SOURCE(
     int2 OWN(span)(const cl_pooling *p, int axis, long index)
     {
-        const int in = p->in.size[axis], out = p->out.size[axis], first = index * p->w.outer_strides[axis] - p->w.before[axis];
+        const int in = p->in.size[axis], out = p->out.size[axis], first = index * p->w.stride[axis] - p->w.before[axis];
         return p->adaptive ? (int2)((int)(index * in / out), (int)(((index + 1) * in + out - 1) / out))
                            : (int2)(first, min(first + p->w.extent[axis], in + p->w.before[axis]));
     }

@@ -63,8 +63,8 @@ static const char cl_dense[] = CR_CL_SOURCE(
             const int quad = k / 4 + item % 4, tap = quad / p.quads, c = quad % p.quads * 4;
             const int down = tap / p.w.extent[1], across = tap % p.w.extent[1];
             for (int i = 0; i < LOADS; i++) {
-                const int y = loaded[i].y * p.w.outer_strides[0] - p.w.before[0] + down * p.w.dilation[0];
-                const int x = loaded[i].z * p.w.outer_strides[1] - p.w.before[1] + across * p.w.dilation[1];
+                const int y = loaded[i].y * p.w.stride[0] - p.w.before[0] + down * p.w.dilation[0];
+                const int x = loaded[i].z * p.w.stride[1] - p.w.before[1] + across * p.w.dilation[1];
                 const bool inside = loaded[i].x < p.in.batch && down < p.w.extent[0] && y >= 0 && y < p.in.size[0] && x >= 0 && x < p.in.size[1];
                 inputs[item % 4][item / 4 + 64 * i] =
                     inside ? load(in + place(p.in, loaded[i].x, y, x, group * channels + c), p.in.channel_stride, channels - c) : (float4)0;
@@ -98,9 +98,9 @@ static const char cl_depthwise[] = CR_CL_SOURCE(
             return;
         float4 sum = 0;
         for (int down = 0; down < p.w.extent[0]; down++) {
-            const int y = at.y * p.w.outer_strides[0] - p.w.before[0] + down * p.w.dilation[0];
+            const int y = at.y * p.w.stride[0] - p.w.before[0] + down * p.w.dilation[0];
             for (int across = 0; y >= 0 && y < p.in.size[0] && across < p.w.extent[1]; across++) {
-                const int x = at.z * p.w.outer_strides[1] - p.w.before[1] + across * p.w.dilation[1];
+                const int x = at.z * p.w.stride[1] - p.w.before[1] + across * p.w.dilation[1];
                 if (x >= 0 && x < p.in.size[1])
                     sum += load(in + place(p.in, at.x, y, x, at.w), 1, count) *
                            vload4(0, weights + 3 * p.array + (down * p.w.extent[1] + across) * p.pitch + at.w);
