@@ -65,10 +65,9 @@ cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_
     coracle_session *session = malloc(sizeof *session);
     if (!session)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a session");
-    *session = (coracle_session){model,
-                                 .context = {model->reference_only ? NULL : model->kernels,
-                                             .budget.limit = model->memory_limit, .cancelled = &session->cancelled},
-                                 .threads = model->threads};
+    *session = (coracle_session){
+        model, .context = {model->reference_only ? NULL : model->kernels, .budget.limit = model->memory_limit},
+        .threads = model->threads};
     const cr_status status = furnish_session(session, err);
     if (status == CORACLE_OK) {
         cr_model_retain(model);
@@ -225,19 +224,28 @@ static cr_status publish_outputs(coracle_session *session, cr_error *err)
     return CORACLE_OK;
 }
 
-cr_status cr_session_run(coracle_session *session, const coracle_tensor *inputs, size_t count, cr_error *err)
+cr_status cr_session_run_within(coracle_session *session, cr_enclosing_call enclosing, const coracle_tensor *inputs,
+                                size_t count, cr_error *err)
 {
     session->has_outputs = false;
     CR_TRY(match_inputs(session, inputs, count, err));
     uint64_t mode = cr_float_mode_enter();
     session->context.err = err;
-    session->context.team = cr_team_borrow(session->threads);
+    session->context.team = enclosing.team;
+    session->context.cancelled = enclosing.cancelled;
     cr_status status = cr_run_routine(session, &session->model->schedule.main);
-    cr_team_return(session->context.team);
     cr_float_mode_restore(mode);
     if (status == CORACLE_BAD_INPUT)
         blame_input(session, err);
     return status == CORACLE_OK ? publish_outputs(session, err) : status;
+}
+
+cr_status cr_session_run(coracle_session *session, const coracle_tensor *inputs, size_t count, cr_error *err)
+{
+    const cr_enclosing_call own = {cr_team_borrow(session->threads), &session->cancelled};
+    const cr_status status = cr_session_run_within(session, own, inputs, count, err);
+    cr_team_return(own.team);
+    return status;
 }
 
 /* NULL unless the session owns the output's memory, and no other output lies there. */

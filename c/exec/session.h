@@ -57,6 +57,15 @@ void cr_session_destroy(coracle_session *session);
 size_t cr_session_trim(coracle_session *session);
 /* `inputs` is non-NULL if `count` is not 0. */
 cr_status cr_session_run(coracle_session *session, const coracle_tensor *inputs, size_t count, cr_error *err);
+
+/* What a pipeline lends to each run that is part of its own call, which the pool has already counted. */
+typedef struct {
+    cr_team *team; /* NULL for the calling thread alone */
+    const atomic_bool *cancelled;
+} cr_enclosing_call;
+
+cr_status cr_session_run_within(coracle_session *session, cr_enclosing_call enclosing, const coracle_tensor *inputs,
+                                size_t count, cr_error *err);
 /* Moves an output of the last run into a buffer that is described like it. */
 cr_status cr_session_give_output(coracle_session *session, int index, coracle_buffer *buffer, cr_error *err);
 /* Checks one input against the model's input `index`, as a run would. */

@@ -35,7 +35,7 @@ typedef struct {
     cr_storage planes, scratch, cut, turned;
     cr_storage texts; /* of the lines that it read from this page */
     int64_t texts_size;
-    int threads; /* that a network may use */
+    cr_team *team; /* that a network may use; NULL while the threads each read a line */
     double seconds, network_seconds;
     cr_status status;
     cr_error error;

@@ -64,22 +64,19 @@ static void read_one_line(void *context, int64_t index, int thread)
 }
 
 /* A thread takes whole lines, which needs no waiting between layers. A lone line gets all the threads instead. */
-static cr_status read_lines(coracle_ocr *ocr, const cr_image *page)
+static cr_status read_lines(coracle_ocr *ocr, cr_team *team, const cr_image *page)
 {
     const int threads = ocr->pipeline->threads;
     const int64_t count = ocr->finder.box_count;
     CR_TRY(cr_storage_reserve(&ocr->readings, count * (int64_t)sizeof(cr_reading), NULL, &ocr->readers->error));
     for (cr_reader *reader = ocr->readers; reader < ocr->readers + threads; reader++) {
-        reader->threads = count > 1 ? 1 : threads;
+        reader->team = count > 1 ? NULL : team;
         reader->seconds = reader->network_seconds = 0;
         reader->texts_size = 0;
         reader->status = CORACLE_OK;
     }
     const double start = cr_seconds();
-    cr_team *team = count > 1 ? cr_team_borrow(threads) : NULL;
-    cr_team_run(team, count, read_one_line, &(lines_job){ocr, page, false});
-    if (count > 1)
-        cr_team_return(team);
+    cr_team_run_long(team, count, read_one_line, &(lines_job){ocr, page, false});
     double seconds = 1e-9, network_seconds = 0;
     for (const cr_reader *reader = ocr->readers; reader < ocr->readers + threads; reader++) {
         if (reader->status != CORACLE_OK) {
@@ -117,10 +114,10 @@ static cr_status publish_lines(coracle_ocr *ocr, const cr_image *given)
     return CORACLE_OK;
 }
 
-static cr_status read_page(coracle_ocr *ocr, const cr_image *given)
+static cr_status read_page(coracle_ocr *ocr, cr_team *team, const cr_image *given)
 {
     cr_reader *reader = ocr->readers;
-    reader->threads = ocr->pipeline->threads;
+    reader->team = team;
     reader->network_seconds = 0;
     cr_image page = *given;
     int quarters = 0;
@@ -130,14 +127,16 @@ static cr_status read_page(coracle_ocr *ocr, const cr_image *given)
         CR_TRY(cr_image_turn(given, quarters, &ocr->upright, &page, &reader->error));
     CR_TRY(detect_lines(ocr, reader, &page));
     ocr->page = (coracle_ocr_page){.turn = 90 * quarters, .network_seconds = reader->network_seconds};
-    CR_TRY(read_lines(ocr, &page));
+    CR_TRY(read_lines(ocr, team, &page));
     return publish_lines(ocr, given);
 }
 
 cr_status cr_ocr_read(coracle_ocr *ocr, const cr_image *picture, cr_error *err)
 {
     const uint64_t mode = cr_float_mode_enter();
-    const cr_status status = read_page(ocr, picture);
+    cr_team *team = cr_team_borrow(ocr->pipeline->threads);
+    const cr_status status = read_page(ocr, team, picture);
+    cr_team_return(team);
     cr_float_mode_restore(mode);
     if (status != CORACLE_OK && err)
         *err = ocr->readers->error;

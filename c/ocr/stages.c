@@ -8,19 +8,13 @@ static cr_status run_network(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind 
     cr_error *err = &reader->error;
     const int64_t size = cr_size_mul(cr_size_mul(recipe->across.room, recipe->down.room), 3 * sizeof(float));
     CR_TRY(cr_storage_reserve(&reader->planes, size, NULL, err));
-    const bool shared = reader->threads > 1 && kind == CR_DETECTOR;
-    cr_team *team = shared ? cr_team_borrow(reader->threads) : NULL;
-    cr_status status =
-        cr_image_to_planes(model->kernels, team, picture, recipe, reader->planes.data, &reader->scratch, err);
-    if (shared)
-        cr_team_return(team);
-    CR_TRY(status);
+    cr_team_adjust(reader->team);
+    CR_TRY(cr_image_to_planes(model->kernels, kind == CR_DETECTOR ? reader->team : NULL, picture, recipe,
+                              reader->planes.data, &reader->scratch, err));
 
     if (!reader->sessions[kind])
         CR_TRY(cr_session_create(model, &reader->sessions[kind], err));
     coracle_session *session = reader->sessions[kind];
-    session->context.cancelled = &ocr->cancelled;
-    session->threads = reader->threads;
     const coracle_tensor input = {NULL,
                                   CORACLE_FLOAT32,
                                   4,
@@ -28,7 +22,7 @@ static cr_status run_network(coracle_ocr *ocr, cr_reader *reader, cr_stage_kind 
                                   reader->planes.data,
                                   .size = (size_t)size};
     const double start = cr_seconds();
-    CR_TRY(cr_session_run(session, &input, 1, err));
+    CR_TRY(cr_session_run_within(session, (cr_enclosing_call){reader->team, &ocr->cancelled}, &input, 1, err));
     reader->network_seconds += cr_seconds() - start;
     *output = session->outputs;
     const int rank = kind == CR_DETECTOR ? 4 : kind == CR_RECOGNIZER ? 3 : 2;

@@ -10,3 +10,4 @@
 #include "../../../c/base/storage.c"
 #include "../../../c/base/system_posix.c"
 #include "../../../c/base/system_windows.c"
+#include "../../../c/base/team.c"
