@@ -56,6 +56,11 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   endforeach()
 endif()
 
+if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+  add_test(NAME abi_is_as_listed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/check_abi.sh ${CMAKE_C_COMPILER})
+  add_test(NAME abi_breaks_are_noticed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/check_abi_breaks.sh ${CMAKE_C_COMPILER})
+endif()
+
 add_test(NAME includes_point_one_way COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.sh)
 
 add_executable(operator_docs ../scripts/operator_docs.c)

@@ -1,0 +1,10 @@
+INCLUDES(PD_TYPES_H);
+INCLUDES(PD_COMMON_H);
+FUNCTION(PD_OneDimArrayInt32Destroy, void (PD_OneDimArrayInt32 *));
+FUNCTION(PD_OneDimArrayInt64Destroy, void (PD_OneDimArrayInt64 *));
+FUNCTION(PD_OneDimArraySizeDestroy, void (PD_OneDimArraySize *));
+FUNCTION(PD_OneDimArrayCstrDestroy, void (PD_OneDimArrayCstr *));
+FUNCTION(PD_TwoDimArraySizeDestroy, void (PD_TwoDimArraySize *));
+FUNCTION(PD_CstrDestroy, void (PD_Cstr *));
+FUNCTION(PD_IOInfoDestroy, void (PD_IOInfo *));
+FUNCTION(PD_IOInfosDestroy, void (PD_IOInfos *));
