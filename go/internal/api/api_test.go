@@ -1,9 +1,8 @@
-// Package api holds the public Go packages to their committed lists of names and signatures.
+// Package api holds the public Go packages and the server's routes to their committed lists.
 package api
 
 import (
 	"bytes"
-	"flag"
 	"go/ast"
 	"go/parser"
 	"go/printer"
@@ -16,9 +15,8 @@ import (
 	"testing"
 
 	"github.com/coracle-engine/coracle/go/internal/fixture"
+	"github.com/coracle-engine/coracle/go/internal/held"
 )
-
-var update = flag.Bool("update", false, "write the lists instead of checking them")
 
 func show(node any) string {
 	var text bytes.Buffer
@@ -90,13 +88,13 @@ func TestPublicNamesAreListedDocumentedAndTested(t *testing.T) {
 		}
 		slices.Sort(lines)
 		listed := []byte(strings.Join(lines, "\n") + "\n")
-		if *update {
+		if *held.Update {
 			if err := os.WriteFile(name+".txt", listed, 0o666); err != nil {
 				t.Fatal(err)
 			}
 		}
 		if !bytes.Equal(listed, fixture.Must(os.ReadFile(name+".txt"))(t)) {
-			t.Errorf("go/%s differs from its list; if that is meant, run this test with -update", name)
+			t.Errorf("go/%s differs from its list; if that is meant, run scripts/compatibility.sh --update", name)
 		}
 		for _, line := range lines {
 			qualified, rest, _ := strings.Cut(line, " ")
