@@ -1,5 +1,6 @@
 #include "backends/backends.h"
 
+#include "base/options.h"
 #include "base/system.h"
 
 #include <stdatomic.h>
@@ -20,12 +21,10 @@ static bool is_opencl(const char *name)
 coracle_status coracle_backend_register(const coracle_backend *backend, coracle_error *error)
 {
     added_backend added = {0};
-    if (backend)
-        memcpy(&added.backend, backend, CR_MIN(backend->struct_size, sizeof *backend));
+    CR_TRY(CR_READ_OPTIONS(coracle_backend, &added.backend, backend, error));
     const char *name = added.backend.name;
     if (!name || !added.backend.refuse || !added.backend.compile || !added.backend.run)
-        return CR_FAIL(error, CORACLE_INVALID_ARGUMENT,
-                       "a back end needs its struct_size, a name, refuse, compile and run");
+        return CR_FAIL(error, CORACLE_INVALID_ARGUMENT, "a back end needs a name, refuse, compile and run");
     const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_");
     if (length == 0 || name[length] || length >= sizeof added.name || cr_equal(name, "cpu") || is_opencl(name))
         return CR_FAIL(error, CORACLE_INVALID_ARGUMENT, "\"%s\" is taken, or is not up to 31 letters, digits and _",
@@ -37,6 +36,24 @@ coracle_status coracle_backend_register(const coracle_backend *backend, coracle_
     copy->backend.name = memcpy(copy->name, name, length);
     while (!atomic_compare_exchange_weak(&newest_backend, &copy->earlier, copy))
         continue;
+    return CORACLE_OK;
+}
+
+/* A back end that was built with a newer header writes a larger struct than ours, so it is given room for any. */
+static cr_status open_device(const coracle_backend *backend, coracle_device *device, cr_error *err)
+{
+    struct {
+        coracle_device known;
+        unsigned char unknown[CR_MAX_STRUCT_SIZE - sizeof(coracle_device)];
+    } room = {.known = *device};
+    CR_TRY(backend->open(&room.known, err));
+    const cr_status status = cr_refuse_unknown_fields("coracle_device", sizeof *device, &room, sizeof room, err);
+    if (status != CORACLE_OK) {
+        coracle_device_release(&room.known);
+        return status;
+    }
+    *device = room.known;
+    device->struct_size = sizeof *device;
     return CORACLE_OK;
 }
 
@@ -55,10 +72,7 @@ cr_status cr_target_open(const char *name, cr_target *target, cr_error *err)
     for (const added_backend *added = atomic_load(&newest_backend); added; added = added->earlier) {
         if (cr_equal(added->name, name)) {
             target->backend = added->backend;
-            coracle_device device = target->device;
-            CR_TRY(added->backend.open ? added->backend.open(&device, err) : CORACLE_OK);
-            target->device = device;
-            return CORACLE_OK;
+            return added->backend.open ? open_device(&added->backend, &target->device, err) : CORACLE_OK;
         }
         cr_append(known, sizeof known, ", %s", added->name);
     }

@@ -1,6 +1,8 @@
 /* Element types, and the life of a buffer's memory on the host and on its device. */
 #include "buffer/buffer.h"
 
+#include "base/options.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -139,9 +141,17 @@ static bool has_room(const coracle_buffer *buffer)
     return size == 0 || ((buffer->device ? buffer->handle : buffer->host) && buffer->capacity >= size);
 }
 
+static cr_status check_buffer(const coracle_buffer *buffer, cr_error *err)
+{
+    REQUIRE_ARGUMENTS(buffer, err);
+    const coracle_device *device = buffer->device;
+    return device ? cr_refuse_unknown_fields("coracle_device", sizeof *device, device, device->struct_size, err)
+                  : CORACLE_OK;
+}
+
 coracle_status coracle_buffer_allocate(coracle_buffer *buffer, coracle_error *error)
 {
-    REQUIRE_ARGUMENTS(buffer, error);
+    CR_TRY(check_buffer(buffer, error));
     const coracle_device *device = buffer->device;
     const size_t size = coracle_buffer_size(buffer);
     if (!has_room(buffer)) {
@@ -194,13 +204,13 @@ void coracle_device_release(const coracle_device *device)
 
 coracle_status coracle_buffer_sync(coracle_buffer *buffer, coracle_error *error)
 {
-    REQUIRE_ARGUMENTS(buffer, error);
+    CR_TRY(check_buffer(buffer, error));
     return buffer->device && buffer->device->sync ? buffer->device->sync(buffer->device->context, error) : CORACLE_OK;
 }
 
 static cr_status require_elements(const coracle_buffer *buffer, cr_error *err)
 {
-    REQUIRE_ARGUMENTS(buffer, err);
+    CR_TRY(check_buffer(buffer, err));
     if (!has_room(buffer))
         return CR_FAIL(err, CORACLE_BAD_INPUT, "the buffer's shape needs %zu bytes, and it has been given %zu",
                        coracle_buffer_size(buffer), buffer->host || buffer->handle ? buffer->capacity : 0);

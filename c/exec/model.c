@@ -107,7 +107,7 @@ cr_status cr_model_open_checked(const cr_model_location *location, const coracle
                                  [CORACLE_OPTIMIZE_NONE] = 0};
     coracle_options options = {0};
     if (given)
-        CR_TRY(cr_read_options(&options, sizeof options, given, err));
+        CR_TRY(CR_READ_OPTIONS(coracle_options, &options, given, err));
     if (options.threads < 0)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the number of threads is negative");
     if ((size_t)options.optimization >= CR_COUNT(passes))

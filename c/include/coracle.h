@@ -93,7 +93,9 @@ typedef enum coracle_optimization {
     CORACLE_OPTIMIZE_NONE = 2     /* each operator as written, in its plain version: slow, for finding faults */
 } coracle_optimization;
 
-/* Start from `coracle_options options = {sizeof options};`. Zero selects the default of every other field. */
+/* Start from `coracle_options options = {sizeof options};`. Zero selects the default of every other field.
+ * Like every struct that begins with its size, it may gain fields. A library that is older than the header refuses a
+ * field that it does not know, unless that is zero. */
 typedef struct coracle_options {
     size_t struct_size;
     /* Threads of one run, the caller's included. The default is coracle_cpu_count(). Results do not depend on it. */

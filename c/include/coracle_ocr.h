@@ -38,6 +38,8 @@ typedef struct coracle_ocr_stage {
     float mean[3], deviation[3];
     bool swap_channels; /* detectors and recognizers take BGR and classifiers RGB, unless this is set */
     bool pad;           /* a line classifier of PaddleOCR 2: the line keeps its proportions, and is padded */
+    uint16_t : 16;      /* padding, which callers need not clear; a later field must come after it */
+    uint32_t : 32;
 } coracle_ocr_stage;
 
 /* Start from `coracle_ocr_options options = {sizeof options};`. Zero selects the default of PaddleOCR 3's pipeline. */
@@ -59,6 +61,7 @@ typedef struct coracle_ocr_options {
     int32_t max_lines;      /* 1000 */
     bool dilate;            /* thicken the text pixels before tracing them */
     bool score_in_contours; /* take a box's mean inside its traced outline, not its rectangle */
+    uint16_t : 16;          /* padding, as in coracle_ocr_stage */
 } coracle_ocr_options;
 
 typedef struct coracle_ocr_line {

@@ -49,7 +49,7 @@ static cr_status open_stage(cr_stage *stage, cr_stage_kind kind, const coracle_o
 {
     coracle_ocr_stage known;
     stage->title = stage_titles[kind];
-    cr_status status = cr_read_options(&known, sizeof known, given, err);
+    cr_status status = CR_READ_OPTIONS(coracle_ocr_stage, &known, given, err);
     const cr_model_location location = {known.path, NULL, known.files, known.file_count};
     if (status == CORACLE_OK)
         status =

@@ -7,7 +7,7 @@ coracle_ocr *coracle_ocr_open(const coracle_ocr_options *options, coracle_error 
 {
     coracle_ocr *ocr = NULL;
     coracle_ocr_options known;
-    if (cr_read_options(&known, sizeof known, options, error) != CORACLE_OK)
+    if (CR_READ_OPTIONS(coracle_ocr_options, &known, options, error) != CORACLE_OK)
         return NULL;
     const uint64_t mode = cr_float_mode_enter();
     cr_ocr_open(&known, &ocr, error);

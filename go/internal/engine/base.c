@@ -5,6 +5,7 @@
 #include "../../../c/base/error.c"
 #include "../../../c/base/library.c"
 #include "../../../c/base/names.c"
+#include "../../../c/base/options.c"
 #include "../../../c/base/pool.c"
 #include "../../../c/base/random.c"
 #include "../../../c/base/storage.c"
