@@ -104,6 +104,7 @@ TEST(a_back_end_is_found_by_name)
 
 TEST(regions_are_the_largest_without_a_cycle)
 {
+    assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
     coracle_model *model = open_diamond();
     REQUIRE(model, "%s", error.message);
     char map[16] = "";
@@ -141,6 +142,7 @@ TEST(regions_are_the_largest_without_a_cycle)
 
 TEST(a_failed_compilation_releases_the_device)
 {
+    assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
     broken = true;
     toy.released = false;
     assert_true(!open_diamond() && error.status == CORACLE_DEVICE_ERROR && toy.released);

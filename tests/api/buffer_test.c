@@ -165,7 +165,7 @@ TEST(dlpack_goes_through_a_model_without_a_copy)
 #else
 TEST(dlpack_goes_through_a_model_without_a_copy)
 {
-    skip();
+    skip_test("dlpack/dlpack.h is not installed");
 }
 #endif
 

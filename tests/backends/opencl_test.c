@@ -20,7 +20,7 @@ static void need_device(void)
         assert_null(coracle_model_open(FIXTURES "/models/linear", &on_opencl, &error));
         assert_contains(error.message, "Install ");
         REQUIRE(!getenv("CORACLE_EXPECT_OPENCL"), "%s", error.message);
-        skip();
+        skip_test(error.message);
     }
     if (!real.Finish)
         real = cr_cl;
@@ -82,8 +82,8 @@ static int builds_in_another_process(const char *first)
 {
     char command[1024];
     snprintf(command, sizeof command,
-             "export CORACLE_CACHE=%s/own; for entry in $CORACLE_CACHE/*/*; do %s; done; '%s' count", cache, first,
-             own_path);
+             "export CORACLE_CACHE=%s/own; for entry in $CORACLE_CACHE/*/*; do %s; done; '%s' --count-builds", cache,
+             first, own_path);
     const int status = system(command);
     return WIFEXITED(status) ? WEXITSTATUS(status) - 100 : -1;
 }
@@ -164,7 +164,9 @@ __lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
 int main(int count, char **arguments)
 {
     own_path = arguments[0];
-    if (count > 1) { /* the other process, which exits with 100 and the number of builds */
+    if (count > 1 &&
+        cr_equal(arguments[1],
+                 "--count-builds")) { /* the other process, which exits with 100 and the number of builds */
         need_device();
         cr_cl.CreateProgramWithSource = count_build;
         for (int load = 0; load < 2; load++)
@@ -172,11 +174,12 @@ int main(int count, char **arguments)
                 return 1;
         return 100 + builds;
     }
-    if (!mkdtemp(cache) || setenv("CORACLE_CACHE", cache, true) != 0)
-        return 1;
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest cases[] = {
         T(the_device_gives_paddles_answers), T(a_second_process_builds_nothing_and_a_bad_entry_is_rebuilt),
         T(a_failing_driver_gives_its_reason), T(paddles_gpu_switch_takes_only_a_real_gpu)};
-    const int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    return system("rm -r $CORACLE_CACHE") != 0 || failures;
+    choose_cases(cases, CR_COUNT(cases), count > 1 ? arguments[1] : NULL);
+    if (!mkdtemp(cache) || setenv("CORACLE_CACHE", cache, true) != 0)
+        return 1;
+    const int failures = cmocka_run_group_tests(cases, NULL, NULL);
+    return exit_status(system("rm -r $CORACLE_CACHE") != 0 || failures);
 }

@@ -169,10 +169,6 @@ TEST(clones_of_a_pipeline_read_at_once)
     join_callers(threads);
 }
 
-int main(void)
-{
-    const struct CMUnitTest tests[] = {
-        T(a_model_is_closed_while_its_sessions_run), T(the_workers_end_and_start_as_models_come_and_go),
-        T(a_run_that_is_cancelled_midway_fails_or_is_whole), T(clones_of_a_pipeline_read_at_once)};
-    return cmocka_run_group_tests(tests, make_network, NULL);
-}
+RUN_TESTS_AFTER(make_network, T(a_model_is_closed_while_its_sessions_run),
+                T(the_workers_end_and_start_as_models_come_and_go), T(a_run_that_is_cancelled_midway_fails_or_is_whole),
+                T(clones_of_a_pipeline_read_at_once))
