@@ -161,9 +161,20 @@ __lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
     return "leak:libpocl\nleak:LLVM\nleak:clang\nleak:libOpenCL\nleak:libstdc++\nleak:<unknown module>\n";
 }
 
+/* With an empty cache PoCL optimises every kernel, and compiles it again for the size of its work-group, which takes
+ * five times as long as all the rest. The Go tests leave it as it is, and so does CORACLE_TEST_ALL_OPENCL. */
+static void hurry_pocl(void)
+{
+    if (getenv("CORACLE_TEST_ALL_OPENCL"))
+        return;
+    setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable", false);
+    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
+}
+
 int main(int count, char **arguments)
 {
     own_path = arguments[0];
+    hurry_pocl();
     if (count > 1 &&
         cr_equal(arguments[1],
                  "--count-builds")) { /* the other process, which exits with 100 and the number of builds */

@@ -42,3 +42,13 @@ int exit_status(int failures)
         return EXIT_FAILURE;
     return one_case_was_chosen && a_case_was_skipped ? STATUS_SKIPPED : EXIT_SUCCESS;
 }
+
+/* The sanitizers of GCC 12 and Clang 14 guess how glibc laid out a loaded library's thread-local block. When such a
+ * block happens to lie 16 bytes into a page, they read its bounds from the heap's own header, and the leak check then
+ * crashes on them ("Tracer caught signal 11"). OpenCL's drivers have such blocks. This stops the guessing; the leak
+ * check still scans the blocks, as it does all that the dynamic linker allocates. */
+__attribute__((visibility("default"))) const char *
+__asan_default_options(void) /* NOLINT(bugprone-reserved-identifier) */
+{
+    return "intercept_tls_get_addr=0";
+}
