@@ -21,36 +21,39 @@ if [ ! -e "$arm_root/usr/include/cmocka.h" ]; then
 fi
 
 programs=(kernels_loops kernels_maths ops_conformance backends_fused_conv)
-build() {
-  cmake -B "$@" -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON >/dev/null
-  cmake --build "$1" --parallel "$cores" --target run_model "${programs[@]}" >/dev/null
-}
-build build-x86 -DCORACLE_EMULATE_AVX512=ON
+# build FOLDER TARGET...
+build() { cmake --build "$1" --parallel "$cores" --target "${@:2}" >/dev/null; }
+options=(-DCORACLE_TESTS=ON -DCORACLE_WERROR=ON -DCMAKE_BUILD_TYPE=Release)
+cmake -B build "${options[@]}" >/dev/null
+build build run_model run_model_avx512 "${programs[@]}" "${programs[@]/%/_avx512}"
 PKG_CONFIG_SYSROOT_DIR=$arm_root PKG_CONFIG_LIBDIR=$arm_root/usr/lib/aarch64-linux-gnu/pkgconfig \
-  build build-arm64 -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc
+  cmake -B build-arm64 "${options[@]}" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
+  -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc >/dev/null
+build build-arm64 run_model "${programs[@]}"
+tests/api/check_abi.sh aarch64-linux-gnu-gcc
 
 model=(examples/digits/model 1 1 28 28)
 [ -z "${CORACLE_CORPUS:-}" ] || model=("$CORACLE_CORPUS/models/PP-LCNet_x1_0_doc_ori" 1 3 224 224)
-native=$(build-x86/run_model "${model[@]}")
+native=$(build/run_model "${model[@]}")
 
-# check BUILD [EMULATOR...]
+# check BUILD SUFFIX EMULATOR...
 check() {
   for program in "${programs[@]}"; do
-    output=$("${@:2}" "$1/tests/$program" 2>&1) || { echo "$output" >&2; exit 1; }
+    output=$("${@:3}" "$1/tests/$program$2" 2>&1) || { echo "$output" >&2; exit 1; }
   done
-  answer=$("${@:2}" "$1/run_model" "${model[@]}")
+  answer=$("${@:3}" "$1/run_model$2" "${model[@]}")
   [ "$answer" = "$native" ] || { printf 'The answers differ:\n%s\n%s\n' "$answer" "$native" >&2; exit 1; }
-  echo "ok: ${*:2}"
+  echo "ok: ${*:3}"
 }
 export CORACLE_RANDOM_NETWORKS=60
-check build-x86 env CORACLE_ISA=avx512 &
+check build _avx512 env CORACLE_ISA=avx512 &
 checks=($!)
 CORACLE_RANDOM_NETWORKS=12
 for cpu in Nehalem IvyBridge,-x2apic,-tsc-deadline; do
-  CORACLE_EXPECT_ISA=sse2 check build-x86 qemu-x86_64 -cpu "$cpu" &
+  CORACLE_EXPECT_ISA=sse2 check build "" qemu-x86_64 -cpu "$cpu" &
   checks+=($!)
 done
-CORACLE_EXPECT_ISA=neon check build-arm64 qemu-aarch64 -L /usr/aarch64-linux-gnu &
+CORACLE_EXPECT_ISA=neon check build-arm64 "" qemu-aarch64 -L /usr/aarch64-linux-gnu &
 status=0
 for check in "${checks[@]}" $!; do wait "$check" || status=1; done
 exit $status

@@ -1,14 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
-# With SIMDe, the AVX-512 kernels are also compiled for an AVX2 processor, so that any machine can check them.
-option(CORACLE_EMULATE_AVX512 "Test the AVX-512 kernels through SIMDe" OFF)
-if(CORACLE_EMULATE_AVX512)
-  target_compile_definitions(coracle_engine PRIVATE CR_EMULATE_AVX512)
-  set_source_files_properties(../c/kernels/isa_avx512.c TARGET_DIRECTORY coracle_engine PROPERTIES
-    COMPILE_OPTIONS "-mavx2;-mfma;-Wno-psabi;-include;${CMAKE_CURRENT_SOURCE_DIR}/support/emulated_avx512.h")
-endif()
-
 # The tests of a public library link it as a user would, and test_basics. The others see the engine's insides, which
 # test_support holds.
 set(basic_sources support/numbers.c support/program.c support/runner.c)
@@ -72,3 +64,20 @@ add_executable(operator_docs ../scripts/operator_docs.c)
 target_link_libraries(operator_docs PRIVATE coracle_engine Threads::Threads m ${CMAKE_DL_LIBS})
 add_test(NAME operator_docs_are_current COMMAND sh -c
   "${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:operator_docs>' | diff '${PROJECT_SOURCE_DIR}/docs/operators.md' -")
+
+# With SIMDe, the AVX-512 kernels are compiled for an AVX2 processor, so that any machine can check them. The programs
+# NAME_avx512 link these two files first, and so take only the rest of the engine from its archive.
+add_library(emulated_avx512 OBJECT EXCLUDE_FROM_ALL ../c/kernels/choose.c ../c/kernels/isa_avx512.c)
+target_link_libraries(emulated_avx512 PRIVATE coracle_engine)
+target_compile_definitions(emulated_avx512 PRIVATE CR_EMULATE_AVX512)
+set_source_files_properties(../c/kernels/isa_avx512.c PROPERTIES
+  COMPILE_OPTIONS "-mavx2;-mfma;-Wno-psabi;-include;${CMAKE_CURRENT_SOURCE_DIR}/support/emulated_avx512.h")
+foreach(name ${test_programs})
+  if(name MATCHES "^(kernels|ops|passes|backends)_" AND NOT name MATCHES opencl)
+    add_executable(${name}_avx512 EXCLUDE_FROM_ALL $<TARGET_OBJECTS:${name}>)
+    target_link_libraries(${name}_avx512 PRIVATE emulated_avx512 test_support)
+  endif()
+endforeach()
+add_executable(run_model_avx512 EXCLUDE_FROM_ALL ../examples/c/run_model.c)
+target_link_libraries(run_model_avx512 PRIVATE emulated_avx512 coracle_static)
+set_target_properties(run_model_avx512 PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
