@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs all tests: the C ones under ASan and UBSan, those with threads under TSan too, then the Go ones with -race.
+# Runs all tests: the C ones on the libraries as they are shipped, in build/, and again under ASan and UBSan; those with
+# threads under TSan too; then the Go ones with -race.
 # Real models are run too if CORACLE_CORPUS names a folder of them. Missing tools are installed first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -16,11 +17,23 @@ need "/sbin/ldconfig -p | grep libOpenCL.so.1 || [ $(uname) = Darwin ]" ocl-icd-
 install_needed
 command -v go >/dev/null || { echo "Go 1.24 or later is needed: see https://go.dev/doc/install" >&2; exit 1; }
 
-cmake -B build-test -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 \
-  -DCORACLE_SANITIZE=address,undefined
+# configure FOLDER OPTION...
+configure() {
+  echo "-- $1 (at $SECONDS s)"
+  cmake -B "$@" -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON >/dev/null
+}
+ctest=(ctest --parallel "$cores" --output-on-failure --no-tests=error --test-dir)
+debug=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1)
+
+configure build -DCMAKE_BUILD_TYPE=Release -DCORACLE_SANITIZE=
+cmake --build build --parallel "$cores"
+"${ctest[@]}" build
+
+configure build-test "${debug[@]}" -DCORACLE_SANITIZE=address,undefined
 cmake --build build-test --parallel "$cores"
-ctest --test-dir build-test --parallel "$cores" --output-on-failure
-cmake -B build-threads -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1 -DCORACLE_SANITIZE=thread
+"${ctest[@]}" build-test
+
+configure build-threads "${debug[@]}" -DCORACLE_SANITIZE=thread
 threaded=(base_pool reliability_threads api_current)
 cmake --build build-threads --parallel "$cores" --target "${threaded[@]}"
 # Older ThreadSanitizers cannot start under the wider address randomisation of newer kernels.
@@ -28,4 +41,10 @@ launcher=(env)
 ! setarch -R true 2>/dev/null || launcher=(setarch -R)
 for name in "${threaded[@]}"; do "${launcher[@]}" "build-threads/tests/$name"; done
 
+echo "-- Go (at $SECONDS s)"
 go test -race -timeout 20m ./...
+
+# go test says nothing of the tests that skip.
+[ -n "${CORACLE_CORPUS:-}" ] || echo "Skipped: real models, since CORACLE_CORPUS is not set"
+[ -n "${CORACLE_TEST_HUB:-}" ] || echo "Skipped: a download from the hub, since CORACLE_TEST_HUB is not set"
+[ -n "${CORACLE_PADDLE_HEADERS:-}" ] || echo "Skipped: the C++ plug-in, since CORACLE_PADDLE_HEADERS is not set"
