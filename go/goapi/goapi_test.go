@@ -14,18 +14,18 @@ import (
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
-func equal(t *testing.T, got, want any) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %#v, want %#v", got, want)
-	}
-}
+var equal = fixture.Equal
 
 func panics(t *testing.T, kind error, part string, f func()) {
 	t.Helper()
 	var ours *paddle.Error
-	if err := fixture.Panic(f); !errors.As(err, &ours) || !errors.Is(err, kind) || !strings.Contains(err.Error(), part) {
-		t.Errorf("got %v, want a panic of the kind %q with %q", err, kind, part)
+	err := fixture.Panic(f)
+	fixture.FailsWith(t, err, part)
+	if !errors.As(err, &ours) {
+		t.Errorf("the panic is a %T", err)
+	}
+	if !errors.Is(err, kind) {
+		t.Errorf("%q is not of the kind %q", err, kind)
 	}
 }
 
@@ -63,7 +63,8 @@ func TestSingleModel(t *testing.T) {
 		config.SetCpuMathLibraryNumThreads(2)
 		checkLinear(t, pd.NewPredictor(config))
 		equal(t, []any{config.IsValid(), config.CpuMathLibraryNumThreads(), config.ModelDir()}, []any{false, int32(2), ""})
-		equal(t, config.ProgFile() == program && config.ParamsFile() == weights, !config.ModelFromMemory())
+		equal(t, config.ProgFile() == program, !config.ModelFromMemory())
+		equal(t, config.ParamsFile() == weights, !config.ModelFromMemory())
 		panics(t, paddle.ErrInvalidArgument, "invalid", func() { pd.NewPredictor(config) })
 	}
 	panics(t, paddle.ErrIO, "nowhere", func() { predictorIn("nowhere") })
@@ -131,7 +132,7 @@ func TestSwitches(t *testing.T) {
 	c := pd.NewConfig()
 	flags := func() []bool {
 		return []bool{!c.IrOptim(), c.MemoryOptimEnabled(), c.ProfileEnabled(), c.GlogInfoDisabled(), !c.UseFcPadding(),
-			c.MkldnnBfloat16Enabled() && c.OnednnBfloat16Enabled(), c.MkldnnQuantizerEnabled(), c.ShapeRangeInfoCollected()}
+			c.MkldnnBfloat16Enabled(), c.MkldnnQuantizerEnabled(), c.ShapeRangeInfoCollected()}
 	}
 	want := make([]bool, 8)
 	for i, change := range []func(){
@@ -141,6 +142,7 @@ func TestSwitches(t *testing.T) {
 		change()
 		want[i] = true
 		equal(t, flags(), want)
+		equal(t, c.OnednnBfloat16Enabled(), c.MkldnnBfloat16Enabled())
 	}
 	for _, change := range []func(){c.EnableMKLDNN, c.EnableONEDNN, c.EnableMkldnnBfloat16, c.EnableGpuMultiStream,
 		c.EnableONNXRuntime, c.DisableONNXRuntime, c.EnableORTOptimization, c.EnableVarseqlen, c.EnableTensorRtOSS} {
@@ -160,16 +162,26 @@ func TestSwitches(t *testing.T) {
 	c.SetTRTDynamicShapeInfo(nil, nil, nil, true)
 	c.EnableTunedTensorRtDynamicShape("", true)
 	c.EnableLiteEngine(pd.PrecisionInt8, true, nil, nil)
-	equal(t, c.UseGpu() || c.ThreadLocalStreamEnabled() || c.UseXpu() || c.UseNpu() || c.ONNXRuntimeEnabled() ||
-		c.TensorRtEngineEnabled() || c.TensorRtDynamicShapeEnabled() || c.TunedTensorRtDynamicShape() ||
-		c.TrtAllowBuildAtRuntime() || c.TensorrtOssEnabled() || c.TensorrtDlaEnabled() || c.LiteEngineEnabled(), false)
+	equal(t, c.UseGpu(), false)
+	equal(t, c.ThreadLocalStreamEnabled(), false)
+	equal(t, c.UseXpu(), false)
+	equal(t, c.UseNpu(), false)
+	equal(t, c.ONNXRuntimeEnabled(), false)
+	equal(t, c.TensorRtEngineEnabled(), false)
+	equal(t, c.TensorRtDynamicShapeEnabled(), false)
+	equal(t, c.TunedTensorRtDynamicShape(), false)
+	equal(t, c.TrtAllowBuildAtRuntime(), false)
+	equal(t, c.TensorrtOssEnabled(), false)
+	equal(t, c.TensorrtDlaEnabled(), false)
+	equal(t, c.LiteEngineEnabled(), false)
 	equal(t, []any{c.GpuDeviceId() + c.XpuDeviceId() + c.NpuDeviceId(), c.MemoryPoolInitSizeMb(), c.FractionOfGpuMemoryForPool(),
-		c.MkldnnEnabled() && c.OnednnEnabled(), c.ShapeRangeInfoPath()}, []any{int32(0), int32(100), float32(0), true, "ranges"})
+		c.MkldnnEnabled(), c.OnednnEnabled(), c.ShapeRangeInfoPath()}, []any{int32(0), int32(100), float32(0), true, true, "ranges"})
 	c.AppendPass("a")
 	c.InsertPass(0, "b")
 	c.DeletePass("a")
 	equal(t, c.AllPasses(), []string{"b"})
-	equal(t, strings.Contains(c.Summary(), "threads") && strings.HasPrefix(pd.Version(), "version: 3."), true)
+	fixture.Contains(t, c.Summary(), "threads")
+	equal(t, strings.HasPrefix(pd.Version(), "version: 3."), true)
 	equal(t, []pd.PlaceType{pd.UnkPlace, pd.CpuPlace, pd.GpuPlace, pd.XpuPlace}, []pd.PlaceType{-1, 0, 1, 2})
 	equal(t, pd.PrecisionFloat32, pd.Precision(0))
 	c.SetModelDir(fixture.Model("linear"))

@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -70,9 +69,13 @@ func start(t *testing.T) (*mockHub, *Client) {
 
 func checkFolder(t *testing.T, folder string, err error) {
 	t.Helper()
+	if err != nil {
+		t.Errorf("the pull failed: %v", err)
+		return
+	}
 	for name, want := range files {
-		if got, _ := os.ReadFile(filepath.Join(folder, name)); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("%s has %d bytes after %v", name, len(got), err)
+		if got, _ := os.ReadFile(filepath.Join(folder, name)); !bytes.Equal(got, want) {
+			t.Errorf("%s has %d bytes, which are not the %d that were sent", name, len(got), len(want))
 		}
 	}
 }
@@ -110,9 +113,8 @@ func TestADownloadGoesOnFromWhereItStopped(t *testing.T) {
 		return true
 	}
 	client.patience = time.Second
-	if _, err := client.Pull(t.Context(), "Tiny"); err == nil || !strings.Contains(err.Error(), "503") {
-		t.Fatalf("got %v", err)
-	}
+	_, err := client.Pull(t.Context(), "Tiny")
+	fixture.FailsWith(t, err, "503")
 	if _, err := (&Client{Offline: true}).Pull(t.Context(), "Tiny"); !errors.Is(err, ErrOffline) {
 		t.Errorf("half a model is in the cache: %v", err)
 	}
@@ -123,9 +125,8 @@ func TestADownloadGoesOnFromWhereItStopped(t *testing.T) {
 	client.Progress = func(done, total int64) { progress = [2]int64{done, total} }
 	folder, err := client.Pull(t.Context(), "Tiny")
 	checkFolder(t, folder, err)
-	if !slices.Equal(mock.ranges, []string{"bytes=1000-"}) || progress != [2]int64{40002, 40002} {
-		t.Errorf("asked for %q, and reported %v", mock.ranges, progress)
-	}
+	fixture.Equal(t, mock.ranges, []string{"bytes=1000-"})
+	fixture.Equal(t, progress, [2]int64{40002, 40002})
 }
 
 func TestWrongBytesAreNeverKept(t *testing.T) {
@@ -136,9 +137,8 @@ func TestWrongBytesAreNeverKept(t *testing.T) {
 		}
 		return len(mock.ranges) <= 3
 	}
-	if _, err := client.Pull(t.Context(), "Tiny"); err == nil || !strings.Contains(err.Error(), "inference.pdiparams: what arrived") {
-		t.Fatalf("got %v", err)
-	}
+	_, err := client.Pull(t.Context(), "Tiny")
+	fixture.FailsWith(t, err, "inference.pdiparams: what arrived")
 	folder, err := client.Pull(t.Context(), "Tiny")
 	checkFolder(t, folder, err)
 }
@@ -149,9 +149,8 @@ func TestNamesThatAreNoModels(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	for _, name := range []string{"", "..", "../Tiny", "Tiny?x", "a/b"} {
-		if _, err := client.Pull(t.Context(), name); err == nil || !strings.Contains(err.Error(), "not the name of a model") {
-			t.Errorf("%q: %v", name, err)
-		}
+		_, err := client.Pull(t.Context(), name)
+		fixture.FailsWith(t, err, fmt.Sprintf("%q is not the name of a model", name))
 	}
 }
 
@@ -162,7 +161,13 @@ func TestOneFileOfTheRealHub(t *testing.T) {
 	client := new(Client)
 	file := fixture.Must(client.describe(t.Context(), "sentence-transformers/all-MiniLM-L6-v2", "main", "config.json"))(t)
 	path := fixture.Write(t, "{", t.TempDir(), "begun")
-	if err := client.fetch(t.Context(), file, path, func(int64) {}); err != nil || file.hash == "" || file.commit == "main" {
-		t.Errorf("%+v: %v", file, err)
+	if err := client.fetch(t.Context(), file, path, func(int64) {}); err != nil {
+		t.Fatalf("%+v: %v", file, err)
+	}
+	if file.hash == "" {
+		t.Errorf("the hub gave no hash: %+v", file)
+	}
+	if file.commit == "main" {
+		t.Errorf("the hub gave no commit: %+v", file)
 	}
 }

@@ -3,8 +3,6 @@ package kernel_test
 import (
 	"errors"
 	"io"
-	"reflect"
-	"strings"
 	"testing"
 
 	"github.com/coracle-engine/coracle/go/internal/fixture"
@@ -18,13 +16,6 @@ func register(t *testing.T, operator string, function any) {
 	t.Helper()
 	if err := kernel.Register(operator, function); err != nil {
 		t.Fatal(err)
-	}
-}
-
-func expect(t *testing.T, err error, part string) {
-	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), part) {
-		t.Errorf("want %q, got %v", part, err)
 	}
 }
 
@@ -43,9 +34,8 @@ func TestAKernelReplacesABuiltInOneAndMayFail(t *testing.T) {
 		case 4:
 			return floats{Shape: []int{1, 3}}, nil
 		}
-		if a.TransposeX || a.Flipped {
-			t.Error("the attributes are wrong")
-		}
+		fixture.Equal(t, a.TransposeX, false)
+		fixture.Equal(t, a.Flipped, false)
 		return floats{Data: w.Data[3:], Shape: []int{1, 3}, LoD: x.LoD}, nil
 	})
 	for _, name := range []string{"linear", "linear-protobuf"} {
@@ -56,17 +46,17 @@ func TestAKernelReplacesABuiltInOneAndMayFail(t *testing.T) {
 		}
 		for x, part := range map[float32]string{1: "no data or error", 2: "the kernel panicked", 3: "shape [1, 2], and it must have [1, 3]", 4: "0 elements"} {
 			_, err := run(x)
-			if expect(t, err, part); errors.Is(err, io.ErrNoProgress) != (x == 1) {
+			if fixture.FailsWith(t, err, part); errors.Is(err, io.ErrNoProgress) != (x == 1) {
 				t.Errorf("for %v, the kind is wrong: %v", x, err)
 			}
 		}
-		if got := fixture.Must(run(0))(t)[0]; !reflect.DeepEqual(got.Value(), [][]float32{{14, 25, 36}}) || got.LoD() == nil {
-			t.Errorf("got %v", got.Value())
-		}
+		got := fixture.Must(run(0))(t)[0]
+		fixture.Equal(t, got.Value(), [][]float32{{14, 25, 36}})
+		fixture.Equal(t, got.LoD(), [][]int{{0, 1}})
 	}
 	register(t, "matmul", func(x floats) floats { return x })
 	_, err := paddle.Open(fixture.Model("linear"))
-	expect(t, err, "its kernel takes 1 inputs, and the operator has 2")
+	fixture.FailsWith(t, err, "its kernel takes 1 inputs, and the operator has 2")
 }
 
 func TestFunctionsThatCannotBeKernels(t *testing.T) {
@@ -74,8 +64,8 @@ func TestFunctionsThatCannotBeKernels(t *testing.T) {
 		"not a function": 3, "parameter 0 is int": func(int) floats { return kernel.Make[float32]() }, "from 1 to 64 outputs": func(floats) error { return nil },
 		"field X": func(struct{ X uint8 }) floats { return floats{} }, "result 0 is *": func() *floats { return nil },
 	} {
-		expect(t, kernel.Register("any", function), part)
+		fixture.FailsWith(t, kernel.Register("any", function), part)
 	}
-	expect(t, kernel.SetOrder("", kernel.Order{}), "no name")
-	expect(t, kernel.LoadPlugin("absent.so"), "plug-in absent.so")
+	fixture.FailsWith(t, kernel.SetOrder("", kernel.Order{}), "no name")
+	fixture.FailsWith(t, kernel.LoadPlugin("absent.so"), "plug-in absent.so")
 }

@@ -12,8 +12,10 @@ import (
 )
 
 func needOpenCL(t *testing.T) {
-	if _, err := paddle.Open(fixture.Model("linear"), paddle.WithBackend("opencl:99")); errors.Is(err, paddle.ErrDevice) || err == nil {
-		t.Errorf("a device that is not there gives %v", err)
+	_, err := paddle.Open(fixture.Model("linear"), paddle.WithBackend("opencl:99"))
+	fixture.FailsWith(t, err, "no OpenCL device")
+	if errors.Is(err, paddle.ErrDevice) {
+		t.Errorf("a device that is not there counts as one that failed: %v", err)
 	}
 	if len(paddle.Devices()) < 2 {
 		if os.Getenv("CORACLE_EXPECT_OPENCL") != "" {

@@ -2,7 +2,6 @@ package paddle_test
 
 import (
 	"errors"
-	"reflect"
 	"strings"
 	"testing"
 
@@ -27,17 +26,15 @@ func run(t testing.TB, model *paddle.Model, inputs ...*paddle.Tensor) []*paddle.
 	return fixture.Must(model.Run(t.Context(), inputs...))(t)
 }
 
-func equal(t testing.TB, got, want any) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("got %#v, want %#v", got, want)
-	}
-}
+var equal = fixture.Equal
 
 func failsWith(t testing.TB, err, kind error, parts ...string) {
 	t.Helper()
 	var ours *paddle.Error
-	if !errors.As(err, &ours) || !errors.Is(err, kind) {
+	if !errors.As(err, &ours) {
+		t.Fatalf("got error %v, want a *paddle.Error", err)
+	}
+	if !errors.Is(err, kind) {
 		t.Fatalf("got error %v, want one of the kind %q", err, kind)
 	}
 	for _, part := range parts {

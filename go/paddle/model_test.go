@@ -142,8 +142,11 @@ func TestReusedOutputsAllocateLittle(t *testing.T) {
 	}
 	once()
 	memory := &outputs[0].Bytes()[0]
-	if allocations := testing.AllocsPerRun(100, once); allocations > 2 || memory != &outputs[0].Bytes()[0] {
-		t.Errorf("%v allocations a run, or the output moved", allocations)
+	if allocations := testing.AllocsPerRun(100, once); allocations > 2 {
+		t.Errorf("%v allocations a run", allocations)
+	}
+	if memory != &outputs[0].Bytes()[0] {
+		t.Error("the output moved")
 	}
 	failsWith(t, model.RunInto(t.Context(), nil, input), paddle.ErrInvalidArgument, "0 outputs")
 }
@@ -162,8 +165,10 @@ func checkConcurrentRuns(t *testing.T, model *paddle.Model, input func(caller in
 			for round := range 6 {
 				runtime.GC()
 				which := (i + round) % callers
-				if outputs, err := model.Run(t.Context(), input(which)); err != nil || !bytes.Equal(outputs[0].Bytes(), want[which]) {
-					t.Errorf("caller %d did not get the bits of a serial run: %v", i, err)
+				if outputs, err := model.Run(t.Context(), input(which)); err != nil {
+					t.Errorf("caller %d: %v", i, err)
+				} else if !bytes.Equal(outputs[0].Bytes(), want[which]) {
+					t.Errorf("caller %d did not get the bits of a serial run", i)
 				}
 			}
 		}()
@@ -215,8 +220,11 @@ func TestMemoryLimitAndTrim(t *testing.T) {
 	model := open(t, fixture.Model("linear"), paddle.WithMemoryLimit(1<<20))
 	failsWith(t, errorOf(model.Run(t.Context(), noise(1, 100000, 2))), paddle.ErrOutOfMemory, "1048576")
 	run(t, model, noise(1, 50000, 2))
-	if freed := model.Trim(); freed < 600000 || freed > 1<<20 || model.Trim() != 0 {
-		t.Errorf("trimming freed %d bytes, or more the second time", freed)
+	if freed := model.Trim(); freed < 600000 || freed > 1<<20 {
+		t.Errorf("trimming freed %d bytes", freed)
+	}
+	if freed := model.Trim(); freed != 0 {
+		t.Errorf("trimming again freed %d bytes", freed)
 	}
 	checkLinear(t, model)
 }
@@ -225,7 +233,8 @@ func TestProfileCountsTheArithmetic(t *testing.T) {
 	profile := fixture.Must(open(t, fixture.Model("linear")).Profile(t.Context(), 3, noise(1, 10, 2)))(t)
 	equal(t, len(profile.Steps), 1)
 	equal(t, profile.Steps[0].FLOPs, 2.0*10*2*3)
-	equal(t, profile.PeakFLOPs > 0 && profile.PeakBytes > 0, true)
+	equal(t, profile.PeakFLOPs > 0, true)
+	equal(t, profile.PeakBytes > 0, true)
 }
 
 func checkBatchOfDetections(t *testing.T, model *paddle.Model, batch []*paddle.Tensor) {
@@ -245,9 +254,8 @@ func checkBatchOfDetections(t *testing.T, model *paddle.Model, batch []*paddle.T
 	}
 	equal(t, fixture.Must(paddle.Data[float32](together[0]))(t), rows)
 	equal(t, together[1].Value(), counts)
-	if counts[2] != 0 || counts[0] == 0 || counts[3] == 0 {
-		t.Errorf("the pictures have %v detections; only the third should have none", counts)
-	}
+	empty := []bool{counts[0] == 0, counts[2] == 0, counts[3] == 0}
+	equal(t, empty, []bool{false, true, false})
 }
 
 func TestABatchGivesTheDetectionsOfSingleRuns(t *testing.T) {

@@ -37,8 +37,11 @@ func FuzzRequests(f *testing.F) {
 		}
 		answer := httptest.NewRecorder()
 		s.ServeHTTP(answer, request)
-		if answer.Code >= 500 || answer.Header().Get(length) == "" && !json.Valid(answer.Body.Bytes()) {
-			t.Fatal(answer.Code, answer.Body)
+		if answer.Code >= 500 {
+			t.Fatalf("status %d: %s", answer.Code, answer.Body)
+		}
+		if answer.Header().Get(length) == "" && !json.Valid(answer.Body.Bytes()) {
+			t.Fatalf("the answer is not JSON: %s", answer.Body)
 		}
 	})
 }

@@ -34,9 +34,9 @@ func start(t *testing.T, config server.Config) site {
 	for _, name := range []string{"linear", "counter", "words", "types"} {
 		model := fixture.Must(paddle.Open(fixture.Model(name)))(t)
 		t.Cleanup(func() { model.Close() })
-		if s.AddModel(name, model) != nil || s.AddModel(name, model) == nil || s.AddModel("a/b", model) == nil {
-			t.Fatal("names are not checked")
-		}
+		fixture.Equal(t, s.AddModel(name, model), nil)
+		fixture.FailsWith(t, s.AddModel(name, model), "is taken")
+		fixture.FailsWith(t, s.AddModel("a/b", model), "cannot be a model's name")
 	}
 	s.SetReady(true)
 	mounted := httptest.NewServer(http.StripPrefix("/ml", http.HandlerFunc(s.ServeHTTP)))
@@ -62,8 +62,12 @@ func (s site) ask(ctx context.Context, path, body string, headers ...string) str
 
 func (s site) expect(status int, part, path, body string, headers ...string) {
 	s.Helper()
-	if got := s.ask(s.Context(), path, body, headers...); !strings.HasPrefix(got, fmt.Sprint(status)) || !strings.Contains(got, part) {
-		s.Errorf("%s %.200q: want %d and %q, got %.600q", path, body, status, part, got)
+	got := s.ask(s.Context(), path, body, headers...)
+	if !strings.HasPrefix(got, fmt.Sprint(status)) {
+		s.Errorf("%s %.200q: want status %d, got %.600q", path, body, status, got)
+	}
+	if !strings.Contains(got, part) {
+		s.Errorf("%s %.200q: want %q, got %.600q", path, body, part, got)
 	}
 }
 

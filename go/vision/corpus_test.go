@@ -78,8 +78,14 @@ func TestOCRAgreesWithPaddleOCR(t *testing.T) {
 		}
 	}
 	t.Logf("%d of %d lines in place; %d edits in %d characters", placed, lines, edits, characters)
-	if lines == 0 || placed*100 < lines*97 || edits*100 > characters {
-		t.Fail()
+	if lines == 0 {
+		t.Error("no lines were compared")
+	}
+	if placed*100 < lines*97 {
+		t.Error("under 97 of 100 lines are in place")
+	}
+	if edits*100 > characters {
+		t.Error("over 1 of 100 characters is wrong")
 	}
 }
 
@@ -99,8 +105,13 @@ func TestOlderModelsOnATurnedPage(t *testing.T) {
 	})
 	page := fixture.Must(ocr.Read(t.Context(), turnedLeft(picture(t, "receipt.jpg"))))(t)
 	inverted := slices.IndexFunc(page.Lines, func(l vision.Line) bool { return l.UpsideDown && l.Text == "Keep this receipt for returns" })
-	if first := page.Lines[0]; page.Turn != 270 || inverted < 0 || first.Text != "QUILLMOOR GROCERY" || !first.Box[0].In(image.Rect(70, 540, 120, 590)) {
-		t.Errorf("got %+v", page)
+	fixture.Equal(t, page.Turn, 270)
+	if inverted < 0 {
+		t.Errorf("the inverted line was not read: %+v", page.Lines)
+	}
+	fixture.Equal(t, page.Lines[0].Text, "QUILLMOOR GROCERY")
+	if corner := page.Lines[0].Box[0]; !corner.In(image.Rect(70, 540, 120, 590)) {
+		t.Errorf("the first line begins at %v", corner)
 	}
 }
 
@@ -111,9 +122,11 @@ func TestClassify(t *testing.T) {
 		count        int
 	}{{"PP-LCNet_x1_0_doc_ori", "270", turnedLeft(picture(t, "page_a4.png")), 1}, {"ShuffleNetV2", "n02123045 tabby, tabby cat", picture(t, "tabby_cat.jpg"), 5}} {
 		classifier := fixture.Must(vision.OpenClassifier(model(t, c.model)))(t)
-		if got := fixture.Must(classifier.Classify(t.Context(), c.picture, 0))(t); len(got) != c.count || got[0].Label != c.label {
-			t.Errorf("%s gives %v", c.model, got)
+		got := fixture.Must(classifier.Classify(t.Context(), c.picture, 0))(t)
+		if len(got) != c.count {
+			t.Fatalf("%s gives %d classes: %v", c.model, len(got), got)
 		}
+		fixture.Equal(t, got[0].Label, c.label)
 		classifier.Close()
 	}
 }
@@ -125,22 +138,36 @@ func TestDetectAndSegmentAFace(t *testing.T) {
 	detector := fixture.Must(vision.OpenDetector(model(t, "BlazeFace")))(t)
 	defer detector.Close()
 	found := fixture.Must(detector.Detect(t.Context(), small, 0))(t)
-	if len(found) != 1 || found[0].Label != "face" || found[0].Score < 0.95 || !found[0].Box.In(image.Rect(40, 50, 236, 300)) || found[0].Box.Dx() < 160 {
-		t.Errorf("got %v", found)
+	if len(found) != 1 {
+		t.Fatalf("want one object, got %v", found)
+	}
+	fixture.Equal(t, found[0].Label, "face")
+	if found[0].Score < 0.95 {
+		t.Errorf("the score is %v", found[0].Score)
+	}
+	if !found[0].Box.In(image.Rect(40, 50, 236, 300)) {
+		t.Errorf("the box %v is out of place", found[0].Box)
+	}
+	if found[0].Box.Dx() < 160 {
+		t.Errorf("the box %v is too narrow", found[0].Box)
 	}
 	segmenter := fixture.Must(vision.OpenSegmenter(model(t, "PP-HumanSegV2_lite")))(t)
 	defer segmenter.Close()
 	mask := fixture.Must(segmenter.Segment(t.Context(), face))(t)
-	if mask.Rect != face.Bounds() || mask.GrayAt(550, 600).Y != 1 || mask.GrayAt(30, 30).Y != 0 {
-		t.Error("the mask does not tell the face from the background")
-	}
+	fixture.Equal(t, mask.Rect, face.Bounds())
+	fixture.Equal(t, mask.GrayAt(550, 600).Y, uint8(1)) // the face
+	fixture.Equal(t, mask.GrayAt(30, 30).Y, uint8(0))   // the background
 }
 
 func TestLayoutModelsRun(t *testing.T) {
 	detector := fixture.Must(vision.OpenDetector(model(t, "PP-DocLayoutV2")))(t)
 	defer detector.Close()
 	page := picture(t, "document.jpg")
-	if found := fixture.Must(detector.Detect(t.Context(), page, 0.01))(t); len(found) == 0 || !found[0].Box.In(page.Bounds()) {
-		t.Errorf("got %v", found)
+	found := fixture.Must(detector.Detect(t.Context(), page, 0.01))(t)
+	if len(found) == 0 {
+		t.Fatal("nothing was found")
+	}
+	if !found[0].Box.In(page.Bounds()) {
+		t.Errorf("the box %v is off the page", found[0].Box)
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"image"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/coracle-engine/coracle/go/internal/fixture"
@@ -19,8 +18,12 @@ import (
 func refused(t *testing.T, err, kind error, part string) {
 	t.Helper()
 	var ours *paddle.Error
-	if !errors.Is(err, kind) || !errors.As(err, &ours) || !strings.Contains(err.Error(), part) {
-		t.Errorf("want %q of kind %q, got %v", part, kind, err)
+	fixture.FailsWith(t, err, part)
+	if !errors.As(err, &ours) {
+		t.Errorf("the error is a %T", err)
+	}
+	if !errors.Is(err, kind) {
+		t.Errorf("%q is not of the kind %q", err, kind)
 	}
 }
 
@@ -31,11 +34,14 @@ func TestEveryFormOfAPictureLooksTheSame(t *testing.T) {
 	}
 	for _, file := range files {
 		picture := fixture.Must(vision.ReadFile(file))(t)
+		if picture.Bounds() != image.Rect(0, 0, 64, 32) {
+			t.Fatalf("%s has the bounds %v", file, picture.Bounds())
+		}
 		for i, want := range [][3]int{{200, 30, 30}, {30, 200, 30}, {30, 30, 200}, {255, 255, 255}} {
 			r, g, b, a := picture.At(16+i%2*32, 8+i/2*16).RGBA()
 			for c, got := range []uint32{r, g, b} {
-				if off := int((got+0xffff-a)>>8) - want[c]; off < -4 || off > 4 || picture.Bounds() != image.Rect(0, 0, 64, 32) {
-					t.Fatalf("%s of %v: quarter %d is off by %d", file, picture.Bounds(), i, off)
+				if off := int((got+0xffff-a)>>8) - want[c]; off < -4 || off > 4 {
+					t.Fatalf("%s: quarter %d is off by %d", file, i, off)
 				}
 			}
 		}

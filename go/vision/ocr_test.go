@@ -63,8 +63,11 @@ func TestPicturesOfAnyShape(t *testing.T) {
 	strip := image.NewNRGBA(image.Rect(-10, -10, 150, 24000))
 	fixture.Patches(strip, image.Pt(20, 23000), "RGB")
 	page := fixture.Must(ocr.Read(t.Context(), strip))(t)
-	if page.Text() != "RGB\n" || !page.Lines[0].Box[0].In(image.Rect(4, 22988, 11, 22994)) {
-		t.Errorf("got %+v", page)
+	if page.Text() != "RGB\n" {
+		t.Fatalf("the page reads %q", page.Text())
+	}
+	if corner := page.Lines[0].Box[0]; !corner.In(image.Rect(4, 22988, 11, 22994)) {
+		t.Errorf("the line begins at %v", corner)
 	}
 }
 

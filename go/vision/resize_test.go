@@ -22,9 +22,10 @@ func TestFiltersMatchOpenCVAndPillow(t *testing.T) {
 		Source  picture
 		Resized []picture
 	}
-	if err := json.Unmarshal(fixture.Must(os.ReadFile(fixture.Path("tests/fixtures/resizes.json")))(t), &record); err != nil || len(record.Resized) != 16 {
+	if err := json.Unmarshal(fixture.Must(os.ReadFile(fixture.Path("tests/fixtures/resizes.json")))(t), &record); err != nil {
 		t.Fatal(err)
 	}
+	fixture.Equal(t, len(record.Resized), 16)
 	size := func(p picture) image.Point { return image.Pt(p.Width, len(p.Pixels)/p.Width) }
 	source := &image.Gray{Pix: record.Source.Pixels, Stride: record.Source.Width, Rect: image.Rectangle{Max: size(record.Source)}}
 	for _, want := range record.Resized {
@@ -60,8 +61,15 @@ func TestStepsOfEachTask(t *testing.T) {
 			t.Fatal(err)
 		}
 		l := fixture.Must(layOut(fixture.Must(parseSteps(list, c.parse))(t), image.Pt(200, 100)))(t)
-		if l.resized != c.resized || l.room != c.room || math.Abs(l.scale[2]-c.scale)+math.Abs(l.shift[2]-c.shift)+math.Abs(l.padding[2]-c.outer) > 1e-9 {
-			t.Errorf("%s gives %+v", c.steps, l)
+		if l.resized != c.resized {
+			t.Errorf("%s resizes to %v, want %v", c.steps, l.resized, c.resized)
+		}
+		if l.room != c.room {
+			t.Errorf("%s pads to %v, want %v", c.steps, l.room, c.room)
+		}
+		got, want := []float64{l.scale[2], l.shift[2], l.padding[2]}, []float64{c.scale, c.shift, c.outer}
+		if math.Abs(got[0]-want[0])+math.Abs(got[1]-want[1])+math.Abs(got[2]-want[2]) > 1e-9 {
+			t.Errorf("%s gives the scale, shift and padding %v, want %v", c.steps, got, want)
 		}
 	}
 }

@@ -98,8 +98,9 @@ TEST(a_back_end_is_found_by_name)
         CORACLE_OK);
     assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
     coracle_device_info info;
-    assert_true(coracle_device_describe(0, &info) && cr_equal(info.backend, "cpu") &&
-                !coracle_device_describe(0, NULL));
+    assert_true(coracle_device_describe(0, &info));
+    assert_string_equal(info.backend, "cpu");
+    assert_false(coracle_device_describe(0, NULL));
 }
 
 TEST(regions_are_the_largest_without_a_cycle)
@@ -129,7 +130,8 @@ TEST(regions_are_the_largest_without_a_cycle)
                             (size_t)count * sizeof(float));
         assert_int_equal(toy.copies, 6); /* x, b and d; c, d and e */
     }
-    assert_true(told_deterministic && toy.most_blocks == 3);
+    assert_true(told_deterministic);
+    assert_int_equal(toy.most_blocks, 3);
     coracle_session_trim(session);
     toy.full = true;
     assert_int_equal(run_on(session, 3), CORACLE_OUT_OF_MEMORY);
@@ -137,7 +139,8 @@ TEST(regions_are_the_largest_without_a_cycle)
     toy.full = false;
     assert_int_equal(run_on(session, 3), CORACLE_OK);
     coracle_session_destroy(session);
-    assert_true(toy.blocks == 0 && toy.released);
+    assert_int_equal(toy.blocks, 0);
+    assert_true(toy.released);
 }
 
 TEST(a_failed_compilation_releases_the_device)
@@ -145,7 +148,9 @@ TEST(a_failed_compilation_releases_the_device)
     assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
     broken = true;
     toy.released = false;
-    assert_true(!open_diamond() && error.status == CORACLE_DEVICE_ERROR && toy.released);
+    assert_null(open_diamond());
+    assert_int_equal(error.status, CORACLE_DEVICE_ERROR);
+    assert_true(toy.released);
     assert_contains(error.message, "the toy is broken");
 }
 

@@ -6,7 +6,7 @@
 #include <dlpack/dlpack.h>
 #endif
 
-#define OK(call) REQUIRE((call) == CORACLE_OK, "line %d: %s", __LINE__, error.message)
+#define OK(call) REQUIRE((call) == CORACLE_OK, "%s", error.message)
 #define REFUSED(call, part) (assert_int_not_equal(call, CORACLE_OK), assert_contains(error.message, part))
 
 static coracle_error error;
@@ -31,9 +31,10 @@ static float float_at(coracle_buffer *buffer, size_t index)
 
 TEST(types_count_their_lanes)
 {
-    assert_true(coracle_type_size((coracle_type){CORACLE_CODE_FLOAT, 16, 4}) == 8 &&
-                coracle_type_size((coracle_type){CORACLE_CODE_INT, 24, 1}) == 0);
-    assert_true(coracle_type_dtype(coracle_type_of(CORACLE_BOOL)) == CORACLE_BOOL && coracle_type_of(99).lanes == 0);
+    assert_int_equal(coracle_type_size((coracle_type){CORACLE_CODE_FLOAT, 16, 4}), 8);
+    assert_int_equal(coracle_type_size((coracle_type){CORACLE_CODE_INT, 24, 1}), 0);
+    assert_int_equal(coracle_type_dtype(coracle_type_of(CORACLE_BOOL)), CORACLE_BOOL);
+    assert_int_equal(coracle_type_of(99).lanes, 0);
     coracle_buffer b;
     REFUSED(coracle_buffer_init(&b, (coracle_type){9, 8, 1}, 0, NULL, &error), "no element type");
     REFUSED(coracle_buffer_init(&b, coracle_type_of(CORACLE_INT8), 2, (int64_t[]){INT64_MAX, 2}, &error), "");
@@ -52,8 +53,11 @@ TEST(memory_is_aligned_and_kept_while_it_is_enough)
     coracle_buffer_free(&b);
     OK(coracle_buffer_resize(&b, 2, (int64_t[]){5, 5}, &error));
     OK(coracle_buffer_allocate(&b, &error));
-    assert_true(b.host == first && (uintptr_t)first % 4096 == 0 && b.on_host && !b.on_device &&
-                coracle_buffer_size(&b) == 100);
+    assert_ptr_equal(b.host, first);
+    assert_int_equal((uintptr_t)first % 4096, 0);
+    assert_true(b.on_host);
+    assert_false(b.on_device);
+    assert_int_equal(coracle_buffer_size(&b), 100);
     REFUSED(coracle_buffer_read(&b, 25, &(coracle_value){0}, &error), "index 25 is outside");
     b.lazy = false;
     coracle_buffer_free(&b);
@@ -85,8 +89,11 @@ TEST(elements_travel_between_an_owner_the_host_and_a_device)
     OK(coracle_buffer_copy(&far, &owned, &error));
     OK(coracle_buffer_copy(&farther, &far, &error));
     OK(coracle_buffer_sync(&farther, &error));
-    assert_true(lent == 1 && !farther.on_host && float_at(&farther, 5) == 6 && float_at(&farther, 0) == 1 &&
-                toy.copies == 3);
+    assert_int_equal(lent, 1);
+    assert_false(farther.on_host);
+    assert_true(float_at(&farther, 5) == 6);
+    assert_true(float_at(&farther, 0) == 1);
+    assert_int_equal(toy.copies, 3);
     *(float *)farther.host = 9;
     farther.on_device = false;
     OK(coracle_buffer_copy_to_device(&farther, &error));
@@ -99,7 +106,9 @@ TEST(elements_travel_between_an_owner_the_host_and_a_device)
     for (size_t i = 0; i < CR_COUNT(all); i++)
         coracle_buffer_destroy(all[i]);
     coracle_device_release(&toy_device);
-    assert_true(lent == 0 && toy.blocks == 0 && toy.released);
+    assert_int_equal(lent, 0);
+    assert_int_equal(toy.blocks, 0);
+    assert_true(toy.released);
 }
 
 TEST(npy_files_come_back_and_damage_is_refused)
@@ -112,7 +121,8 @@ TEST(npy_files_come_back_and_damage_is_refused)
         assert_int_not_equal(coracle_buffer_from_npy(&b, file.host, size, NULL), CORACLE_OK);
     memcpy(strstr((char *)file.host + 10, "False"), "True ", 5);
     OK(coracle_buffer_from_npy(&b, file.host, coracle_buffer_size(&file), &error));
-    assert_true(b.rank == 2 && float_at(&b, 1) == 3);
+    assert_int_equal(b.rank, 2);
+    assert_true(float_at(&b, 1) == 3);
     coracle_buffer_destroy(&b);
     coracle_buffer_destroy(&file);
 }
@@ -158,8 +168,14 @@ TEST(dlpack_goes_through_a_model_without_a_copy)
     assert_true(coracle_session_output(session, 0)->data != computed);
     coracle_session_destroy(session);
     const DLTensor *t = &out->dl_tensor;
-    assert_true(input.data == numbers + 2 && deletions == 1 && t->data == computed && *(float *)t->data == 29 &&
-                t->strides[0] == 3 && t->device.device_type == kDLCPU && t->dtype.code == kDLFloat && !b.host);
+    assert_ptr_equal(input.data, numbers + 2);
+    assert_int_equal(deletions, 1);
+    assert_ptr_equal(t->data, computed);
+    assert_true(*(float *)t->data == 29);
+    assert_int_equal(t->strides[0], 3);
+    assert_int_equal(t->device.device_type, kDLCPU);
+    assert_int_equal(t->dtype.code, kDLFloat);
+    assert_null(b.host);
     out->deleter(out);
 }
 #else
@@ -187,8 +203,10 @@ TEST(the_seed_repeats_a_run_unless_the_operator_has_its_own)
         for (int j = 0; j < 2; j++)
             drawn[i][j] = *(const float *)coracle_session_output(session, (size_t)j)->data;
     }
-    assert_true(drawn[0][0] == drawn[2][0] && drawn[0][0] != drawn[1][0] && drawn[0][1] == drawn[3][1] &&
-                coracle_seed() == 0);
+    assert_true(drawn[0][0] == drawn[2][0]);
+    assert_true(drawn[0][0] != drawn[1][0]);
+    assert_true(drawn[0][1] == drawn[3][1]);
+    assert_int_equal(coracle_seed(), 0);
     int seen = 0;
     for (int i = 0; i < 200; i++)
         seen |= 1 << (((const int64_t *)coracle_session_output(session, 2)->data)[i] + 2);

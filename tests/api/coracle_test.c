@@ -14,16 +14,21 @@ TEST(null_handles_are_accepted)
     assert_int_equal(coracle_model_measure_peak(NULL, NULL, NULL, &error), CORACLE_INVALID_ARGUMENT);
     assert_int_equal(coracle_model_input_count(NULL) + coracle_model_output_count(NULL) + coracle_session_trim(NULL),
                      0);
-    assert_false(coracle_model_input(NULL, 0) || coracle_model_output(NULL, 0) || coracle_model_operator(NULL, 0) ||
-                 coracle_session_output(NULL, 0) || coracle_session_profile(NULL, 0) || *coracle_model_format(NULL) ||
-                 *coracle_model_instruction_set(NULL));
+    assert_null(coracle_model_input(NULL, 0));
+    assert_null(coracle_model_output(NULL, 0));
+    assert_null(coracle_model_operator(NULL, 0));
+    assert_null(coracle_session_output(NULL, 0));
+    assert_null(coracle_session_profile(NULL, 0));
+    assert_false(*coracle_model_format(NULL));
+    assert_false(*coracle_model_instruction_set(NULL));
     coracle_session_set_cancelled(NULL, true);
     coracle_session_set_profiling(NULL, true);
     coracle_session_destroy(NULL);
     coracle_model_close(NULL);
     assert_string_equal(coracle_version(), CORACLE_VERSION);
     assert_true(coracle_cpu_count() >= 1);
-    assert_true(coracle_dtype_size(CORACLE_INT64) == 8 && coracle_dtype_size(99) == 0);
+    assert_int_equal(coracle_dtype_size(CORACLE_INT64), 8);
+    assert_int_equal(coracle_dtype_size(99), 0);
     assert_string_equal(coracle_dtype_name(99), "unknown");
 }
 

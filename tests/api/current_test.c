@@ -72,8 +72,9 @@ TEST(a_model_is_found_in_every_way)
     for (size_t i = 0; i < CR_COUNT(c); i++) {
         PD_ConfigSetCpuMathLibraryNumThreads(c[i], (int32_t)i);
         assert_non_null(run_linear(PD_PredictorCreate(c[i])));
-        assert_true(!PD_ConfigIsValid(c[i]) && PD_ConfigGetCpuMathLibraryNumThreads(c[i]) == (int32_t)i &&
-                    PD_ConfigModelFromMemory(c[i]) == (i == 5));
+        assert_false(PD_ConfigIsValid(c[i]));
+        assert_int_equal(PD_ConfigGetCpuMathLibraryNumThreads(c[i]), (int32_t)i);
+        assert_int_equal(PD_ConfigModelFromMemory(c[i]), (i == 5));
         assert_null(PD_PredictorCreate(c[i]));
         assert_contains(PD_PredictorGetLastError(NULL), "invalid");
     }
@@ -107,8 +108,10 @@ TEST(clones_run_at_once_and_outlive_their_source)
         *mutable_data(in[index], PD_PLACE_CPU) += 2;                                                                   \
         assert_true(PD_PredictorRun(predictor));                                                                       \
         copy_to(out[index], &copied);                                                                                  \
-        assert_true(copied == 3 * factor && *data(out[index], &place, &size) == copied && place == PD_PLACE_CPU &&     \
-                    size == 1);                                                                                        \
+        assert_true(copied == 3 * factor);                                                                             \
+        assert_true(*data(out[index], &place, &size) == copied);                                                       \
+        assert_true(place == PD_PLACE_CPU);                                                                            \
+        assert_true(size == 1);                                                                                        \
     } while (0)
 
 TEST(every_type_goes_in_and_comes_out)
@@ -117,10 +120,13 @@ TEST(every_type_goes_in_and_comes_out)
     PD_OneDimArrayCstr *names = PD_PredictorGetInputNames(predictor);
     PD_IOInfos *inputs = PD_PredictorGetInputInfos(predictor), *outputs = PD_PredictorGetOutputInfos(predictor);
     PD_Tensor *in[5], *out[7];
-    assert_true(PD_PredictorGetInputNum(predictor) == 5 && PD_PredictorGetOutputNum(predictor) == 7 &&
-                inputs->size == 5);
-    assert_true(inputs->io_info[4]->name->size == sizeof "int8" && inputs->io_info[4]->shape->data[0] == -1);
-    assert_true(outputs->io_info[5]->dtype == PD_DATA_UNK && !outputs->io_info[5]->shape->data);
+    assert_int_equal(PD_PredictorGetInputNum(predictor), 5);
+    assert_int_equal(PD_PredictorGetOutputNum(predictor), 7);
+    assert_int_equal(inputs->size, 5);
+    assert_int_equal(inputs->io_info[4]->name->size, sizeof "int8");
+    assert_int_equal(inputs->io_info[4]->shape->data[0], -1);
+    assert_int_equal(outputs->io_info[5]->dtype, PD_DATA_UNK);
+    assert_null(outputs->io_info[5]->shape->data);
     for (size_t i = 0; i < 7; i++)
         out[i] = output_at(predictor, i);
     for (size_t i = 0; i < 5; i++) {
@@ -128,8 +134,10 @@ TEST(every_type_goes_in_and_comes_out)
         assert_int_equal(PD_TensorGetDataType(in[i]), i);
         PD_TensorReshape(in[i], 2, (int32_t[]){1, 1});
     }
-    assert_true(PD_TensorMutableDataInt32(in[1], PD_PLACE_CPU) && PD_TensorMutableDataInt64(in[2], PD_PLACE_CPU) &&
-                PD_TensorMutableDataUint8(in[3], PD_PLACE_CPU) && PD_TensorMutableDataInt8(in[4], PD_PLACE_CPU));
+    assert_non_null(PD_TensorMutableDataInt32(in[1], PD_PLACE_CPU));
+    assert_non_null(PD_TensorMutableDataInt64(in[2], PD_PLACE_CPU));
+    assert_non_null(PD_TensorMutableDataUint8(in[3], PD_PLACE_CPU));
+    assert_non_null(PD_TensorMutableDataInt8(in[4], PD_PLACE_CPU));
     THROUGH(float, 0, PD_TensorCopyFromCpuFloat, PD_TensorMutableDataFloat, PD_TensorCopyToCpuFloat, PD_TensorDataFloat,
             2);
     THROUGH(int32_t, 1, PD_TensorCopyFromCpuInt32, PD_TensorMutableDataInt32, PD_TensorCopyToCpuInt32,
@@ -142,10 +150,12 @@ TEST(every_type_goes_in_and_comes_out)
             1);
     double total;
     PD_TensorCopyToCpuUint8(out[5], (uint8_t *)&total);
-    assert_true(total == 3 && first_dimension(out[5]) == -1);
+    assert_true(total == 3);
+    assert_int_equal(first_dimension(out[5]), -1);
     PD_PredictorClearIntermediateTensor(predictor);
-    assert_true(first_dimension(out[0]) == 1 && PD_PredictorTryShrinkMemory(predictor) > 0 &&
-                first_dimension(out[0]) == 0);
+    assert_int_equal(first_dimension(out[0]), 1);
+    assert_true(PD_PredictorTryShrinkMemory(predictor) > 0);
+    assert_int_equal(first_dimension(out[0]), 0);
     assert_true(PD_PredictorRun(predictor));
     for (size_t i = 0; i < 12; i++)
         PD_TensorDestroy(i < 5 ? in[i] : out[i - 5]);
@@ -191,13 +201,15 @@ TEST(sequences_and_failures)
         }
         assert_false(PD_PredictorRun(p));
         assert_contains(PD_PredictorGetLastError(p), "\"ids\"");
-        assert_true(first_dimension(rows) == 0 && !PD_TensorDataFloat(rows, NULL, NULL));
+        assert_int_equal(first_dimension(rows), 0);
+        assert_null(PD_TensorDataFloat(rows, NULL, NULL));
     }
     PD_TensorReshape(rows, 0, NULL);
     assert_contains(PD_PredictorGetLastError(p), "is an output");
     assert_null(PD_TensorDataFloat(ids, NULL, NULL));
     assert_contains(PD_PredictorGetLastError(p), "holds int64");
-    assert_false(PD_PredictorGetInputHandle(p, "other") || PD_PredictorGetOutputHandle(p, NULL));
+    assert_null(PD_PredictorGetInputHandle(p, "other"));
+    assert_null(PD_PredictorGetOutputHandle(p, NULL));
     PD_TensorDestroy(ids), PD_TensorDestroy(rows), PD_PredictorDestroy(p);
 }
 
@@ -264,7 +276,8 @@ static void ask_for_other_devices(PD_Config *c)
         PD_Config *c = PD_ConfigCreate();                                                                              \
         PD_Bool before = getter(c);                                                                                    \
         change;                                                                                                        \
-        assert_true(getter(c) == !before && !getter(NULL));                                                            \
+        assert_true(getter(c) == !before);                                                                             \
+        assert_false(getter(NULL));                                                                                    \
         PD_ConfigDestroy(c);                                                                                           \
         c = NULL;                                                                                                      \
         change;                                                                                                        \
@@ -299,9 +312,13 @@ TEST(other_devices_are_declined_and_the_model_still_runs)
     PD_OneDimArrayCstr *passes = PD_ConfigAllPasses(c);
     PD_Cstr *summary = PD_ConfigSummary(c);
     const char *path = PD_ConfigShapeRangeInfoPath(c);
-    assert_true(passes->size == 2 && *passes->data[0] == 'c' && cr_equal(path, "ranges") &&
-                summary->size == strlen(summary->data) + 1);
-    assert_true(PD_ConfigMkldnnEnabled(c) && PD_ConfigOnednnEnabled(c) && PD_ConfigMemoryPoolInitSizeMb(c) == 100);
+    assert_int_equal(passes->size, 2);
+    assert_int_equal(*passes->data[0], 'c');
+    assert_string_equal(path, "ranges");
+    assert_int_equal(summary->size, strlen(summary->data) + 1);
+    assert_true(PD_ConfigMkldnnEnabled(c));
+    assert_true(PD_ConfigOnednnEnabled(c));
+    assert_int_equal(PD_ConfigMemoryPoolInitSizeMb(c), 100);
     assert_non_null(run_linear(PD_PredictorCreate(c)));
     assert_contains(PD_GetVersion(), "version: 3.2.2\ncommit: ");
     free((void *)path), PD_OneDimArrayCstrDestroy(passes), PD_CstrDestroy(summary), PD_ConfigDestroy(c);
@@ -319,12 +336,23 @@ TEST(null_handles_are_accepted)
     PD_TwoDimArraySizeDestroy(NULL), PD_TensorReshape(NULL, 1, NULL), PD_TensorSetLod(NULL, NULL),
         PD_TensorCopyFromCpuFloat(NULL, NULL);
     PD_TensorCopyToCpuFloat(NULL, NULL);
-    assert_false(PD_PredictorCreate(NULL) || PD_PredictorClone(NULL) || PD_PredictorRun(NULL) ||
-                 PD_PredictorGetInputNum(NULL) || PD_PredictorGetOutputNames(NULL) || PD_PredictorGetInputInfos(NULL) ||
-                 PD_PredictorGetInputHandle(NULL, "x") || PD_PredictorTryShrinkMemory(NULL) || PD_ConfigSummary(NULL) ||
-                 PD_ConfigAllPasses(NULL) || *PD_ConfigGetProgFile(NULL) || PD_TensorGetShape(NULL) ||
-                 PD_TensorGetLod(NULL) || PD_TensorGetName(NULL) || PD_TensorGetDataType(NULL) != PD_DATA_UNK ||
-                 PD_TensorMutableDataFloat(NULL, PD_PLACE_CPU) || PD_TensorDataFloat(NULL, NULL, NULL));
+    assert_null(PD_PredictorCreate(NULL));
+    assert_null(PD_PredictorClone(NULL));
+    assert_false(PD_PredictorRun(NULL));
+    assert_false(PD_PredictorGetInputNum(NULL));
+    assert_null(PD_PredictorGetOutputNames(NULL));
+    assert_null(PD_PredictorGetInputInfos(NULL));
+    assert_null(PD_PredictorGetInputHandle(NULL, "x"));
+    assert_false(PD_PredictorTryShrinkMemory(NULL));
+    assert_null(PD_ConfigSummary(NULL));
+    assert_null(PD_ConfigAllPasses(NULL));
+    assert_false(*PD_ConfigGetProgFile(NULL));
+    assert_null(PD_TensorGetShape(NULL));
+    assert_null(PD_TensorGetLod(NULL));
+    assert_null(PD_TensorGetName(NULL));
+    assert_int_equal(PD_TensorGetDataType(NULL), PD_DATA_UNK);
+    assert_null(PD_TensorMutableDataFloat(NULL, PD_PLACE_CPU));
+    assert_null(PD_TensorDataFloat(NULL, NULL, NULL));
 }
 
 RUN_TESTS(T(a_model_is_found_in_every_way), T(clones_run_at_once_and_outlive_their_source),

@@ -41,7 +41,8 @@ static const coracle_tensor *run_one(const char *name, const char *dims, const c
 
 static void assert_floats(const coracle_tensor *got, const float *want, size_t count)
 {
-    REQUIRE(got && got->size == count * sizeof *want, "%s", got ? "wrong size" : error.message);
+    REQUIRE(got, "%s", error.message);
+    assert_int_equal(got->size, count * sizeof *want);
     assert_memory_equal(got->data, want, got->size);
 }
 
@@ -64,13 +65,20 @@ static void check_attributes(void *context, bool inferring)
     assert_true(EITHER(PD_KernelContextDataLayoutAttrAt, PD_InferMetaContextDataLayoutAttrAt, 6) == NHWC);
     assert_true(EITHER(PD_KernelContextDataTypeAttrAt, PD_InferMetaContextDataTypeAttrAt, 7) == INT64);
     PD_Place *place = EITHER(PD_KernelContextPlaceAttrAt, PD_InferMetaContextPlaceAttrAt, 8);
-    assert_true(PD_PlaceIsHost(place) && PD_PlaceGetDeviceId(place) == 0);
+    assert_true(PD_PlaceIsHost(place));
+    assert_int_equal(PD_PlaceGetDeviceId(place), 0);
     PD_Scalar *s = EITHER(PD_KernelContextScalarAttrAt, PD_InferMetaContextScalarAttrAt, 9);
-    assert_true(PD_ScalarGetDataType(s) == INT64 && PD_ScalarGetBoolData(s) && PD_ScalarGetInt8Data(s) == -3 &&
-                PD_ScalarGetInt16Data(s) == -3 && PD_ScalarGetInt32Data(s) == -3 && PD_ScalarGetInt64Data(s) == -3 &&
-                PD_ScalarGetUInt8Data(s) == 253 && PD_ScalarGetUInt16Data(s) == 65533 &&
-                PD_ScalarGetUInt32Data(s) == -3u && PD_ScalarGetUInt64Data(s) == UINT64_MAX - 2 &&
-                PD_ScalarGetFloat32Data(s) == -3);
+    assert_int_equal(PD_ScalarGetDataType(s), INT64);
+    assert_true(PD_ScalarGetBoolData(s));
+    assert_int_equal(PD_ScalarGetInt8Data(s), -3);
+    assert_int_equal(PD_ScalarGetInt16Data(s), -3);
+    assert_int_equal(PD_ScalarGetInt32Data(s), -3);
+    assert_int_equal(PD_ScalarGetInt64Data(s), -3);
+    assert_int_equal(PD_ScalarGetUInt8Data(s), 253);
+    assert_int_equal(PD_ScalarGetUInt16Data(s), 65533);
+    assert_int_equal(PD_ScalarGetUInt32Data(s), -3u);
+    assert_int_equal(PD_ScalarGetUInt64Data(s), UINT64_MAX - 2);
+    assert_true(PD_ScalarGetFloat32Data(s) == -3);
     PD_IntArray *array = EITHER(PD_KernelContextIntArrayAttrAt, PD_InferMetaContextIntArrayAttrAt, 10);
     assert_list(PD_IntArrayGetDataPointer(array), (int64_t[]){0, 7}, PD_IntArrayGetElementCount(array), 8);
     assert_list(EITHER(PD_KernelContextListInt32AttrAt, PD_InferMetaContextListInt32AttrAt, 11), (int32_t[]){0, 7}, 2,
@@ -84,10 +92,12 @@ static void check_attributes(void *context, bool inferring)
     assert_list(list, (uint8_t[]){0, 1}, 2, 1);
     PD_DeleteUInt8List(list);
     list = EITHER(PD_KernelContextListScalarAttrAt, PD_InferMetaContextListScalarAttrAt, 16);
-    assert_true(list.size == 2 && PD_ScalarGetFloat64Data(((PD_Scalar **)list.data)[1]) == 7);
+    assert_int_equal(list.size, 2);
+    assert_true(PD_ScalarGetFloat64Data(((PD_Scalar **)list.data)[1]) == 7);
     PD_DeletePointerList(list);
     list = EITHER(PD_KernelContextListStringAttrAt, PD_InferMetaContextListStringAttrAt, 17);
-    assert_true(list.size == 1 && cr_equal(*(char **)list.data, "word"));
+    assert_int_equal(list.size, 1);
+    assert_string_equal(*(char **)list.data, "word");
     PD_DeletePointerList(list);
 }
 
@@ -97,10 +107,14 @@ static void infer_everything(PD_InferMetaContext *context)
     const PD_List inputs = PD_InferMetaContextMultiInputAt(context, 0),
                   outputs = PD_InferMetaContextMultiOutputAt(context, 0);
     PD_MetaTensor *x = *(PD_MetaTensor **)inputs.data, *out = *(PD_MetaTensor **)outputs.data;
-    assert_true(inputs.size == 1 && outputs.size == 1 && !PD_InferMetaContextInputAt(context, 1));
-    assert_true(PD_MetaTensorGetNumDims(x, NULL) == 2 && PD_MetaTensorGetNumStrides(x, NULL) == 2 &&
-                PD_MetaTensorGetStride(x, 0, NULL) == 3 && PD_MetaTensorGetDim(x, 1, NULL) == 3 &&
-                !PD_MetaTensorIsValid(out, NULL));
+    assert_int_equal(inputs.size, 1);
+    assert_int_equal(outputs.size, 1);
+    assert_null(PD_InferMetaContextInputAt(context, 1));
+    assert_int_equal(PD_MetaTensorGetNumDims(x, NULL), 2);
+    assert_int_equal(PD_MetaTensorGetNumStrides(x, NULL), 2);
+    assert_int_equal(PD_MetaTensorGetStride(x, 0, NULL), 3);
+    assert_int_equal(PD_MetaTensorGetDim(x, 1, NULL), 3);
+    assert_false(PD_MetaTensorIsValid(out, NULL));
     PD_MetaTensorSetDims(out, 1, (int64_t[]){PD_MetaTensorGetElementCount(x, NULL)}, NULL);
     PD_MetaTensorSetStrides(out, 1, (int64_t[]){1}, NULL);
     PD_MetaTensorSetDataType(out, PD_MetaTensorGetPDDataType(x, NULL), NULL);
@@ -117,9 +131,11 @@ static void take_everything(PD_KernelContext *context)
     const PD_DeviceContext *device = PD_KernelContextGetDeviceContext(context);
     PD_DeviceContextSetSeed(device, 5, NULL);
     const uint64_t first = PD_DeviceContextGetRandom(device, NULL);
-    assert_true(PD_DeviceContextGetSeed(device, NULL) == 5 && PD_DeviceContextGetRandom(device, NULL) != first &&
-                coracle_set_seed(5) == 5 && PD_DeviceContextGetRandom(device, NULL) == first &&
-                !PD_DeviceContextGetStream(device, NULL));
+    assert_int_equal(PD_DeviceContextGetSeed(device, NULL), 5);
+    assert_int_not_equal(PD_DeviceContextGetRandom(device, NULL), first);
+    assert_int_equal(coracle_set_seed(5), 5);
+    assert_int_equal(PD_DeviceContextGetRandom(device, NULL), first);
+    assert_null(PD_DeviceContextGetStream(device, NULL));
     memcpy(PD_DeviceContextAllocateTensor(device, *(PD_Tensor **)outputs.data, 0, FLOAT32, NULL),
            PD_TensorGetDataPointer(*(PD_Tensor **)inputs.data, NULL), sizeof numbers);
     PD_DeletePointerList(inputs);
@@ -134,7 +150,10 @@ static void define(const PD_KernelKey *key, PD_Kernel *kernel)
     PD_Status status[2];
     PD_TensorArgDefSetDataType(*(void **)inputs.data, PD_KernelKeyGetDataType((PD_KernelKey *)key, NULL), status);
     PD_TensorArgDefSetDataLayout(NULL, PD_KernelKeyGetLayout((PD_KernelKey *)key, NULL), status + 1);
-    assert_true(inputs.size == 2 && outputs.size == 1 && status[0] == C_SUCCESS && status[1] == C_FAILED);
+    assert_int_equal(inputs.size, 2);
+    assert_int_equal(outputs.size, 1);
+    assert_int_equal(status[0], C_SUCCESS);
+    assert_int_equal(status[1], C_FAILED);
     PD_DeletePointerList(inputs);
     PD_DeletePointerList(outputs);
 }
@@ -167,19 +186,23 @@ static enum { TRANSPOSE, OVERWRITE, NO_MEMORY, TOO_LITTLE, GROWN, WRONG_SHAPE, W
 static void transpose_by_strides(PD_Tensor *out, const PD_Tensor *x)
 {
     PD_Tensor *view = PD_NewTensor();
-    assert_true(PD_TensorGetPDDataType(view, NULL) == FLOAT32 && PD_TensorGetDataLayout(view, NULL) == NCHW &&
-                !PD_TensorIsInitialized(view, NULL));
+    assert_int_equal(PD_TensorGetPDDataType(view, NULL), FLOAT32);
+    assert_int_equal(PD_TensorGetDataLayout(view, NULL), NCHW);
+    assert_false(PD_TensorIsInitialized(view, NULL));
     PD_TensorShareDataWith(view, x, NULL);
     PD_TensorSetOffset(view, 4, NULL);
     PD_TensorSetDims(view, 2, (int64_t[]){2, 2}, NULL);
     PD_TensorSetStrides(view, 2, (int64_t[]){1, PD_TensorGetStride(x, 0, NULL)}, NULL);
     PD_TensorSetDataLayout(view, NCHW, NULL);
     PD_Status status;
-    assert_true(PD_TensorGetHolder(view, NULL) == PD_TensorGetHolder(x, NULL) &&
-                PD_TensorGetByteSize(view, NULL) == 24 && PD_TensorGetOffset(view, NULL) == 4 &&
-                PD_TensorGetElementCount(view, NULL) == 4 && PD_TensorIsValid(view, NULL) &&
-                PD_TensorGetNumStrides(view, NULL) == 2);
-    assert_true(PD_TensorGetDim(view, (size_t)PD_TensorGetNumDims(view, NULL), &status) == 0 && status == C_FAILED);
+    assert_ptr_equal(PD_TensorGetHolder(view, NULL), PD_TensorGetHolder(x, NULL));
+    assert_int_equal(PD_TensorGetByteSize(view, NULL), 24);
+    assert_int_equal(PD_TensorGetOffset(view, NULL), 4);
+    assert_int_equal(PD_TensorGetElementCount(view, NULL), 4);
+    assert_true(PD_TensorIsValid(view, NULL));
+    assert_int_equal(PD_TensorGetNumStrides(view, NULL), 2);
+    assert_int_equal(PD_TensorGetDim(view, (size_t)PD_TensorGetNumDims(view, NULL), &status), 0);
+    assert_int_equal(status, C_FAILED);
     PD_TensorShareDataWith(out, view, NULL);
 
     PD_List data, offsets;
@@ -225,7 +248,9 @@ TEST(outputs_may_share_memory_and_inputs_are_never_written)
     deed = TRANSPOSE;
     const coracle_tensor *out = run_one("deed", "-1,2", "");
     assert_floats(out, (float[]){-2, 5, 3, -6}, 4);
-    assert_true(out->lod_levels == 2 && out->lod[1].count == 3 && out->lod[1].offsets[2] == 2);
+    assert_int_equal(out->lod_levels, 2);
+    assert_int_equal(out->lod[1].count, 3);
+    assert_int_equal(out->lod[1].offsets[2], 2);
     deed = OVERWRITE;
     assert_floats(run_one("deed", "-1,3", ""), (float[]){9, -2, 3, -4, 5, -6}, 6);
 }
@@ -306,11 +331,16 @@ TEST(eager_helpers_are_empty_and_null_handles_are_accepted)
                              PD_TensorVectorToList(NULL),
                              PD_KernelContextMultiInputAt(NULL, 0),
                              PD_KernelContextListInt32AttrAt(NULL, 0)};
-    for (size_t i = 0; i < CR_COUNT(lists); i++)
-        assert_true(lists[i].size == 0 && !lists[i].data);
-    assert_false(*PD_StringAttr(NULL) || PD_DatatTypeAttr(NULL) || PD_DatatLayoutAttr(NULL) ||
-                 PD_OptionalTensorGetPointer(NULL) || PD_TensorGetDataPointer(NULL, NULL) ||
-                 PD_KernelContextBoolAttrAt(NULL, 0));
+    for (size_t i = 0; i < CR_COUNT(lists); i++) {
+        assert_int_equal(lists[i].size, 0);
+        assert_null(lists[i].data);
+    }
+    assert_false(*PD_StringAttr(NULL));
+    assert_false(PD_DatatTypeAttr(NULL));
+    assert_false(PD_DatatLayoutAttr(NULL));
+    assert_null(PD_OptionalTensorGetPointer(NULL));
+    assert_null(PD_TensorGetDataPointer(NULL, NULL));
+    assert_false(PD_KernelContextBoolAttrAt(NULL, 0));
     PD_DeleteInt32List((PD_List){1, malloc(4)});
     PD_DeleteFloat32List((PD_List){1, malloc(4)});
     PD_DeleteFloat64List((PD_List){1, malloc(8)});

@@ -67,12 +67,14 @@ TEST(a_model_is_found_by_folder_files_or_buffers)
     assert_string_equal(PD_ProgFile(configs[0]), "ignored");
     assert_string_equal(PD_ParamsFile(configs[0]), "too");
     assert_string_equal(PD_ModelDir(configs[1]), "");
-    assert_true(PD_ModelFromMemory(configs[3]) && !*PD_ProgFile(configs[3]));
+    assert_true(PD_ModelFromMemory(configs[3]));
+    assert_false(*PD_ProgFile(configs[3]));
     const char *name = NULL;
     for (size_t i = 0; i < CR_COUNT(configs); i++) {
         PD_Predictor *predictor = predictor_of(configs[i]);
         PD_ZeroCopyTensor input = linear_input();
-        assert_true(PD_GetInputNum(predictor) == 1 && PD_GetOutputNum(predictor) == 1);
+        assert_int_equal(PD_GetInputNum(predictor), 1);
+        assert_int_equal(PD_GetOutputNum(predictor), 1);
         name = PD_GetInputName(predictor, 0);
         PD_SetZeroCopyInput(predictor, &input);
         assert_linear_output(predictor);
@@ -102,7 +104,9 @@ TEST(a_failed_input_fails_the_run_and_empties_the_outputs)
         PD_SetZeroCopyInput(predictor, &good);
         PD_ZeroCopyRun(predictor);
         PD_GetZeroCopyOutput(predictor, &output);
-        assert_true(output.data.data == own && output.data.length == sizeof own && own[2] == 39);
+        assert_ptr_equal(output.data.data, own);
+        assert_int_equal(output.data.length, sizeof own);
+        assert_true(own[2] == 39);
         PD_SetZeroCopyInput(predictor, &bad[i]);
         assert_contains(PD_PredictorLastError(predictor), reasons[i]);
         PD_ZeroCopyRun(predictor);
@@ -120,8 +124,9 @@ TEST(the_helpers_carry_sequences)
     PD_Predictor *predictor = predictor_of(config_of(MODEL("words"), NULL));
     PD_ZeroCopyTensor *ids = PD_NewZeroCopyTensor(), *out = PD_NewZeroCopyTensor();
     const size_t offsets[] = {0, 2, 3};
-    assert_true(PD_ZeroCopyTensorRename(ids, "ids") && PD_ZeroCopyTensorSetInt64(ids, (int64_t[]){2, 1, 0}, 3) &&
-                PD_ZeroCopyTensorReshape(ids, (int[]){3, 1}, 2));
+    assert_true(PD_ZeroCopyTensorRename(ids, "ids"));
+    assert_true(PD_ZeroCopyTensorSetInt64(ids, (int64_t[]){2, 1, 0}, 3));
+    assert_true(PD_ZeroCopyTensorReshape(ids, (int[]){3, 1}, 2));
     PD_ZeroCopyTensor with_lod = *ids;
     with_lod.lod = (PD_Buffer){(void *)offsets, sizeof offsets, 0};
     PD_SetZeroCopyInput(predictor, &with_lod);
@@ -133,21 +138,27 @@ TEST(the_helpers_carry_sequences)
     PD_GetZeroCopyOutput(predictor, out);
     float sums[4];
     int rank;
-    assert_true(PD_ZeroCopyTensorShape(out, &rank)[0] == 2 && rank == 2 && out->lod.length == 0 &&
-                PD_ZeroCopyTensorElementCount(out) == 4);
-    assert_true(PD_ZeroCopyTensorDataType(out) == PD_FLOAT32 && PD_ZeroCopyTensorGetFloat(out, sums, 4) &&
-                sums[1] == 8);
-    assert_false(PD_ZeroCopyTensorGetFloat(out, sums, 3) || PD_ZeroCopyTensorGetInt64(out, (int64_t[4]){0}, 4) ||
-                 PD_ZeroCopyTensorReshape(out, (int[]){-1}, 1));
+    assert_int_equal(PD_ZeroCopyTensorShape(out, &rank)[0], 2);
+    assert_int_equal(rank, 2);
+    assert_int_equal(out->lod.length, 0);
+    assert_int_equal(PD_ZeroCopyTensorElementCount(out), 4);
+    assert_int_equal(PD_ZeroCopyTensorDataType(out), PD_FLOAT32);
+    assert_true(PD_ZeroCopyTensorGetFloat(out, sums, 4));
+    assert_true(sums[1] == 8);
+    assert_false(PD_ZeroCopyTensorGetFloat(out, sums, 3));
+    assert_false(PD_ZeroCopyTensorGetInt64(out, (int64_t[4]){0}, 4));
+    assert_false(PD_ZeroCopyTensorReshape(out, (int[]){-1}, 1));
     PD_SetZeroCopyInput(predictor, ids); /* which clears the LoD */
     PD_ZeroCopyRun(predictor);
     assert_contains(PD_PredictorLastError(predictor), "LoD");
     int32_t wide = 0;
     uint8_t narrow = 0;
-    assert_true(PD_ZeroCopyTensorSetInt32(out, &(int32_t){7}, 1) && PD_ZeroCopyTensorGetInt32(out, &wide, 1) &&
-                wide == 7);
-    assert_true(PD_ZeroCopyTensorSetUint8(out, &(uint8_t){8}, 1) && PD_ZeroCopyTensorGetUint8(out, &narrow, 1) &&
-                narrow == 8);
+    assert_true(PD_ZeroCopyTensorSetInt32(out, &(int32_t){7}, 1));
+    assert_true(PD_ZeroCopyTensorGetInt32(out, &wide, 1));
+    assert_int_equal(wide, 7);
+    assert_true(PD_ZeroCopyTensorSetUint8(out, &(uint8_t){8}, 1));
+    assert_true(PD_ZeroCopyTensorGetUint8(out, &narrow, 1));
+    assert_int_equal(narrow, 8);
     assert_false(PD_ZeroCopyTensorSetFloat(out, sums, SIZE_MAX));
     PD_DeleteZeroCopyTensor(ids);
     PD_DeleteZeroCopyTensor(out);
@@ -190,21 +201,24 @@ TEST(one_call_runs)
     PD_SetPaddleTensorShape(input, shape, 2);
     PD_SetPaddleTensorData(input, buffer);
     PD_DeletePaddleBuf(buffer);
-    assert_true(PD_PredictorRun(config, input, 1, &output, &count, 0) && count == 1);
+    assert_true(PD_PredictorRun(config, input, 1, &output, &count, 0));
+    assert_int_equal(count, 1);
     buffer = PD_GetPaddleTensorData(output);
     assert_memory_equal(PD_PaddleBufData(buffer), linear_out, sizeof linear_out);
-    assert_true(PD_GetPaddleTensorShape(output, &rank)[1] == 3 && *PD_GetPaddleTensorName(output));
+    assert_int_equal(PD_GetPaddleTensorShape(output, &rank)[1], 3);
+    assert_true(*PD_GetPaddleTensorName(output));
     PD_DeletePaddleBuf(buffer);
     PD_DeletePaddleTensor(output);
     PD_SwitchSpecifyInputNames(config, true);
-    assert_false(PD_PredictorRun(config, input, 1, &output, &count, 0) ||
-                 PD_PredictorRun(config, input, 2, &output, &count, 0));
+    assert_false(PD_PredictorRun(config, input, 1, &output, &count, 0));
+    assert_false(PD_PredictorRun(config, input, 2, &output, &count, 0));
     PD_DeletePaddleTensor(input);
 
     PD_ZeroCopyData data = {"x", (void *)linear_in, PD_FLOAT32, shape, 2}, *results;
     assert_false(PD_PredictorZeroCopyRun(config, &data, 0, &results, &count));
     REQUIRE(PD_PredictorZeroCopyRun(config, &data, 1, &results, &count), "the run failed");
-    assert_true(count == 1 && results->shape_size == 2);
+    assert_int_equal(count, 1);
+    assert_int_equal(results->shape_size, 2);
     assert_memory_equal(results->data, linear_out, sizeof linear_out);
     free(results->name), free(results->data), free(results->shape), free(results);
     PD_SetModel(config, MODEL("words"), NULL);
@@ -251,8 +265,10 @@ static unsigned change_everything(PD_AnalysisConfig *c)
 TEST(switches_are_recorded_or_declined_and_the_model_still_runs)
 {
     PD_AnalysisConfig *config = config_of(MODEL("linear"), NULL);
-    assert_true(PD_IrOptim(config) && PD_UseFeedFetchOpsEnabled(config) && PD_IsValid(config) &&
-                PD_CpuMathLibraryNumThreads(config) == 1);
+    assert_true(PD_IrOptim(config));
+    assert_true(PD_UseFeedFetchOpsEnabled(config));
+    assert_true(PD_IsValid(config));
+    assert_int_equal(PD_CpuMathLibraryNumThreads(config), 1);
     assert_int_equal(change_everything(config), 0xff);
     PD_Predictor *predictor = predictor_of(config);
     PD_ZeroCopyTensor input = linear_input();
@@ -272,12 +288,21 @@ TEST(null_handles_are_accepted)
         PD_DeletePaddleTensor(NULL), PD_DeletePredictor(NULL);
     PD_SetPaddleTensorName(NULL, NULL), PD_SetPaddleTensorDType(NULL, 0), PD_SetPaddleTensorShape(NULL, NULL, 1),
         PD_SetPaddleTensorData(NULL, NULL);
-    assert_false(PD_NewPredictor(NULL) || PD_GetInputNum(NULL) || PD_GetOutputNum(NULL) || PD_GetInputName(NULL, 0) ||
-                 PD_GetOutputName(NULL, 0) || *PD_ModelDir(NULL) || PD_PaddleBufData(NULL) ||
-                 PD_GetPaddleTensorName(NULL) || PD_GetPaddleTensorShape(NULL, NULL) || PD_GetPaddleTensorData(NULL) ||
-                 PD_PredictorRun(NULL, NULL, 1, NULL, NULL, 0) || PD_PredictorZeroCopyRun(NULL, NULL, 1, NULL, NULL) ||
-                 PD_ZeroCopyTensorRename(NULL, NULL) || PD_ZeroCopyTensorSetFloat(NULL, NULL, 0) ||
-                 PD_ZeroCopyTensorGetFloat(NULL, NULL, 0));
+    assert_null(PD_NewPredictor(NULL));
+    assert_false(PD_GetInputNum(NULL));
+    assert_false(PD_GetOutputNum(NULL));
+    assert_null(PD_GetInputName(NULL, 0));
+    assert_null(PD_GetOutputName(NULL, 0));
+    assert_false(*PD_ModelDir(NULL));
+    assert_null(PD_PaddleBufData(NULL));
+    assert_null(PD_GetPaddleTensorName(NULL));
+    assert_null(PD_GetPaddleTensorShape(NULL, NULL));
+    assert_null(PD_GetPaddleTensorData(NULL));
+    assert_false(PD_PredictorRun(NULL, NULL, 1, NULL, NULL, 0));
+    assert_false(PD_PredictorZeroCopyRun(NULL, NULL, 1, NULL, NULL));
+    assert_false(PD_ZeroCopyTensorRename(NULL, NULL));
+    assert_false(PD_ZeroCopyTensorSetFloat(NULL, NULL, 0));
+    assert_false(PD_ZeroCopyTensorGetFloat(NULL, NULL, 0));
 }
 
 RUN_TESTS(T(the_structs_have_paddles_layout), T(a_model_is_found_by_folder_files_or_buffers),

@@ -10,27 +10,33 @@ TEST(a_clone_outlives_its_original_and_reads_lines)
     coracle_ocr_close(original);
     coracle_image image = toy_ocr_page();
     coracle_ocr_set_cancelled(ocr, true);
-    assert_true(!coracle_ocr_read(ocr, &image, &error) && error.status == CORACLE_CANCELLED);
+    assert_null(coracle_ocr_read(ocr, &image, &error));
+    assert_int_equal(error.status, CORACLE_CANCELLED);
     coracle_ocr_set_cancelled(ocr, false);
     for (int bgr = 0; bgr < 2; bgr++) {
         image.format = bgr ? CORACLE_PIXELS_BGR : CORACLE_PIXELS_RGB;
         const coracle_ocr_page *page = coracle_ocr_read(ocr, &image, &error);
-        REQUIRE(page && page->line_count == 2, "%s", page ? "not two lines" : error.message);
+        REQUIRE(page, "%s", error.message);
+        assert_int_equal(page->line_count, 2);
         assert_string_equal(page->lines[1].text, bgr ? "\xe8\x93\x9dGR" : "RG\xe8\x93\x9d");
         assert_memory_equal(page->lines[0].corners, ((int32_t[]){11, 7, 108, 7, 108, 40, 11, 40}), 32);
-        assert_true(page->lines[0].score > 0.7f && page->network_seconds > 0);
+        assert_true(page->lines[0].score > 0.7f);
+        assert_true(page->network_seconds > 0);
     }
     const coracle_ocr_page *blank =
         coracle_ocr_read(ocr, &(coracle_image){image.pixels, 1, 1, 0, CORACLE_PIXELS_GRAY}, NULL);
-    assert_true(blank && blank->line_count == 0);
+    assert_non_null(blank);
+    assert_int_equal(blank->line_count, 0);
 
     const coracle_image bad[] = {{NULL, 1, 1, 0, 0},
                                  {image.pixels, 0, 1, 0, 0},
                                  {image.pixels, 2, 2, 5, 0},
                                  {image.pixels, 2, 2, SIZE_MAX, 0},
                                  {image.pixels, 1, 1, 0, 9}};
-    for (size_t i = 0; i < CR_COUNT(bad); i++)
-        assert_true(!coracle_ocr_read(ocr, &bad[i], &error) && error.status == CORACLE_BAD_INPUT);
+    for (size_t i = 0; i < CR_COUNT(bad); i++) {
+        assert_null(coracle_ocr_read(ocr, &bad[i], &error));
+        assert_int_equal(error.status, CORACLE_BAD_INPUT);
+    }
     coracle_ocr_close(ocr);
 }
 
@@ -55,7 +61,9 @@ TEST(mistakes_in_the_options_are_named)
     o.box_threshold = NAN;
     assert_refused(o, "from 0 to 1");
     assert_refused((coracle_ocr_options){0}, "struct_size");
-    assert_false(coracle_ocr_open(NULL, NULL) || coracle_ocr_clone(NULL, NULL) || coracle_ocr_read(NULL, NULL, NULL));
+    assert_null(coracle_ocr_open(NULL, NULL));
+    assert_null(coracle_ocr_clone(NULL, NULL));
+    assert_null(coracle_ocr_read(NULL, NULL, NULL));
     coracle_ocr_set_cancelled(NULL, true);
     coracle_ocr_close(NULL);
 }

@@ -147,9 +147,10 @@ TEST(paddles_gpu_switch_takes_only_a_real_gpu)
         cr_settings_use_gpu(&settings, 0);
         cr_predictor predictor = {0};
         coracle_placement placement = {0};
-        assert_true(cr_predictor_open(&predictor, &settings, "") &&
-                    coracle_model_placement(predictor.model, 0, &placement));
-        assert_true(is_gpu ? placement.program && !settings.declined : !placement.program && settings.declined);
+        assert_true(cr_predictor_open(&predictor, &settings, ""));
+        assert_true(coracle_model_placement(predictor.model, 0, &placement));
+        assert_int_equal(placement.program != NULL, is_gpu);
+        assert_int_equal(!settings.declined, is_gpu);
         cr_predictor_close(&predictor);
     }
 }

@@ -17,7 +17,9 @@ TEST(every_kept_input_is_survived)
         FILE *file = cr_file_open(path, &size);
         uint8_t *bytes = malloc((size_t)size);
         fuzz_target *target = find_fuzz_target(name);
-        REQUIRE(file && target && cr_file_read_at(file, 0, bytes, (size_t)size), "cannot replay %s", name);
+        REQUIRE(file, "cannot open %s", name);
+        REQUIRE(target, "%s names no target", name);
+        REQUIRE(cr_file_read_at(file, 0, bytes, (size_t)size), "cannot read %s", name);
         fclose(file);
         print_message("%s\n", name);
         target(bytes, (size_t)size);

@@ -80,7 +80,8 @@ TEST(cuts_and_turns_follow_the_definition)
         cr_image cut, turned;
         REQUIRE(cr_image_cut(kernels, &p, corners, memory, &cut, NULL) == CORACLE_OK, "no cut");
         REQUIRE(cr_image_turn(&cut, 1, memory + 1, &turned, NULL) == CORACLE_OK, "no turn");
-        assert_true(turned.width == 10 && turned.height == 20);
+        assert_int_equal(turned.width, 10);
+        assert_int_equal(turned.height, 20);
         for (int i = 0; i < 600; i++) {
             const int x = i % 20, y = i / 20 % 10, c = i / 200;
             const double want =

@@ -48,7 +48,9 @@ def read(array, version=None):
 
 
 def assert_same(got, want):
-    assert got.dtype == want.dtype and got.shape == want.shape and np.array_equal(got, want), (got, want)
+    assert got.dtype == want.dtype, (got, want)
+    assert got.shape == want.shape, (got, want)
+    assert np.array_equal(got, want), (got, want)
 
 
 for code, shape in itertools.product(
@@ -66,9 +68,12 @@ for code, shape in itertools.product(
     assert sys.getrefcount(array) == holders
 
 square = np.ones((4, 4), "float32")
-assert not imported(square.T) and not imported(square[:, ::2]) and b"make it contiguous" in error.raw
+assert not imported(square.T)
+assert not imported(square[:, ::2])
+assert b"make it contiguous" in error.raw
 for other in (np.array(["text"]), np.zeros(2, "f4,i4"), np.array([None]), np.zeros(2, "datetime64[s]")):
-    assert not read(other) and b"astype" in error.raw
+    assert not read(other)
+    assert b"astype" in error.raw
 
 example = [ROOT / "examples/dlpack/numpy_round_trip.py", sys.argv[1], ROOT / "tests/fixtures/models/linear"]
 assert subprocess.check_output([sys.executable, *example], text=True) == "[[11.0, 22.0, 33.0], [15.0, 27.0, 39.0]]\n"

@@ -51,12 +51,15 @@ def cases():
 
 def assert_paddles(got, want):
     for a, b in zip(got, want, strict=True):
-        assert a.shape == b.shape and np.abs(a - b).max() <= 2e-3 * np.abs(b).max()
+        assert a.shape == b.shape
+        assert np.abs(a - b).max() <= 2e-3 * np.abs(b).max()
 
 
 def ask_triton(address, inputs, want):
     client = triton.InferenceServerClient(address)
-    assert client.is_server_live() and client.is_server_ready() and client.is_model_ready("m")
+    assert client.is_server_live()
+    assert client.is_server_ready()
+    assert client.is_model_ready("m")
     names = [output["name"] for output in client.get_model_metadata("m")["outputs"]]
     for binary, compression in ((False, None), (True, None), (True, "gzip"), (False, "deflate")):
         given = [triton.InferInput(n, list(x.shape), np_to_triton_dtype(x.dtype)) for n, x in inputs.items()]
@@ -74,7 +77,8 @@ def ask_triton(address, inputs, want):
 
 async def ask_kserve(address, inputs, want):
     url, client = f"http://{address}", kserve.InferenceRESTClient(kserve.RESTConfig(protocol="v2"))
-    assert await client.is_server_ready(url) and await client.is_server_live(url)
+    assert await client.is_server_ready(url)
+    assert await client.is_server_live(url)
     assert await client.is_model_ready(url, "m")
     for binary in (False, True):
         given = [kserve.InferInput(n, list(x.shape), np_to_triton_dtype(x.dtype)) for n, x in inputs.items()]
@@ -149,7 +153,8 @@ def check_page(folder):
                 )
                 expect(page.locator("li").first).to_contain_text(text, timeout=60_000)
                 assert page.locator("polygon").count() == page.locator("li").count()
-                assert page.locator("img").count() == 1 and all(address in url for url in asked)
+                assert page.locator("img").count() == 1
+                assert all(address in url for url in asked)
                 if shot:
                     page.screenshot(path=shot[0])
                 page.close()

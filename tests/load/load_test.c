@@ -13,7 +13,8 @@ static coracle_file read_fixture(const char *name)
 {
     FILE *file = fopen(text("%s/models/%s", FIXTURES, name), "rb");
     char *bytes = malloc(1 << 16);
-    REQUIRE(file && bytes, "cannot read %s", name);
+    REQUIRE(file, "cannot open %s", name);
+    REQUIRE(bytes, "no memory for %s", name);
     size_t size = fread(bytes, 1, 1 << 16, file);
     fclose(file);
     return (coracle_file){strchr(name, '/') + 1, bytes, size};
@@ -179,7 +180,9 @@ TEST(numbers_read_as_strtod_would)
         double number = random_real() * pow(10, random_int(-40, 40));
         assert_true(cr_parse_real(text(i % 2 ? "%.17g" : "%.60f", number)) == number);
     }
-    assert_true(cr_parse_real("-INF") == -INFINITY && isnan(cr_parse_real("NaN")) && cr_parse_real("0.0") == 0);
+    assert_true(cr_parse_real("-INF") == -INFINITY);
+    assert_true(isnan(cr_parse_real("NaN")));
+    assert_true(cr_parse_real("0.0") == 0);
     assert_true(cr_parse_int("9223372036854775807") == INT64_MAX);
 }
 

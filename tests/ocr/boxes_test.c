@@ -28,8 +28,10 @@ static void assert_box(int index, double left, double top, double right, double 
 {
     const cr_point *c = finder.boxes[index].corners,
                    want[] = {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
-    for (int i = 0; i < 4; i++)
-        REQUIRE(c[i].x == want[i].x && c[i].y == want[i].y, "corner %d is at %g, %g", i, c[i].x, c[i].y);
+    for (int i = 0; i < 4; i++) {
+        REQUIRE(c[i].x == want[i].x, "corner %d has x %g", i, c[i].x);
+        REQUIRE(c[i].y == want[i].y, "corner %d has y %g", i, c[i].y);
+    }
 }
 
 TEST(a_box_grows_by_its_area_over_its_perimeter)

@@ -2,7 +2,7 @@
 #include "partition/launch.h"
 #include "support/test.h"
 
-#define OK(call) REQUIRE((call) == CORACLE_OK, "line %d: %s", __LINE__, error.message)
+#define OK(call) REQUIRE((call) == CORACLE_OK, "%s", error.message)
 #define REFUSED(call, part) (assert_int_not_equal(call, CORACLE_OK), assert_contains(error.message, part))
 #define MAP(...)                                                                                                       \
     cr_launch_map(&launch, &arena, &program, (cr_name_pair[]){__VA_ARGS__},                                            \
@@ -34,8 +34,10 @@ TEST(names_map_one_to_one)
     REFUSED(MAP({"x", "a0"}, {"y", "a0"}), "\"x\" and \"y\" both map to argument \"a0\"");
     REFUSED(MAP({"a1", "a0"}), "\"a1\" stands for both argument \"a0\" and argument \"a1\"");
     OK(MAP({"x", "a0"}, {"dropped", "a9"}));
-    assert_true(cr_launch_uses(&launch, "x") && cr_launch_uses(&launch, "a1") && !cr_launch_uses(&launch, "a0") &&
-                !cr_launch_uses(&launch, "dropped"));
+    assert_true(cr_launch_uses(&launch, "x"));
+    assert_true(cr_launch_uses(&launch, "a1"));
+    assert_false(cr_launch_uses(&launch, "a0"));
+    assert_false(cr_launch_uses(&launch, "dropped"));
 }
 
 TEST(wrong_bindings_are_named)
@@ -81,16 +83,20 @@ TEST(one_binding_serves_other_memory_and_shapes)
         OK(cr_launch_finish(&launch, &error));
         assert_null(buffers[1]->host);
         OK(coracle_launch_prepare(&launch, 0, 1, &error));
-        assert_true(buffers[0]->host == memory[run][0] && buffers[1]->capacity == (size_t)(run + 2) * 24 &&
-                    !buffers[2]->host);
+        assert_ptr_equal(buffers[0]->host, memory[run][0]);
+        assert_int_equal(buffers[1]->capacity, (size_t)(run + 2) * 24);
+        assert_null(buffers[2]->host);
         OK(coracle_launch_prepare(&launch, 1, 2, &error));
-        assert_true(buffers[1]->host && buffers[2]->host == memory[run][1]);
+        assert_non_null(buffers[1]->host);
+        assert_ptr_equal(buffers[2]->host, memory[run][1]);
         OK(coracle_launch_prepare(&launch, 2, 3, &error));
-        assert_true(!buffers[1]->host && pool.count == 1);
+        assert_null(buffers[1]->host);
+        assert_int_equal(pool.count, 1);
         coracle_buffer_free(buffers[2]);
     }
     REFUSED(coracle_launch_prepare(&launch, 2, 4, &error), "no operations");
-    assert_true(cr_block_pool_release(&pool, &context.budget) >= 72 && context.budget.used == 0);
+    assert_true(cr_block_pool_release(&pool, &context.budget) >= 72);
+    assert_int_equal(context.budget.used, 0);
     cr_arena_free(&arena);
 }
 

@@ -9,7 +9,9 @@
 static void write_file(const char *path, const void *bytes, size_t size)
 {
     FILE *file = fopen(path, "wb");
-    REQUIRE(file && fwrite(bytes, 1, size, file) == size && fclose(file) == 0, "cannot write %s", path);
+    REQUIRE(file, "cannot create %s", path);
+    assert_int_equal(fwrite(bytes, 1, size, file), size);
+    assert_int_equal(fclose(file), 0);
 }
 
 static coracle_session *open_session(coracle_model *model, const coracle_error *error)
@@ -32,12 +34,17 @@ TEST(links_in_a_read_only_folder_with_any_name_and_then_no_files_at_all)
                                  "100,100", ""));
     program_end(&p);
     char root[] = "files-XXXXXX";
-    assert_true(mkdtemp(root) && chdir(root) == 0 && mkdir(FOLDER, 0700) == 0 && symlink(FOLDER, "latest") == 0);
+    assert_non_null(mkdtemp(root));
+    assert_int_equal(chdir(root), 0);
+    assert_int_equal(mkdir(FOLDER, 0700), 0);
+    assert_int_equal(symlink(FOLDER, "latest"), 0);
     write_file("1f3a", p.text, p.text_size);
     write_file("9c0e", p.stored, p.stored_size);
-    assert_true(symlink("../1f3a", FOLDER "/inference.json") == 0 &&
-                symlink("../9c0e", FOLDER "/inference.pdiparams") == 0);
-    assert_true(chmod("1f3a", 0400) == 0 && chmod("9c0e", 0400) == 0 && chmod(FOLDER, 0500) == 0);
+    assert_int_equal(symlink("../1f3a", FOLDER "/inference.json"), 0);
+    assert_int_equal(symlink("../9c0e", FOLDER "/inference.pdiparams"), 0);
+    assert_int_equal(chmod("1f3a", 0400), 0);
+    assert_int_equal(chmod("9c0e", 0400), 0);
+    assert_int_equal(chmod(FOLDER, 0500), 0);
 
     coracle_error error;
     const coracle_options plain = {sizeof plain, .optimization = CORACLE_OPTIMIZE_NONE};
@@ -47,7 +54,8 @@ TEST(links_in_a_read_only_folder_with_any_name_and_then_no_files_at_all)
         open_session(coracle_model_open("latest/", &plain, &error), &error),
         open_session(coracle_model_open(FOLDER "/inference.json", NULL, &error), &error),
     };
-    assert_true(chmod("9c0e", 0600) == 0 && chmod(FOLDER, 0700) == 0);
+    assert_int_equal(chmod("9c0e", 0600), 0);
+    assert_int_equal(chmod(FOLDER, 0700), 0);
     memset(p.stored, 0xff, p.stored_size);
     write_file("9c0e", p.stored, p.stored_size / 2);
     assert_int_equal(remove("1f3a"), 0);
@@ -67,7 +75,8 @@ TEST(links_in_a_read_only_folder_with_any_name_and_then_no_files_at_all)
     const char *const left[] = {"9c0e", "latest", FOLDER "/inference.json", FOLDER "/inference.pdiparams", FOLDER};
     for (size_t i = 0; i < CR_COUNT(left); i++)
         remove(left[i]);
-    assert_true(chdir("..") == 0 && rmdir(root) == 0);
+    assert_int_equal(chdir(".."), 0);
+    assert_int_equal(rmdir(root), 0);
 }
 
 RUN_TESTS(T(links_in_a_read_only_folder_with_any_name_and_then_no_files_at_all))

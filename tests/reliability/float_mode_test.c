@@ -7,7 +7,9 @@
 static void assert_mode_is_the_callers(void)
 {
     volatile float tiny = 1e-38f, one = 1;
-    assert_true(one + tiny > 1 && tiny / 4 > 0 && fegetround() == FE_UPWARD);
+    assert_true(one + tiny > 1);
+    assert_true(tiny / 4 > 0);
+    assert_int_equal(fegetround(), FE_UPWARD);
 }
 
 static int set_mode(void **state)
@@ -44,7 +46,8 @@ static void compare_modes(const recording *r, void *context)
     reset_mode(context);
     for (size_t i = 0; i < (size_t)r->output_count; i++) {
         const coracle_tensor *a = coracle_session_output(usual, i), *b = coracle_session_output(unusual, i);
-        REQUIRE(a->size == b->size && memcmp(a->data, b->data, a->size) == 0, "%s changed", r->outputs[i].name);
+        REQUIRE(a->size == b->size, "%s changed its size", r->outputs[i].name);
+        REQUIRE(memcmp(a->data, b->data, a->size) == 0, "%s changed", r->outputs[i].name);
     }
     coracle_session_destroy(usual);
     coracle_session_destroy(unusual);

@@ -84,8 +84,8 @@ void stop_refusing(void)
 
 void assert_out_of_memory(const coracle_error *error)
 {
-    REQUIRE(error->status == CORACLE_OUT_OF_MEMORY && strstr(error->message, "memory"), "status %d: %s", error->status,
-            error->message);
+    REQUIRE(error->status == CORACLE_OUT_OF_MEMORY, "status %d: %s", error->status, error->message);
+    assert_contains(error->message, "memory");
 }
 
 void starve(const char *title, scenario *run, const void *context, int64_t most_points)

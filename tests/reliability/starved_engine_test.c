@@ -107,7 +107,8 @@ static bool reads_a_page(const void *context)
         assert_out_of_memory(&error);
     if (ocr) {
         page = read ? page : coracle_ocr_read(ocr, &image, NULL);
-        REQUIRE(page && page->line_count == 2, "the page was misread");
+        REQUIRE(page, "there is no page");
+        assert_int_equal(page->line_count, 2);
         assert_string_equal(page->lines[1].text, "RG\xe8\x93\x9d");
     }
     coracle_ocr_close(original);

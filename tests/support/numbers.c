@@ -15,7 +15,8 @@ void stop_test(const char *format, ...)
 
 void assert_contains(const char *text, const char *part)
 {
-    REQUIRE(text && strstr(text, part), "\"%s\" does not contain \"%s\"", text ? text : "(NULL)", part);
+    REQUIRE(text, "NULL does not contain \"%s\"", part);
+    REQUIRE(strstr(text, part), "\"%s\" does not contain \"%s\"", text, part);
 }
 
 void random_seed(uint64_t seed)

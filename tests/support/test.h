@@ -44,7 +44,8 @@ static inline void skip_test(const char *reason)
 
 /* Unlike cmocka's own, it is known not to return. */
 _Noreturn void stop_test(const char *format, ...) CR_PRINTF(1, 2);
-#define REQUIRE(condition, ...) ((condition) ? (void)0 : stop_test(__VA_ARGS__))
+#define REQUIRE(condition, ...)                                                                                        \
+    ((condition) ? (void)0 : (print_error("%s:%d: ", __FILE__, __LINE__), stop_test(__VA_ARGS__)))
 void assert_contains(const char *text, const char *part);
 
 /* One seeded sequence, which starts afresh for each case. */

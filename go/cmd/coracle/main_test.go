@@ -25,9 +25,12 @@ func expect(t *testing.T, succeeds bool, arguments []string, parts ...string) {
 	if err != nil {
 		output.WriteString(err.Error())
 	}
+	if (err == nil) != succeeds {
+		t.Errorf("%v: want success %v, got %v and:\n%s", arguments, succeeds, err, output.String())
+	}
 	for _, part := range parts {
-		if (err == nil) != succeeds || !strings.Contains(output.String(), part) {
-			t.Errorf("%v: want success %v and %q, got %v and:\n%s", arguments, succeeds, part, err, output.String())
+		if !strings.Contains(output.String(), part) {
+			t.Errorf("%v: want %q, got:\n%s", arguments, part, output.String())
 		}
 	}
 }

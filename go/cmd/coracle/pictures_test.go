@@ -46,8 +46,12 @@ func TestOCRFromStandardInputToJSON(t *testing.T) {
 	command.SetOut(&output)
 	command.SetArgs([]string{"ocr", "--json"})
 	err := command.ExecuteContext(t.Context())
-	if got := output.String(); err != nil || !strings.HasPrefix(got, `{"file":"-","lines":[{"text":"RGB","score":`) || !strings.HasSuffix(got, `"box":[[11,15],[108,15],[108,48],[11,48]]}]}`+"\n") {
-		t.Errorf("got %v and %s", err, got)
+	fixture.Equal(t, err, nil)
+	if got := output.String(); !strings.HasPrefix(got, `{"file":"-","lines":[{"text":"RGB","score":`) {
+		t.Errorf("it begins wrongly: %s", got)
+	}
+	if got := output.String(); !strings.HasSuffix(got, `"box":[[11,15],[108,15],[108,48],[11,48]]}]}`+"\n") {
+		t.Errorf("it ends wrongly: %s", got)
 	}
 }
 

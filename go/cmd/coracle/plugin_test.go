@@ -41,8 +41,12 @@ func TestPlugins(t *testing.T) {
 	folder := t.TempDir()
 	shell := func(t *testing.T, succeeds bool, part string, words ...string) {
 		t.Helper()
-		if output, err := exec.CommandContext(t.Context(), words[0], words[1:]...).CombinedOutput(); (err == nil) != succeeds || !strings.Contains(string(output), part) {
-			t.Fatalf("%v: want %q, got %v and:\n%s", words, part, err, output)
+		output, err := exec.CommandContext(t.Context(), words[0], words[1:]...).CombinedOutput()
+		if (err == nil) != succeeds {
+			t.Fatalf("%v: want success %v, got %v and:\n%s", words, succeeds, err, output)
+		}
+		if !strings.Contains(string(output), part) {
+			t.Fatalf("%v: want %q, got:\n%s", words, part, output)
 		}
 	}
 	build := func(t *testing.T, source string, compiler ...string) string {

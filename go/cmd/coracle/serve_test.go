@@ -39,8 +39,11 @@ func TestSIGTERMUnderLoadLosesNoRequest(t *testing.T) {
 	}
 	var record struct{ Msg, Address string }
 	for record.Msg != "ready" {
-		if !log.Scan() || json.Unmarshal(log.Bytes(), &record) != nil {
-			t.Fatalf("the log has %q", log.Text())
+		if !log.Scan() {
+			t.Fatalf("the log ended early: %v", log.Err())
+		}
+		if err := json.Unmarshal(log.Bytes(), &record); err != nil {
+			t.Fatalf("the log has %q: %v", log.Text(), err)
 		}
 	}
 	if !strings.HasPrefix(record.Address, "127.0.0.1:") {
@@ -79,8 +82,14 @@ func TestSIGTERMUnderLoadLosesNoRequest(t *testing.T) {
 		}
 	}
 	group.Wait()
-	if err := command.Wait(); err != nil || logged != answers.Load() || logged < 30+15 {
-		t.Errorf("it took %d requests, answered %d, and ended with %v", logged, answers.Load(), err)
+	if err := command.Wait(); err != nil {
+		t.Errorf("it ended with %v", err)
+	}
+	if logged != answers.Load() {
+		t.Errorf("it took %d requests, and answered %d", logged, answers.Load())
+	}
+	if logged < 30+15 {
+		t.Errorf("it took only %d requests", logged)
 	}
 }
 

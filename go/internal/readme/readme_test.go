@@ -32,8 +32,11 @@ func shell(t *testing.T, folder, script, want string) {
 	command := exec.CommandContext(t.Context(), "bash", "-ec", script)
 	command.Dir = folder
 	output, err := command.CombinedOutput()
-	if err != nil || !strings.Contains(string(output), want) {
-		t.Fatalf("%s\nwant %q, got %v:\n%s", script, want, err, output)
+	if err != nil {
+		t.Fatalf("%s\nended with %v:\n%s", script, err, output)
+	}
+	if !strings.Contains(string(output), want) {
+		t.Fatalf("%s\nwant %q, got:\n%s", script, want, output)
 	}
 }
 
