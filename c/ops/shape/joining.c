@@ -49,9 +49,42 @@ cr_status cr_join(cr_call *call, const cr_tensor *const *parts, int64_t count, i
     return CORACLE_OK;
 }
 
+/* Gives the output the sequences of all the parts in turn, if each part has as many levels of them. */
+static cr_status join_sequences(cr_call *call, int part_count)
+{
+    const size_t level_count = call->in[0]->lod.count;
+    int64_t bytes = cr_size_mul((int64_t)level_count, sizeof(coracle_lod_level) + sizeof(size_t));
+    for (int i = 0; i < part_count; i++) {
+        const cr_lod lod = call->in[i]->lod;
+        if (lod.count == 0 || lod.count != level_count)
+            return CORACLE_OK;
+        for (size_t level = 0; level < level_count; level++)
+            bytes = cr_size_add(bytes, cr_size_mul((int64_t)lod.levels[level].count, sizeof(size_t)));
+    }
+    coracle_lod_level *levels;
+    CR_TRY(cr_scratch(call, bytes, 1, &levels));
+    size_t *offsets = (size_t *)(levels + level_count);
+    for (size_t level = 0; level < level_count; level++) {
+        size_t count = 1;
+        offsets[0] = 0;
+        for (int i = 0; i < part_count; i++) {
+            const coracle_lod_level *part = &call->in[i]->lod.levels[level];
+            for (size_t k = 1; k < part->count; k++, count++)
+                offsets[count] = offsets[count - 1] + (part->offsets[k] - part->offsets[k - 1]);
+        }
+        levels[level] = (coracle_lod_level){offsets, count};
+        offsets += count;
+    }
+    return cr_set_output_lod(call, 0, (cr_lod){levels, level_count});
+}
+
 static cr_status concat_infer(cr_call *call)
 {
-    return cr_join_infer(call, call->in, call->in_count - 1, cr_scalar_int(call->in[call->in_count - 1], 0), false);
+    const int part_count = call->in_count - 1;
+    const int64_t axis = cr_scalar_int(call->in[part_count], 0);
+    CR_TRY(cr_join_infer(call, call->in, part_count, axis, false));
+    const bool joins_rows = axis == 0 || axis == -call->out[0]->shape.rank;
+    return joins_rows && part_count > 1 ? join_sequences(call, part_count) : CORACLE_OK;
 }
 
 static cr_status concat_run(cr_call *call)
