@@ -344,7 +344,7 @@ static const cr_translation translations[] = {
     SAME(prior_box, "Input Image", "Boxes Variances"),
     SAME(box_coder, "PriorBox PriorBoxVar TargetBox", "OutputBox"),
     SAME(multiclass_nms3, "BBoxes Scores RoisNum", "Out Index NmsRoisNum"),
-    RENAMED("multiclass_nms2", multiclass_nms3, "BBoxes Scores", "Out Index"),
+    RENAMED("multiclass_nms2", multiclass_nms3, "BBoxes Scores", "Out Index", .edits = "index_has_lod=1"),
     RENAMED("multiclass_nms", multiclass_nms3, "BBoxes Scores", .edits = "marks_no_detections=1"),
     SAME(matrix_nms, "BBoxes Scores", "Out Index RoisNum"),
     RENAMED("generate_proposals_v2", generate_proposals, "Scores BboxDeltas ImShape Anchors Variances",

@@ -47,7 +47,10 @@ static cr_status write_survivors(cr_call *call, const survivors *s, size_t first
     }
     for (int64_t i = 0; i < s->images; i++)
         cr_set_int(call->out[2], i, (int64_t)(s->offsets[i + 1] - s->offsets[i]));
-    return cr_set_output_lod(call, 0, (cr_lod){&(coracle_lod_level){s->offsets, (size_t)s->images + 1}, 1});
+    const cr_lod by_image = {&(coracle_lod_level){s->offsets, (size_t)s->images + 1}, 1};
+    if (cr_flag(call, "index_has_lod", false))
+        CR_TRY(cr_set_output_lod(call, 1, by_image));
+    return cr_set_output_lod(call, 0, by_image);
 }
 
 /* Keeps, in order, the candidates that overlap no earlier survivor by too much. Returns how many. */
