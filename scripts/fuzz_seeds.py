@@ -36,7 +36,8 @@ def input_lines(cases: Path) -> dict[str, bytes]:
             layout = struct.Struct(f"<{math.prod(map(int, extents))}{code}")
             elements = [f"{x:.3g}" for x in layout.unpack(file.read(layout.size))[:24]]
             if words[0] == "in":
-                lines[words[1]] = " ".join(["#", *extents, ";", *words[5 + rank :], ";", *elements, "\n"]).encode()
+                offsets = words[5 + rank :][: int(words[4 + rank])]  # the outermost level of its LoD
+                lines[words[1]] = " ".join(["#", *extents, ";", *offsets, ";", *elements, "\n"]).encode()
     return lines
 
 

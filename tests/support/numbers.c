@@ -54,6 +54,28 @@ static double real_at(const coracle_tensor *tensor, size_t i)
     return tensor->dtype == CORACLE_FLOAT32 ? ((const float *)tensor->data)[i] : ((const double *)tensor->data)[i];
 }
 
+static bool same_lod(const coracle_tensor *a, const coracle_tensor *b)
+{
+    bool same = a->lod_levels == b->lod_levels;
+    for (size_t i = 0; same && i < a->lod_levels; i++)
+        same = a->lod[i].count == b->lod[i].count &&
+               memcmp(a->lod[i].offsets, b->lod[i].offsets, a->lod[i].count * sizeof(size_t)) == 0;
+    return same;
+}
+
+/* Writes the LoD as "[[0,3,7]]", cut short if it does not fit. */
+static const char *format_lod(const coracle_tensor *tensor, char *text, size_t capacity)
+{
+    size_t length = (size_t)snprintf(text, capacity, "[");
+    for (size_t i = 0; i < tensor->lod_levels; i++)
+        for (size_t k = 0; k < tensor->lod[i].count && length < capacity; k++)
+            length += (size_t)snprintf(text + length, capacity - length, "%s%zu%s", k == 0 ? "[" : ",",
+                                       tensor->lod[i].offsets[k], k + 1 == tensor->lod[i].count ? "]" : "");
+    if (length < capacity)
+        snprintf(text + length, capacity - length, "]");
+    return text;
+}
+
 const char *tensor_difference(const coracle_tensor *got, const coracle_tensor *want, double tolerance)
 {
     static char text[160];
@@ -62,6 +84,12 @@ const char *tensor_difference(const coracle_tensor *got, const coracle_tensor *w
         snprintf(text, sizeof text, "got %s of rank %d and %zu bytes, want %s of rank %d and %zu bytes",
                  coracle_dtype_name(got->dtype), got->rank, got->size, coracle_dtype_name(want->dtype), want->rank,
                  want->size);
+        return text;
+    }
+    if (!same_lod(got, want)) {
+        char lods[2][64];
+        snprintf(text, sizeof text, "the LoD is %s, want %s", format_lod(got, lods[0], sizeof lods[0]),
+                 format_lod(want, lods[1], sizeof lods[1]));
         return text;
     }
     if (want->dtype != CORACLE_FLOAT32 && want->dtype != CORACLE_FLOAT64)

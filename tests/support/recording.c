@@ -5,6 +5,20 @@ static long long read_number(char **at)
     return strtoll(*at, at, 10);
 }
 
+static void read_lod(recording *r, char **at, coracle_tensor *tensor)
+{
+    coracle_lod_level *levels = NULL;
+    int level_count = 0;
+    for (int64_t count; (count = read_number(at)) > 0;) {
+        size_t *offsets = CR_NEW(&r->arena, size_t, count);
+        for (int64_t i = 0; i < count; i++)
+            offsets[i] = (size_t)read_number(at);
+        CR_PUSH(&r->arena, levels, level_count, ((coracle_lod_level){offsets, (size_t)count}));
+    }
+    tensor->lod = levels;
+    tensor->lod_levels = (size_t)level_count;
+}
+
 static void read_tensor(recording *r, FILE *file, char *line)
 {
     char *at, *role = strtok_r(line, " ", &at), *name = strtok_r(NULL, " ", &at), *type = strtok_r(NULL, " ", &at);
@@ -13,14 +27,7 @@ static void read_tensor(recording *r, FILE *file, char *line)
     tensor.size = coracle_dtype_size(tensor.dtype);
     for (int i = 0; i < tensor.rank; i++)
         tensor.size *= (size_t)(tensor.shape[i] = read_number(&at));
-    coracle_lod_level *level = CR_NEW(&r->arena, coracle_lod_level, 1);
-    level->count = (size_t)read_number(&at);
-    size_t *offsets = CR_NEW(&r->arena, size_t, (int64_t)level->count);
-    for (size_t i = 0; i < level->count; i++)
-        offsets[i] = (size_t)read_number(&at);
-    level->offsets = offsets;
-    tensor.lod = level;
-    tensor.lod_levels = level->count > 0;
+    read_lod(r, &at, &tensor);
     void *data = CR_NEW(&r->arena, char, (int64_t)tensor.size);
     REQUIRE(fread(data, 1, tensor.size, file) == tensor.size, "%s: %s is cut short", r->folder, tensor.name);
     tensor.data = data;

@@ -56,8 +56,8 @@ float random_real(void); /* from -1 to 1 */
 /* From malloc and of exactly this size, so that a sanitizer sees any overrun. */
 float *random_floats(int64_t count);
 
-/* NULL if the tensors agree: integers exactly, reals within `tolerance` times the larger of 1 and the largest expected
- * magnitude. Otherwise the first difference, in a static buffer. */
+/* NULL if the tensors agree: LoD and integers exactly, reals within `tolerance` times the larger of 1 and the largest
+ * expected magnitude. Otherwise the first difference, in a static buffer. */
 const char *tensor_difference(const coracle_tensor *got, const coracle_tensor *want, double tolerance);
 
 #endif
