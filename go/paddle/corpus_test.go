@@ -102,7 +102,11 @@ func distance(got, want *paddle.Tensor, onAverage bool) float64 {
 }
 
 func checkCases(t *testing.T, model *paddle.Model, name string) {
-	for _, folder := range fixture.Must(filepath.Glob(fixture.Corpus(t, "cases", name, "*")))(t) {
+	folders := fixture.Must(filepath.Glob(fixture.Corpus(t, "cases", name, "*")))(t)
+	if len(folders) == 0 {
+		t.Fatalf("the corpus has no cases for %s", name)
+	}
+	for _, folder := range folders {
 		for i, got := range run(t, model, caseInputs(t, model, folder)...) {
 			want := fixture.Must(buffer.ReadTensor(filepath.Join(folder, "out", fmt.Sprintf("%d.npy", i))))(t)
 			if d := distance(got, want, strings.Contains(name, "quant")); !(d <= tolerance) {
@@ -122,7 +126,11 @@ func megabytes(t *testing.T, folder string) int64 {
 
 func TestCorpusMatchesPaddle(t *testing.T) {
 	levels := map[string]paddle.Optimization{"full": paddle.OptimizeFull, "unfused": paddle.OptimizeUnfused, "none": paddle.OptimizeNone}
-	for _, entry := range fixture.Must(os.ReadDir(fixture.Corpus(t, "cases")))(t) {
+	models := fixture.Must(os.ReadDir(fixture.Corpus(t, "models")))(t)
+	if len(models) == 0 {
+		t.Fatal("the corpus has no models")
+	}
+	for _, entry := range models {
 		for label, level := range levels {
 			name := entry.Name()
 			t.Run(name+"/"+label, func(t *testing.T) {
