@@ -27,9 +27,10 @@ unformatted=$(gofmt -l .)
 [ -z "$unformatted" ] || { echo "gofmt would change: $unformatted" >&2; exit 1; }
 go vet ./...
 "$tools/bin/staticcheck" ./...
-units=$(cat go/internal/engine/*.c)
+generated() { cat go/internal/engine/*.c c/backends/opencl/sources.c; }
+committed=$(generated)
 (cd go/internal/engine && go run ../generate)
-[ "$units" = "$(cat go/internal/engine/*.c)" ] || { echo "go/internal/engine was stale, and has been generated" >&2; exit 1; }
+[ "$committed" = "$(generated)" ] || { echo "the generated C files were stale, and have been written anew" >&2; exit 1; }
 
 "$tools/bin/ruff" check --quiet
 "$tools/bin/ruff" format --check --quiet

@@ -114,6 +114,14 @@ static cr_status build_source(cr_cl_binary *binary, const char *source, cr_error
     return status;
 }
 
+static cr_cl_binary *find_built(const cr_cl_device *device, const char *key)
+{
+    for (cr_cl_binary *binary = built.newest; binary; binary = binary->earlier)
+        if (binary->device == device && cr_equal(binary->key, key))
+            return binary;
+    return NULL;
+}
+
 cr_status cr_cl_binary_get(const cr_cl_device *device, const char *source, cr_cl_binary **binary, cr_error *err)
 {
     const size_t room = strlen(source) + sizeof device->identity + sizeof build_options + 32;
@@ -125,8 +133,7 @@ cr_status cr_cl_binary_get(const cr_cl_device *device, const char *source, cr_cl
 
     cr_status status = CORACLE_OK;
     pthread_mutex_lock(&built.lock);
-    for (*binary = built.newest; *binary && ((*binary)->device != device || !cr_equal((*binary)->key, wanted->key));)
-        *binary = (*binary)->earlier;
+    *binary = find_built(device, wanted->key);
     if (!*binary) {
         wanted->program = load_entry(device, wanted->key);
         atomic_init(&wanted->saved, wanted->program != NULL);

@@ -1,6 +1,7 @@
 /* The device interface over OpenCL's buffers, with one queue in order for each model. */
 #include "backends/backends.h"
-#include "backends/opencl/steps.h"
+#include "backends/opencl/backend.h"
+#include "backends/opencl/driver.h"
 
 static cr_cl_handle queue_of(void *context)
 {
@@ -69,9 +70,17 @@ cr_status cr_opencl_open(int index, cr_target *target, cr_error *err)
         return cr_cl_check(code, "make a queue", err);
     }
     pthread_mutex_init(&queue->lock, NULL);
-    *target = (cr_target){cr_cl_backend,
-                          {sizeof target->device, CORACLE_DEVICE_OPENCL, queue, cl_allocate, cl_free, cl_download,
-                           cl_upload, cl_copy, cl_sync, cl_release},
+    *target = (cr_target){.backend = cr_cl_backend,
+                          .device = {.struct_size = sizeof target->device,
+                                     .kind = CORACLE_DEVICE_OPENCL,
+                                     .context = queue,
+                                     .allocate = cl_allocate,
+                                     .free = cl_free,
+                                     .copy_to_host = cl_download,
+                                     .copy_to_device = cl_upload,
+                                     .copy = cl_copy,
+                                     .sync = cl_sync,
+                                     .release = cl_release},
                           .built_in = true};
     return CORACLE_OK;
 }

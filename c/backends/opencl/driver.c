@@ -23,19 +23,27 @@ cr_status cr_cl_check(int32_t code, const char *doing, cr_error *err)
 {
     static const struct {
         int32_t code;
+        cr_status status;
         const char *name;
-    } names[] = {
-        {-2, "DEVICE_NOT_AVAILABLE"},     {-3, "COMPILER_NOT_AVAILABLE"}, {-4, "MEM_OBJECT_ALLOCATION_FAILURE"},
-        {-5, "OUT_OF_RESOURCES"},         {-6, "OUT_OF_HOST_MEMORY"},     {-11, "BUILD_PROGRAM_FAILURE"},
-        {-30, "INVALID_VALUE"},           {-36, "INVALID_COMMAND_QUEUE"}, {-42, "INVALID_BINARY"},
-        {-54, "INVALID_WORK_GROUP_SIZE"}, {-61, "INVALID_BUFFER_SIZE"}};
+    } known[] = {
+        {-2, CORACLE_DEVICE_ERROR, "DEVICE_NOT_AVAILABLE"},
+        {-3, CORACLE_DEVICE_ERROR, "COMPILER_NOT_AVAILABLE"},
+        {-4, CORACLE_OUT_OF_MEMORY, "MEM_OBJECT_ALLOCATION_FAILURE"},
+        {-5, CORACLE_DEVICE_ERROR, "OUT_OF_RESOURCES"},
+        {-6, CORACLE_OUT_OF_MEMORY, "OUT_OF_HOST_MEMORY"},
+        {-11, CORACLE_DEVICE_ERROR, "BUILD_PROGRAM_FAILURE"},
+        {-30, CORACLE_DEVICE_ERROR, "INVALID_VALUE"},
+        {-36, CORACLE_DEVICE_ERROR, "INVALID_COMMAND_QUEUE"},
+        {-42, CORACLE_DEVICE_ERROR, "INVALID_BINARY"},
+        {-54, CORACLE_DEVICE_ERROR, "INVALID_WORK_GROUP_SIZE"},
+        {-61, CORACLE_OUT_OF_MEMORY, "INVALID_BUFFER_SIZE"},
+    };
     if (code == 0)
         return CORACLE_OK;
-    const char *name = "ERROR";
-    for (size_t i = 0; i < CR_COUNT(names); i++)
-        name = names[i].code == code ? names[i].name : name;
-    const cr_status status = code == -4 || code == -6 || code == -61 ? CORACLE_OUT_OF_MEMORY : CORACLE_DEVICE_ERROR;
-    return CR_FAIL(err, status, "OpenCL could not %s: CL_%s (%d)", doing, name, (int)code);
+    for (size_t i = 0; i < CR_COUNT(known); i++)
+        if (known[i].code == code)
+            return CR_FAIL(err, known[i].status, "OpenCL could not %s: CL_%s (%d)", doing, known[i].name, (int)code);
+    return CR_FAIL(err, CORACLE_DEVICE_ERROR, "OpenCL could not %s: CL_ERROR (%d)", doing, (int)code);
 }
 
 static cr_status load_functions(cr_error *err)
@@ -67,10 +75,11 @@ static void add_device(cr_cl_handle id)
     *device = (cr_cl_device){id, .is_gpu = type & CL_TYPE_GPU};
     cr_cl.GetDeviceInfo(id, CL_INFO_GROUP, sizeof device->largest_group, &device->largest_group, NULL);
     const uint32_t parts[] = {CL_INFO_NAME, CL_INFO_DRIVER, CL_INFO_VERSION};
+    const char *const separators[] = {"", ", driver ", ", "};
     for (size_t i = 0; i < CR_COUNT(parts); i++) {
         char text[1024] = "";
         cr_cl.GetDeviceInfo(id, parts[i], sizeof text - 1, text, NULL);
-        cr_append(device->identity, sizeof device->identity, "%s%s", i == 0 ? "" : i == 1 ? ", driver " : ", ", text);
+        cr_append(device->identity, sizeof device->identity, "%s%s", separators[i], text);
     }
 }
 
@@ -96,6 +105,14 @@ const cr_cl_device *cr_cl_device_at(int index)
     return index < driver.count ? &driver.devices[index] : NULL;
 }
 
+static int default_device(void)
+{
+    for (int i = 0; i < driver.count; i++)
+        if (driver.devices[i].is_gpu)
+            return i;
+    return 0;
+}
+
 cr_status cr_cl_use_device(int index, const cr_cl_device **used, cr_error *err)
 {
     if (!cr_cl_device_at(0))
@@ -104,8 +121,8 @@ cr_status cr_cl_use_device(int index, const cr_cl_device **used, cr_error *err)
             "there is no OpenCL device (%s). Install the ICD loader, which on Debian is ocl-icd-libopencl1, and a "
             "driver: your GPU's, or pocl-opencl-icd, which runs on the CPU",
             driver.why_none.message);
-    for (int i = 0; index < 0 && i <= driver.count; i++)
-        index = i == driver.count ? 0 : driver.devices[i].is_gpu ? i : -1;
+    if (index < 0)
+        index = default_device();
     if (index >= driver.count)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "there is no OpenCL device %d; the last is %d", index,
                        driver.count - 1);

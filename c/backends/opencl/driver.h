@@ -2,6 +2,7 @@
 #ifndef CR_BACKENDS_OPENCL_DRIVER_H
 #define CR_BACKENDS_OPENCL_DRIVER_H
 
+#include "backends/opencl/kernels/parameters.h"
 #include "base/system.h"
 
 typedef void *cr_cl_handle;
@@ -43,9 +44,6 @@ typedef struct {
 
 /* Valid once a device has been found. */
 extern cr_cl_functions cr_cl;
-
-/* The work-items in a group, for every kernel. */
-enum { CR_CL_GROUP = 256 };
 
 /* One of the process's devices. They, and the context that one gets when it is first used, last for good. */
 typedef struct {
