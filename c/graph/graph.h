@@ -41,7 +41,7 @@ struct cr_node {
     int position;
     const cr_program *program; /* the compiled one that it is part of, or NULL; and then */
     const char *stays_because;
-    bool reserved; /* for a back end, so that the passes must leave it alone */
+    const cr_op *reserved_op; /* its operator, while cr_reserve_for keeps it from the passes */
 
     cr_block *parent;
     cr_node *previous, *next;

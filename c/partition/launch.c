@@ -19,7 +19,8 @@ static cr_status name_binding(coracle_launch *launch, cr_arena *arena, cr_bindin
     if (other)
         return MISBOUND(err, "\"%s\" stands for both argument \"%s\" and argument \"%s\"", variable,
                         argument_of(other)->name, argument_of(binding)->name);
-    cr_names_put(&launch->by_variable, arena, binding->variable = variable, binding);
+    binding->variable = variable;
+    cr_names_put(&launch->by_variable, arena, variable, binding);
     return CORACLE_OK;
 }
 
@@ -27,7 +28,8 @@ cr_status cr_launch_map(coracle_launch *launch, cr_arena *arena, const cr_progra
                         int count, cr_error *err)
 {
     const int64_t arguments = (int64_t)program->shown.argument_count;
-    *launch = (coracle_launch){program, .bindings = CR_NEW(arena, cr_binding, arguments),
+    *launch = (coracle_launch){.program = program,
+                               .bindings = CR_NEW(arena, cr_binding, arguments),
                                .arguments = CR_NEW(arena, coracle_value, arguments)};
     cr_names by_argument = {0};
     for (int64_t i = 0; i < arguments; i++) {
@@ -60,42 +62,64 @@ typedef struct {
 int64_t cr_block_pool_release(cr_block_pool *pool, cr_budget *budget)
 {
     int64_t freed = 0;
-    for (pooled_block *block = pool->list.data; pool->count > 0; block++, pool->count--) {
-        freed += (int64_t)block->memory.capacity;
-        coracle_buffer_destroy(&block->memory);
+    pooled_block *blocks = pool->list.data;
+    for (int i = 0; i < pool->count; i++) {
+        freed += (int64_t)blocks[i].memory.capacity;
+        coracle_buffer_destroy(&blocks[i].memory);
     }
+    pool->count = 0;
     cr_storage_release(&pool->list, NULL);
     budget->used -= freed;
     return freed;
 }
 
-/* The smallest idle block that is large enough; or else the largest idle one, grown; or else a new one. */
-static cr_status borrow_block(cr_binding *binding, int64_t size, cr_error *err)
+/* The smallest idle block that is large enough, or else the largest idle one. NULL if none is idle. */
+static pooled_block *best_idle_block(const cr_block_pool *pool, size_t size)
 {
-    cr_block_pool *pool = binding->launch->pool;
-    cr_budget *budget = &binding->launch->context->budget;
-    CR_TRY(cr_storage_extend(&pool->list, (pool->count + 1) * (int64_t)sizeof(pooled_block), err));
-    pooled_block *blocks = pool->list.data, *best = NULL;
-    for (pooled_block *block = blocks; block < blocks + pool->count; block++) {
-        const int64_t own = (int64_t)block->memory.capacity, other = best ? (int64_t)best->memory.capacity : -1;
-        if (!block->lent && (other < size ? own > other : own >= size && own < other))
-            best = block;
+    pooled_block *blocks = pool->list.data, *smallest_fitting = NULL, *largest = NULL;
+    for (int i = 0; i < pool->count; i++) {
+        const size_t capacity = blocks[i].memory.capacity;
+        if (blocks[i].lent)
+            continue;
+        if (capacity >= size && (!smallest_fitting || capacity < smallest_fitting->memory.capacity))
+            smallest_fitting = &blocks[i];
+        if (!largest || capacity > largest->memory.capacity)
+            largest = &blocks[i];
     }
-    if (!best)
-        *(best = &blocks[pool->count++]) =
-            (pooled_block){.memory = {binding->buffer.device, .type = coracle_type_of(CORACLE_UINT8)}};
-    const int64_t held = (int64_t)best->memory.capacity;
+    return smallest_fitting ? smallest_fitting : largest;
+}
+
+static cr_status add_empty_block(cr_block_pool *pool, const coracle_device *device, pooled_block **block, cr_error *err)
+{
+    CR_TRY(cr_storage_extend(&pool->list, (pool->count + 1) * (int64_t)sizeof(pooled_block), err));
+    *block = (pooled_block *)pool->list.data + pool->count++;
+    **block = (pooled_block){.memory = {.device = device, .type = coracle_type_of(CORACLE_UINT8)}};
+    return CORACLE_OK;
+}
+
+static cr_status reserve_in_block(pooled_block *block, int64_t size, cr_budget *budget, cr_error *err)
+{
+    const int64_t held = (int64_t)block->memory.capacity;
     if (budget->limit > 0 && budget->used + size - held > budget->limit)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY,
                        "the run needs more working memory than the limit of %" PRId64 " bytes", budget->limit);
-    CR_TRY(coracle_buffer_resize(&best->memory, 1, &size, err));
-    const cr_status status = coracle_buffer_allocate(&best->memory, err);
-    budget->used += (int64_t)best->memory.capacity - held;
-    CR_TRY(status);
-    best->lent = true;
-    binding->block = (int)(best - blocks) + 1;
-    binding->buffer.host = best->memory.host;
-    binding->buffer.handle = best->memory.handle;
+    CR_TRY(coracle_buffer_resize(&block->memory, 1, &size, err));
+    const cr_status status = coracle_buffer_allocate(&block->memory, err);
+    budget->used += (int64_t)block->memory.capacity - held; /* a failure may have lost the old memory */
+    return status;
+}
+
+static cr_status borrow_block(cr_binding *binding, size_t size, cr_error *err)
+{
+    cr_block_pool *pool = binding->launch->pool;
+    pooled_block *block = best_idle_block(pool, size);
+    if (!block)
+        CR_TRY(add_empty_block(pool, binding->buffer.device, &block, err));
+    CR_TRY(reserve_in_block(block, (int64_t)size, &binding->launch->context->budget, err));
+    block->lent = true;
+    binding->block = (int)(block - (pooled_block *)pool->list.data) + 1;
+    binding->buffer.host = block->memory.host;
+    binding->buffer.handle = block->memory.handle;
     return CORACLE_OK;
 }
 
@@ -105,7 +129,7 @@ static coracle_status allocate_argument(void *owner, coracle_buffer *buffer, cor
     const cr_role role = argument_of(binding)->role;
     buffer->capacity = coracle_buffer_size(buffer);
     if (buffer->device || role == CR_INTERNAL)
-        CR_TRY(borrow_block(binding, (int64_t)buffer->capacity, error));
+        CR_TRY(borrow_block(binding, buffer->capacity, error));
     if (role != CR_INTERNAL)
         buffer->host = binding->tensor->data;
     buffer->on_host = role == CR_INPUT;
@@ -116,8 +140,10 @@ static void free_argument(void *owner, coracle_buffer *buffer)
 {
     (void)buffer;
     cr_binding *binding = owner;
-    if (binding->block)
-        ((pooled_block *)binding->launch->pool->list.data)[binding->block - 1].lent = false;
+    if (binding->block == 0)
+        return;
+    pooled_block *blocks = binding->launch->pool->list.data;
+    blocks[binding->block - 1].lent = false;
     binding->block = 0;
 }
 
@@ -142,9 +168,10 @@ cr_status cr_launch_bind(coracle_launch *launch, const char *variable, cr_role r
                          cr_error *err)
 {
     cr_binding *binding = cr_names_get(&launch->by_variable, variable);
+    if (!binding && (role == CR_INPUT || role == CR_SHAPE_ONLY))
+        return CORACLE_OK;
     if (!binding)
-        return role == CR_INPUT || role == CR_SHAPE_ONLY ? CORACLE_OK
-                                                         : MISBOUND(err, "the program does not use \"%s\"", variable);
+        return MISBOUND(err, "the program does not use \"%s\"", variable);
     if (role == CR_SHAPE_ONLY)
         return MISBOUND(err, "\"%s\" was to give only its shape, and the program reads it", variable);
     if (!tensor)
@@ -152,8 +179,10 @@ cr_status cr_launch_bind(coracle_launch *launch, const char *variable, cr_role r
     if (binding->tensor)
         return CORACLE_OK;
     binding->tensor = tensor;
-    binding->buffer = (coracle_buffer){cr_target_device(launch->program->target), .allocate = allocate_argument,
-                                       .free = free_argument, .owner = binding};
+    binding->buffer = (coracle_buffer){.device = cr_target_device(launch->program->target),
+                                       .allocate = allocate_argument,
+                                       .free = free_argument,
+                                       .owner = binding};
     const coracle_buffer *buffer = role == CR_CONSTANT ? &argument_of(binding)->constant : &binding->buffer;
     launch->arguments[binding - launch->bindings] = coracle_value_make(CORACLE_TAG_BUFFER, &buffer);
     return tensor->data ? check_binding(binding, err) : CORACLE_OK;
@@ -162,8 +191,10 @@ cr_status cr_launch_bind(coracle_launch *launch, const char *variable, cr_role r
 cr_status cr_launch_buffer(coracle_launch *launch, const char *variable, coracle_buffer **buffer, cr_error *err)
 {
     const cr_binding *binding = cr_names_get(&launch->by_variable, variable);
-    if (!binding || !binding->tensor)
-        return MISBOUND(err, binding ? "\"%s\" has not been bound" : "the program does not use \"%s\"", variable);
+    if (!binding)
+        return MISBOUND(err, "the program does not use \"%s\"", variable);
+    if (!binding->tensor)
+        return MISBOUND(err, "\"%s\" has not been bound", variable);
     return coracle_value_get(launch->arguments[binding - launch->bindings], CORACLE_TAG_BUFFER, buffer, err);
 }
 
@@ -182,10 +213,42 @@ cr_status cr_launch_finish(coracle_launch *launch, cr_error *err)
 
 /* ---- Running ---- */
 
-static int32_t operand_at(const coracle_operation *operation, size_t index)
+/* The operation's inputs, and then its outputs. NULL for an input that is no argument. */
+static cr_binding *binding_at(const coracle_launch *launch, const coracle_operation *operation, size_t index)
 {
-    return index < operation->input_count ? operation->inputs[index]
-                                          : operation->outputs[index - operation->input_count];
+    const size_t inputs = operation->input_count;
+    const int32_t argument = index < inputs ? operation->inputs[index] : operation->outputs[index - inputs];
+    return argument >= 0 ? &launch->bindings[argument] : NULL;
+}
+
+static void free_dead_arguments(const coracle_launch *launch, const coracle_operation *operation, size_t next)
+{
+    for (size_t i = 0; i < operation->input_count + operation->output_count; i++) {
+        cr_binding *binding = binding_at(launch, operation, i);
+        if (binding && argument_of(binding)->role != CR_OUTPUT && (size_t)argument_of(binding)->last_use < next)
+            coracle_buffer_free(&binding->buffer);
+    }
+}
+
+/* A value that one operation of the range makes for others of it alone is the back end's to keep, as in a register. */
+static bool needs_memory(const cr_argument *argument, size_t first, size_t end)
+{
+    const bool lives_inside = (size_t)argument->first_use >= first && (size_t)argument->last_use < end;
+    const bool is_read = argument->last_use > argument->first_use;
+    return argument->role != CR_CONSTANT && !(argument->role == CR_INTERNAL && lives_inside && is_read);
+}
+
+static cr_status put_on_device(const coracle_launch *launch, const coracle_operation *operation, size_t first,
+                               size_t end, cr_error *err)
+{
+    for (size_t i = 0; i < operation->input_count + operation->output_count; i++) {
+        cr_binding *binding = binding_at(launch, operation, i);
+        if (binding && needs_memory(argument_of(binding), first, end)) {
+            CR_TRY(coracle_buffer_allocate(&binding->buffer, err));
+            CR_TRY(coracle_buffer_copy_to_device(&binding->buffer, err));
+        }
+    }
+    return CORACLE_OK;
 }
 
 coracle_status coracle_launch_prepare(coracle_launch *launch, size_t first, size_t end, coracle_error *error)
@@ -194,23 +257,11 @@ coracle_status coracle_launch_prepare(coracle_launch *launch, size_t first, size
         return MISBOUND(error, "the program has no operations from %zu to before %zu", first, end);
     if (cr_is_cancelled(launch->context))
         return CR_FAIL(error, CORACLE_CANCELLED, "the run was cancelled");
-    for (size_t index = CR_MIN(launch->released, first); index < end; index++) {
-        const coracle_operation *operation = &launch->program->shown.operations[index];
-        for (size_t i = 0; i < operation->input_count + operation->output_count; i++) {
-            if (operand_at(operation, i) < 0)
-                continue;
-            cr_binding *binding = &launch->bindings[operand_at(operation, i)];
-            const cr_argument *a = argument_of(binding);
-            const bool passing = a->role == CR_INTERNAL && (size_t)a->first_use >= first && (size_t)a->last_use < end &&
-                                 a->last_use > a->first_use;
-            if (index < first && a->role != CR_OUTPUT && (size_t)a->last_use < first) {
-                coracle_buffer_free(&binding->buffer);
-            } else if (index >= first && a->role != CR_CONSTANT && !passing) {
-                CR_TRY(coracle_buffer_allocate(&binding->buffer, error));
-                CR_TRY(coracle_buffer_copy_to_device(&binding->buffer, error));
-            }
-        }
-    }
+    const coracle_operation *operations = launch->program->shown.operations;
+    for (size_t i = launch->released; i < first; i++)
+        free_dead_arguments(launch, &operations[i], first);
+    for (size_t i = first; i < end; i++)
+        CR_TRY(put_on_device(launch, &operations[i], first, end, error));
     launch->released = first;
     return CORACLE_OK;
 }

@@ -1,6 +1,13 @@
-/* Each node gets a level, which rises wherever the host reads what the device has made. The nodes of one level can then
- * be joined freely, since no path between two of them leads through the host. Sorting the block by level puts every
- * reader of a subgraph after its last node. */
+/* Two nodes that a back end takes cannot always share a program: if a path between them leads through the host, the
+ * program would need a result that needs the program. So each node gets a level, which rises wherever the host reads
+ * what the device has made:
+ *
+ *     device   a --> b --------> d      a and b are of level 0, and c and d of level 1.
+ *                     \         /       So the subgraphs are {a, b} and {d}.
+ *     host             +-> c --+
+ *
+ * Neighbours of one level are joined, by union-find. Sorting the block by level then puts every reader of a subgraph
+ * after its last node. */
 #include "partition/partition.h"
 
 #include "fused/fused_conv.h"
@@ -9,166 +16,163 @@
 #include <stdlib.h>
 
 typedef struct {
-    cr_node *node;
-    int position, level;
-    int subgraph; /* the position of a later node of its subgraph, its own if it is the last, or -1 on the host */
-} ranked_node;
-
-typedef struct {
     cr_compilation *compilation;
     cr_arena *arena;
-    const cr_target *target;
-    const cr_target *elementwise;
-    bool *from_shapes; /* by value id */
+    const cr_target *target, *elementwise;
+    bool *from_shapes; /* by value id: it follows from shapes and constants alone */
     int *positions;    /* by value id: of its producer in its block */
 } partitioner;
 
-static bool is_plain_tensor(const cr_value *value)
-{
-    return value->dtype != CORACLE_UNKNOWN_DTYPE && value->dtype != CR_ARRAY;
-}
+/* ---- What a back end can take ---- */
 
 /* Such a node keeps its place: it has effects, or reads values that its inputs do not list. */
 static bool is_barrier(const cr_node *node)
 {
-    bool barrier = node->blocks[0] || node->op->has_effect;
     for (int i = 0; i < node->input_count; i++)
-        barrier |= node->inputs[i] && node->inputs[i]->dtype == CR_ARRAY;
-    return barrier;
+        if (node->inputs[i] && node->inputs[i]->dtype == CR_ARRAY)
+            return true;
+    return node->blocks[0] || node->op->has_effect;
 }
 
+static const char *reason_against_argument(const cr_value *value)
+{
+    const bool is_typed_tensor = value->dtype != CORACLE_UNKNOWN_DTYPE && value->dtype != CR_ARRAY;
+    return is_typed_tensor ? NULL : "the type of a value is not declared";
+}
+
+static const char *reason_against_input(const cr_node *node, int index)
+{
+    const cr_value *input = node->inputs[index];
+    if (!input)
+        return NULL;
+    if (!cr_is_host_operand(node, index))
+        return reason_against_argument(input);
+    if (input->constant)
+        return cr_constant_load(input->constant, NULL) == CORACLE_OK ? NULL : "a parameter could not be read";
+    const cr_operand *operand = cr_node_operand(node, index);
+    return operand->sizes_output || operand->shape_only ? NULL : "a parameter is not constant";
+}
+
+/* NULL if the back end takes the node. */
 static const char *reason_to_stay(const cr_target *target, const cr_node *node)
 {
     if (!node->op->infer || is_barrier(node) || node->output_count == 0)
         return "its sizes depend on data, or it has effects";
-    for (int i = 0; i < node->input_count + node->output_count; i++) {
-        const bool is_input = i < node->input_count;
-        const cr_value *value = is_input ? node->inputs[i] : node->outputs[i - node->input_count];
-        if (value && is_input && cr_is_host_operand(node, i)) {
-            const cr_operand *operand = cr_node_operand(node, i);
-            if (!operand->sizes_output && !operand->shape_only && !value->constant)
-                return "a parameter is not constant";
-            if (value->constant && cr_constant_load(value->constant, NULL) != CORACLE_OK)
-                return "a parameter could not be read";
-        } else if (value && !is_plain_tensor(value)) {
-            return "the type of a value is not declared";
-        }
-    }
-    const coracle_operation operation = {
-        node->op->name,          NULL, NULL, (size_t)node->input_count, (size_t)node->output_count,
-        node->outputs[0]->dtype, node};
+    const char *reason = NULL;
+    for (int i = 0; !reason && i < node->input_count; i++)
+        reason = reason_against_input(node, i);
+    for (int i = 0; !reason && i < node->output_count; i++)
+        reason = reason_against_argument(node->outputs[i]);
+    if (reason)
+        return reason;
+    const coracle_operation operation = {.name = node->op->name,
+                                         .input_count = (size_t)node->input_count,
+                                         .output_count = (size_t)node->output_count,
+                                         .dtype = node->outputs[0]->dtype,
+                                         .node = node};
     return target->backend.refuse(target->device.context, &operation);
 }
 
-static void reserve_block(const cr_target *target, cr_graph *graph, cr_block *block)
+static const cr_op opaque_op = {
+    .name = "opaque",
+    .inputs = {{"inputs", .type = CR_ANY_TYPE, .list = true}},
+    .outputs = CR_ANY_OUTPUTS,
+};
+
+static void reserve_block(const cr_target *target, cr_block *block)
 {
     CR_EACH_NODE(node, block) {
         for (int i = 0; i < 2 && node->blocks[i]; i++)
-            reserve_block(target, graph, node->blocks[i]);
-        if (reason_to_stay(target, node))
-            continue;
-        cr_op *disguise = CR_NEW(&graph->arena, cr_op, 1);
-        *disguise = (cr_op){"reserved", .outputs = node->op->outputs, .rule = node->op};
-        memcpy(disguise->inputs, node->op->inputs, sizeof disguise->inputs);
-        node->reserved = true;
-        node->op = disguise;
+            reserve_block(target, node->blocks[i]);
+        if (!reason_to_stay(target, node)) {
+            node->reserved_op = node->op;
+            node->op = &opaque_op;
+        }
     }
 }
 
 void cr_reserve_for(const cr_target *target, cr_graph *graph)
 {
-    reserve_block(target, graph, &graph->main);
+    reserve_block(target, &graph->main);
 }
 
-static bool from_shapes(const partitioner *p, const cr_node *node)
+/* ---- The survey ---- */
+
+static bool computes_with_shapes_alone(const partitioner *p, const cr_node *node)
 {
-    return node->output_count > 0 && p->from_shapes[node->outputs[0]->id];
+    for (int i = 0; i < node->input_count; i++) {
+        const cr_value *input = node->inputs[i];
+        if (input && !cr_node_operand(node, i)->shape_only && !input->constant && !p->from_shapes[input->id])
+            return false;
+    }
+    return node->op->infer && !node->op->has_effect;
 }
 
-/* Takes off disguises, and learns what the rest needs to know about values. */
+/* For a value that the loader or a pass made, and the file did not declare. */
+static cr_dtype implied_output_type(const cr_node *node)
+{
+    const bool keeps_type = node->op->view || cr_is(node, &cr_op_transpose) || cr_is(node, &cr_op_matmul);
+    if (keeps_type && node->inputs[0])
+        return node->inputs[0]->dtype;
+    return cr_is(node, &cr_op_fused_conv) ? CORACLE_FLOAT32 : CORACLE_UNKNOWN_DTYPE;
+}
+
+static const char *reason_for_the_host(const partitioner *p, const cr_node *node)
+{
+    if (computes_with_shapes_alone(p, node))
+        return "it computes with shapes alone";
+    if (!p->target)
+        return "it is not one of several elementwise operators in a row";
+    const char *reason = reason_to_stay(p->target, node);
+    if (reason)
+        return reason;
+    return node->reserved_op || p->target->built_in ? NULL : "a pass made it for the CPU";
+}
+
+/* Gives reserved nodes their operators back, learns about values, and gives a reason to each node that must stay. */
 static void survey_block(partitioner *p, cr_block *block)
 {
     CR_EACH_NODE(node, block) {
-        const bool reserved = node->reserved;
-        if (reserved)
-            node->op = node->op->rule;
-        bool only_shapes = node->op->infer && !node->op->has_effect;
-        for (int i = 0; i < node->input_count; i++) {
+        if (node->reserved_op)
+            node->op = node->reserved_op;
+        for (int i = 0; i < node->input_count; i++)
             if (node->inputs[i] && cr_node_operand(node, i)->shape_only)
                 p->compilation->data_uses[node->inputs[i]->id]--;
-            else if (node->inputs[i])
-                only_shapes &= node->inputs[i]->constant || p->from_shapes[node->inputs[i]->id];
-        }
-        const bool keeps_type = node->op->view || cr_is(node, &cr_op_transpose) || cr_is(node, &cr_op_matmul);
+        const bool from_shapes = computes_with_shapes_alone(p, node);
         for (int i = 0; i < node->output_count; i++) {
             cr_value *output = node->outputs[i];
-            p->from_shapes[output->id] = only_shapes;
-            if (!output->dtype) /* the loader or a pass made it */
-                output->dtype = keeps_type && node->inputs[0]    ? node->inputs[0]->dtype
-                                : cr_is(node, &cr_op_fused_conv) ? CORACLE_FLOAT32
-                                                                 : CORACLE_UNKNOWN_DTYPE;
+            p->from_shapes[output->id] = from_shapes;
+            if (output->dtype == CORACLE_UNKNOWN_DTYPE)
+                output->dtype = implied_output_type(node);
         }
-        if (only_shapes)
-            node->stays_because = "it computes with shapes alone";
-        else if (!p->target)
-            node->stays_because = "it is not one of several elementwise operators in a row";
-        else if (!(node->stays_because = reason_to_stay(p->target, node)) && !reserved && !p->target->built_in)
-            node->stays_because = "a pass made it for the CPU";
+        node->stays_because = reason_for_the_host(p, node);
         for (int i = 0; i < 2 && node->blocks[i]; i++)
             survey_block(p, node->blocks[i]);
     }
 }
 
-static int last_of_subgraph(ranked_node *ranks, int position)
-{
-    while (ranks[position].subgraph != position)
-        position = ranks[position].subgraph = ranks[ranks[position].subgraph].subgraph;
-    return position;
-}
+/* ---- From groups of nodes to programs ---- */
 
-static ranked_node *producer_of(const partitioner *p, ranked_node *ranks, const cr_node *reader, int input)
+/* Views do no work. To a built-in back end, one layer or matmul is worth a program. */
+static bool is_worthwhile(const cr_target *target, cr_node *const *nodes, int count)
 {
-    const cr_value *value = reader->inputs[input];
-    return value && value->producer && value->producer->parent == reader->parent ? &ranks[p->positions[value->id]]
-                                                                                 : NULL;
-}
-
-static void rank_node(const partitioner *p, ranked_node *ranks, ranked_node *rank)
-{
-    const cr_node *node = rank->node;
-    for (int i = 0; i < node->input_count; i++) {
-        const ranked_node *source = producer_of(p, ranks, node, i);
-        const bool leaves_device = source && source->subgraph >= 0 && !cr_node_operand(node, i)->shape_only &&
-                                   (rank->subgraph < 0 || cr_is_host_operand(node, i));
-        rank->level = CR_MAX(rank->level, source ? source->level + leaves_device : 0);
+    size_t working = 0;
+    for (int i = 0; i < count; i++) {
+        if (target->built_in && cr_is_one_of(nodes[i], CR_OPS(&cr_op_fused_conv, &cr_op_matmul)))
+            return true;
+        if (!nodes[i]->op->view)
+            working++;
     }
-    for (int i = 0; rank->subgraph >= 0 && i < node->input_count; i++) {
-        const ranked_node *source = producer_of(p, ranks, node, i);
-        if (source && source->subgraph >= 0 && source->level == rank->level)
-            ranks[last_of_subgraph(ranks, source->position)].subgraph = rank->position;
-    }
-    for (int i = 0; i < node->output_count; i++)
-        p->positions[node->outputs[i]->id] = rank->position;
+    return working >= target->backend.least_operations;
 }
 
-static int compare_levels(const void *first, const void *second)
-{
-    const ranked_node *a = first, *b = second;
-    return a->level != b->level ? a->level - b->level : a->position - b->position;
-}
-
-/* A built-in back end is also worth one layer alone. */
 static void add_if_worthwhile(partitioner *p, const cr_target *target, cr_node **nodes, int count)
 {
-    size_t worth = 0;
-    for (int i = 0; i < count; i++)
-        worth += cr_is(nodes[i], &cr_op_fused_conv) || cr_is(nodes[i], &cr_op_matmul)
-                     ? target->built_in ? target->backend.least_operations : 1
-                     : !(nodes[i]->op->view);
-    if (count > 0 && worth >= target->backend.least_operations)
+    if (is_worthwhile(target, nodes, count))
         cr_program_add(p->compilation, target, nodes, count);
-    for (int i = 0; i < count && !target->is_cpu; i++)
-        nodes[i]->stays_because = "its subgraph is too small to be worth the journey";
+    else if (!target->takes_expressions)
+        for (int i = 0; i < count; i++)
+            nodes[i]->stays_because = "its subgraph is too small to be worth the journey";
 }
 
 /* `lasts` gives for each node the last of its group, or -1. */
@@ -177,61 +181,150 @@ static void add_groups(partitioner *p, const cr_target *target, cr_node **nodes,
     struct member_list {
         cr_node **nodes;
         int count;
-    } *members = CR_NEW(p->arena, struct member_list, count);
+    } *groups = CR_NEW(p->arena, struct member_list, count);
     for (int i = 0; i < count; i++) {
-        if (lasts[i] >= 0)
-            CR_PUSH(p->arena, members[lasts[i]].nodes, members[lasts[i]].count, nodes[i]);
-        add_if_worthwhile(p, target, members[i].nodes, members[i].count);
+        if (lasts[i] < 0)
+            continue;
+        struct member_list *group = &groups[lasts[i]];
+        CR_PUSH(p->arena, group->nodes, group->count, nodes[i]);
+        if (lasts[i] == i)
+            add_if_worthwhile(p, target, group->nodes, group->count);
     }
 }
 
-static void find_subgraphs(partitioner *p, cr_block *block, cr_node **nodes, int count)
+/* ---- Subgraphs ---- */
+
+typedef struct {
+    cr_node *node;
+    int position, level;
+    bool on_device;
+    int joined_to; /* the position of a later node of its subgraph, or its own if it is the last so far */
+} leveled_node;
+
+/* It halves the path as it goes. */
+static int last_of_subgraph(leveled_node *nodes, int position)
 {
-    ranked_node *ranks = CR_NEW(p->arena, ranked_node, count);
-    int *lasts = CR_NEW(p->arena, int, count);
-    for (int i = 0, least_level = 0, top_level = 0; i < count; i++) {
-        if (is_barrier(nodes[i]))
-            least_level = top_level + 1;
-        ranks[i] = (ranked_node){nodes[i], i, least_level, nodes[i]->stays_because ? -1 : i};
-        rank_node(p, ranks, &ranks[i]);
-        top_level = CR_MAX(top_level, ranks[i].level);
+    while (nodes[position].joined_to != position) {
+        const int two_on = nodes[nodes[position].joined_to].joined_to;
+        nodes[position].joined_to = two_on;
+        position = two_on;
     }
-    for (int i = 0; i < count; i++)
-        lasts[i] = ranks[i].subgraph < 0 ? -1 : last_of_subgraph(ranks, i);
-    add_groups(p, p->target, nodes, lasts, count);
-    qsort(ranks, (size_t)count, sizeof *ranks, compare_levels);
+    return position;
+}
+
+/* NULL unless the input is made in the reader's own block. */
+static const leveled_node *producer_of(const partitioner *p, const leveled_node *nodes, const cr_node *reader,
+                                       int input)
+{
+    const cr_value *value = reader->inputs[input];
+    if (!value || !value->producer || value->producer->parent != reader->parent)
+        return NULL;
+    return &nodes[p->positions[value->id]];
+}
+
+static void raise_to_inputs(const partitioner *p, const leveled_node *nodes, leveled_node *reader)
+{
+    const cr_node *node = reader->node;
+    for (int i = 0; i < node->input_count; i++) {
+        const leveled_node *producer = producer_of(p, nodes, node, i);
+        if (!producer)
+            continue;
+        const bool read_on_host = !reader->on_device || cr_is_host_operand(node, i);
+        const bool leaves_device = producer->on_device && read_on_host && !cr_node_operand(node, i)->shape_only;
+        reader->level = CR_MAX(reader->level, producer->level + (leaves_device ? 1 : 0));
+    }
+}
+
+static void join_producers(const partitioner *p, leveled_node *nodes, const leveled_node *reader)
+{
+    for (int i = 0; i < reader->node->input_count; i++) {
+        const leveled_node *producer = producer_of(p, nodes, reader->node, i);
+        if (producer && producer->on_device && producer->level == reader->level)
+            nodes[last_of_subgraph(nodes, producer->position)].joined_to = reader->position;
+    }
+}
+
+/* A barrier begins a level above all before it, and nothing after it is lower. */
+static leveled_node *assign_levels(partitioner *p, cr_node *const *nodes, int count)
+{
+    leveled_node *leveled = CR_NEW(p->arena, leveled_node, count);
+    int least_level = 0, top_level = 0;
     for (int i = 0; i < count; i++) {
-        cr_node_remove(nodes[i] = ranks[i].node);
+        cr_node *node = nodes[i];
+        if (is_barrier(node))
+            least_level = top_level + 1;
+        leveled[i] = (leveled_node){
+            .node = node, .position = i, .level = least_level, .on_device = !node->stays_because, .joined_to = i};
+        raise_to_inputs(p, leveled, &leveled[i]);
+        if (leveled[i].on_device)
+            join_producers(p, leveled, &leveled[i]);
+        for (int j = 0; j < node->output_count; j++)
+            p->positions[node->outputs[j]->id] = i;
+        top_level = CR_MAX(top_level, leveled[i].level);
+    }
+    return leveled;
+}
+
+static int compare_levels(const void *first, const void *second)
+{
+    const leveled_node *a = first, *b = second;
+    return a->level != b->level ? a->level - b->level : a->position - b->position;
+}
+
+/* It leaves both the block and `nodes` sorted by level. */
+static void add_subgraphs(partitioner *p, cr_block *block, cr_node **nodes, int count)
+{
+    leveled_node *leveled = assign_levels(p, nodes, count);
+    int *lasts = CR_NEW(p->arena, int, count);
+    for (int i = 0; i < count; i++)
+        lasts[i] = leveled[i].on_device ? last_of_subgraph(leveled, i) : -1;
+    add_groups(p, p->target, nodes, lasts, count);
+
+    qsort(leveled, (size_t)count, sizeof *leveled, compare_levels);
+    for (int i = 0; i < count; i++) {
+        nodes[i] = leveled[i].node;
+        cr_node_remove(nodes[i]);
         cr_block_insert(block, nodes[i], NULL);
     }
+}
+
+/* ---- The whole graph ---- */
+
+static void add_elementwise_programs(partitioner *p, cr_node **nodes, int count)
+{
+    int left = 0;
+    for (int i = 0; i < count; i++) {
+        const bool from_shapes = nodes[i]->output_count > 0 && p->from_shapes[nodes[i]->outputs[0]->id];
+        if (!nodes[i]->program && !from_shapes)
+            nodes[left++] = nodes[i];
+    }
+    add_groups(p, p->elementwise, nodes, cr_group_expressions(p->compilation, nodes, left), left);
 }
 
 static void partition_block(partitioner *p, cr_block *block)
 {
     cr_node **nodes = NULL;
-    int count = 0, left = 0;
+    int count = 0;
     CR_EACH_NODE(node, block) {
         CR_PUSH(p->arena, nodes, count, node);
         for (int i = 0; i < 2 && node->blocks[i]; i++)
             partition_block(p, node->blocks[i]);
     }
     if (p->target && count > 0)
-        find_subgraphs(p, block, nodes, count);
-    for (int i = 0; p->elementwise && i < count; i++)
-        if (!nodes[i]->program && !from_shapes(p, nodes[i]))
-            nodes[left++] = nodes[i];
-    add_groups(p, p->elementwise, nodes, cr_group_expressions(p->compilation, nodes, left), left);
+        add_subgraphs(p, block, nodes, count);
+    if (p->elementwise)
+        add_elementwise_programs(p, nodes, count);
 }
 
 void cr_partition(cr_compilation *compilation, const cr_target *target, const cr_target *elementwise)
 {
     cr_graph *graph = compilation->graph;
-    partitioner p = {compilation,
-                     &graph->arena,
-                     target,
-                     elementwise,
-                     CR_NEW(&graph->arena, bool, graph->value_count),
-                     CR_NEW(&graph->arena, int, graph->value_count)};
+    partitioner p = {.compilation = compilation,
+                     .arena = &graph->arena,
+                     .target = target,
+                     .elementwise = elementwise,
+                     .from_shapes = CR_NEW(&graph->arena, bool, graph->value_count),
+                     .positions = CR_NEW(&graph->arena, int, graph->value_count)};
     compilation->data_uses = CR_NEW(p.arena, int, graph->value_count);
     compilation->numbers = CR_NEW(p.arena, int, graph->value_count);
     for (int i = 0; i < graph->value_count; i++)

@@ -4,7 +4,8 @@
 
 #include "partition/program.h"
 
-/* Hides from the passes the operators that the back end supports, so that it sees them as Paddle has them. */
+/* Keeps the passes from the nodes that the back end supports, so that it sees them as Paddle has them. Until
+ * cr_partition, they have an operator without traits, which no pass recognises. */
 void cr_reserve_for(const cr_target *target, cr_graph *graph);
 
 /* Makes programs, not yet compiled, of the largest subgraphs that `target` supports; it may be NULL. What is left gets

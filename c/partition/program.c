@@ -11,95 +11,117 @@ bool cr_is_host_operand(const cr_node *node, int index)
     return operand->sizes_output || operand->shape_only || operand->or_attribute;
 }
 
-/* Each expression's nodes move down to the last of them, so that they can run as one step. */
+/* Each expression's nodes move down to its root, so that they can run as one. That is a counting sort by root, in which
+ * any other node is a group of its own. */
 static void order_by_expression(cr_compilation *c, cr_program *program, cr_node **nodes, int count)
 {
     cr_arena *arena = &c->graph->arena;
     const int *roots = cr_group_expressions(c, nodes, count);
-    int *ends = CR_NEW(arena, int, count + 1), *next = CR_NEW(arena, int, count);
+    struct node_group {
+        int size, start, placed;
+    } *groups = CR_NEW(arena, struct node_group, count);
     for (int i = 0; i < count; i++)
-        ends[(roots[i] < 0 ? i : roots[i]) + 1]++;
-    for (int i = 0; i < count; i++)
-        ends[i + 1] += next[i] = ends[i];
+        groups[roots[i] >= 0 ? roots[i] : i].size++;
+    for (int i = 1; i < count; i++)
+        groups[i].start = groups[i - 1].start + groups[i - 1].size;
+
     program->nodes = CR_NEW(arena, cr_node *, count);
     program->expression_starts = CR_NEW(arena, int, count);
     for (int i = 0; i < count; i++) {
-        const int at = next[roots[i] < 0 ? i : roots[i]]++;
-        program->nodes[at] = nodes[i];
-        program->expression_starts[at] = roots[i] == i ? ends[i] : -1;
+        struct node_group *group = &groups[roots[i] >= 0 ? roots[i] : i];
+        const int operation = group->start + group->placed++;
+        program->nodes[operation] = nodes[i];
+        program->expression_starts[operation] = roots[i] == i ? group->start : -1;
     }
 }
 
+static cr_argument new_argument(cr_arena *arena, const cr_program *program, cr_value *value, int operation,
+                                cr_role role)
+{
+    cr_argument argument = {.name = cr_arena_printf(arena, "a%zu", program->shown.argument_count),
+                            .role = role,
+                            .dtype = value->dtype,
+                            .shape.rank = -1,
+                            .first_use = operation,
+                            .value = value};
+    if (value->constant) {
+        argument.role = CR_CONSTANT;
+        argument.shape = value->constant->owned.tensor.shape;
+    } else if (role == CR_INPUT && program->target->takes_expressions &&
+               cr_is(program->nodes[operation], &cr_op_cast)) {
+        argument.dtype = CORACLE_UNKNOWN_DTYPE; /* old files often declare these wrongly */
+    }
+    return argument;
+}
+
+/* The index of the value's argument, which its first use makes. */
 static int32_t use_argument(cr_compilation *c, cr_program *program, cr_value *value, int operation, cr_role role)
 {
     cr_arena *arena = &c->graph->arena;
-    int *number = &c->numbers[value->id];
-    if (*number == 0) {
-        cr_argument argument = {cr_arena_printf(arena, "a%zu", program->shown.argument_count),
-                                role,
-                                value->dtype,
-                                .shape.rank = -1,
-                                .first_use = operation,
-                                .value = value};
-        if (value->constant) {
-            argument.role = CR_CONSTANT;
-            argument.shape = value->constant->owned.tensor.shape;
-        } else if (role == CR_INPUT && program->target->is_cpu && cr_is(program->nodes[operation], &cr_op_cast)) {
-            argument.dtype = CORACLE_UNKNOWN_DTYPE; /* old files often declare these wrongly */
-        }
-        CR_PUSH(arena, program->arguments, program->shown.argument_count, argument);
-        *number = (int)program->shown.argument_count;
+    if (c->numbers[value->id] == 0) {
+        const cr_argument added = new_argument(arena, program, value, operation, role);
+        CR_PUSH(arena, program->arguments, program->shown.argument_count, added);
+        c->numbers[value->id] = (int)program->shown.argument_count;
     }
-    program->arguments[*number - 1].last_use = operation;
-    return *number - 1;
+    const int32_t index = c->numbers[value->id] - 1;
+    program->arguments[index].last_use = operation;
+    if (role == CR_INPUT)
+        program->arguments[index].reads++;
+    return index;
+}
+
+static coracle_operation describe_operation(cr_compilation *c, cr_program *program, int index)
+{
+    const cr_node *node = program->nodes[index];
+    int32_t *inputs = CR_NEW(&c->graph->arena, int32_t, node->input_count + node->output_count);
+    int32_t *outputs = inputs + node->input_count;
+    for (int i = 0; i < node->input_count; i++) {
+        const bool is_argument = node->inputs[i] && !cr_is_host_operand(node, i);
+        inputs[i] = is_argument ? use_argument(c, program, node->inputs[i], index, CR_INPUT) : -1;
+    }
+    for (int i = 0; i < node->output_count; i++)
+        outputs[i] = use_argument(c, program, node->outputs[i], index, CR_OUTPUT);
+    return (coracle_operation){.name = node->op->name,
+                               .inputs = inputs,
+                               .outputs = outputs,
+                               .input_count = (size_t)node->input_count,
+                               .output_count = (size_t)node->output_count,
+                               .dtype = node->outputs[0]->dtype,
+                               .node = node};
+}
+
+static void find_internal_values(const cr_compilation *c, cr_program *program)
+{
+    for (size_t i = 0; i < program->shown.argument_count; i++) {
+        cr_argument *argument = &program->arguments[i];
+        if (argument->role == CR_OUTPUT && argument->reads == c->data_uses[argument->value->id]) {
+            argument->role = CR_INTERNAL;
+            argument->value->internal = true;
+        }
+    }
 }
 
 void cr_program_add(cr_compilation *c, const cr_target *target, cr_node **nodes, int count)
 {
     static atomic_uint programs_made;
     cr_arena *arena = &c->graph->arena;
-    cr_program *program = CR_NEW(arena, cr_program, 1);
+    const char *name = cr_arena_printf(arena, "%s_%u", target->backend.name, atomic_fetch_add(&programs_made, 1) + 1);
     coracle_operation *operations = CR_NEW(arena, coracle_operation, count);
-    *program =
-        (cr_program){{cr_arena_printf(arena, "%s_%u", target->backend.name, atomic_fetch_add(&programs_made, 1) + 1),
-                      operations, (size_t)count, 0},
-                     target,
-                     .last = nodes[count - 1],
-                     .next = c->programs};
+    cr_program *program = CR_NEW(arena, cr_program, 1);
+    *program = (cr_program){.shown = {.name = name, .operations = operations, .operation_count = (size_t)count},
+                            .target = target,
+                            .last = nodes[count - 1],
+                            .next = c->programs};
     c->programs = program;
+
     order_by_expression(c, program, nodes, count);
-    int *reads = NULL, read_count = 0;
     for (int i = 0; i < count; i++) {
-        cr_node *node = program->nodes[i];
-        int32_t *numbers = CR_NEW(arena, int32_t, node->input_count + node->output_count);
-        for (int j = 0; j < node->input_count; j++) {
-            numbers[j] = node->inputs[j] && !cr_is_host_operand(node, j)
-                             ? use_argument(c, program, node->inputs[j], i, CR_INPUT)
-                             : -1;
-            while (read_count <= numbers[j])
-                CR_PUSH(arena, reads, read_count, 0);
-            if (numbers[j] >= 0)
-                reads[numbers[j]]++;
-        }
-        for (int j = 0; j < node->output_count; j++)
-            numbers[node->input_count + j] = use_argument(c, program, node->outputs[j], i, CR_OUTPUT);
-        operations[i] = (coracle_operation){node->op->name,
-                                            numbers,
-                                            numbers + node->input_count,
-                                            (size_t)node->input_count,
-                                            (size_t)node->output_count,
-                                            node->outputs[0]->dtype,
-                                            node};
-        node->program = program;
+        operations[i] = describe_operation(c, program, i);
+        program->nodes[i]->program = program;
     }
-    for (int i = 0; i < (int)program->shown.argument_count; i++) {
-        cr_argument *argument = &program->arguments[i];
-        c->numbers[argument->value->id] = 0;
-        if (argument->role == CR_OUTPUT && c->data_uses[argument->value->id] == (i < read_count ? reads[i] : 0)) {
-            argument->role = CR_INTERNAL;
-            argument->value->internal = true;
-        }
-    }
+    for (size_t i = 0; i < program->shown.argument_count; i++)
+        c->numbers[program->arguments[i].value->id] = 0;
+    find_internal_values(c, program);
 }
 
 static cr_status send_constant(cr_argument *argument, const coracle_device *device, cr_error *err)
@@ -108,7 +130,7 @@ static cr_status send_constant(cr_argument *argument, const coracle_device *devi
     const cr_tensor *tensor = &argument->value->constant->owned.tensor;
     coracle_buffer on_host;
     CR_TRY(coracle_buffer_init(&on_host, coracle_type_of(tensor->dtype), tensor->shape.rank, tensor->shape.dims, err));
-    argument->constant = on_host;
+    const coracle_buffer without_memory = on_host;
     on_host.host = tensor->data;
     on_host.capacity = (size_t)cr_tensor_bytes(tensor);
     on_host.on_host = true;
@@ -116,6 +138,7 @@ static cr_status send_constant(cr_argument *argument, const coracle_device *devi
         argument->constant = on_host;
         return CORACLE_OK;
     }
+    argument->constant = without_memory;
     argument->constant.device = device;
     return coracle_buffer_copy(&argument->constant, &on_host, err);
 }
@@ -129,7 +152,8 @@ cr_status cr_program_compile(cr_program *program, cr_error *err)
             status = send_constant(&program->arguments[i], cr_target_device(target), err);
     if (status == CORACLE_OK)
         status = target->backend.compile(target->device.context, &program->shown, &program->compiled, err);
-    if (!(program->is_compiled = status == CORACLE_OK))
+    program->is_compiled = status == CORACLE_OK;
+    if (!program->is_compiled)
         cr_error_prefix(err, "program %s", program->shown.name);
     return status;
 }
@@ -142,22 +166,36 @@ void cr_program_discard(cr_program *program)
         coracle_buffer_destroy(&program->arguments[i].constant);
 }
 
+/* The numbers of an attribute, or of the input that stands for it. They have no data if there are none. */
+static cr_tensor attribute_numbers(const cr_node *node, const char *name)
+{
+    for (int i = 0; i < node->input_count; i++) {
+        const cr_value *input = node->inputs[i];
+        const cr_operand *operand = cr_node_operand(node, i);
+        if (input && operand->or_attribute && cr_equal(operand->name, name))
+            return input->constant ? input->constant->owned.tensor : (cr_tensor){0};
+    }
+    const cr_attribute *attribute = cr_attributes_list(&node->attributes, name);
+    if (attribute->is_real)
+        return (cr_tensor){.dtype = CORACLE_FLOAT64, .count = attribute->count, .data = attribute->reals};
+    return (cr_tensor){.dtype = CORACLE_INT64, .count = attribute->count, .data = attribute->ints};
+}
+
 coracle_value coracle_operation_attribute(const coracle_operation *operation, const char *name, size_t index)
 {
     if (!operation || !name)
         return (coracle_value){0};
     const cr_node *node = operation->node;
-    const cr_attribute *a = cr_attributes_list(&node->attributes, name);
-    if ((a->text && index == 0) || (a->texts && index < (size_t)a->count))
-        return coracle_value_make(CORACLE_TAG_STRING, a->text ? &a->text : &a->texts[index]);
-    cr_tensor numbers = {a->is_real ? CORACLE_FLOAT64 : CORACLE_INT64, .count = a->count,
-                         .data = a->is_real ? (void *)a->reals : a->ints};
-    for (int i = 0; i < node->input_count; i++)
-        if (node->inputs[i] && cr_node_operand(node, i)->or_attribute && cr_equal(cr_node_operand(node, i)->name, name))
-            numbers = node->inputs[i]->constant ? node->inputs[i]->constant->owned.tensor : (cr_tensor){0};
+    const cr_attribute *attribute = cr_attributes_list(&node->attributes, name);
+    if (attribute->text && index == 0)
+        return coracle_value_make(CORACLE_TAG_STRING, &attribute->text);
+    if (attribute->texts && index < (size_t)attribute->count)
+        return coracle_value_make(CORACLE_TAG_STRING, &attribute->texts[index]);
+
+    const cr_tensor numbers = attribute_numbers(node, name);
     if (!numbers.data || index >= (size_t)numbers.count)
         return (coracle_value){0};
-    return cr_is_real(numbers.dtype)
-               ? coracle_value_make(CORACLE_TAG_FLOAT64, &(double){cr_get_real(&numbers, (int64_t)index)})
-               : coracle_value_make(CORACLE_TAG_INT64, &(int64_t){cr_get_int(&numbers, (int64_t)index)});
+    if (cr_is_real(numbers.dtype))
+        return coracle_value_make(CORACLE_TAG_FLOAT64, &(double){cr_get_real(&numbers, (int64_t)index)});
+    return coracle_value_make(CORACLE_TAG_INT64, &(int64_t){cr_get_int(&numbers, (int64_t)index)});
 }

@@ -1,4 +1,4 @@
-/* A subgraph of the graph that one back end runs as a whole.
+/* A program: a subgraph that one back end runs as a whole.
  *
  * Its nodes stay in the graph, where their shape rules are applied like any others. They are not run one by one: the
  * program is launched in the place of the last, and values that never leave it get no memory from the plan. */
@@ -12,8 +12,8 @@
 typedef struct {
     coracle_backend backend;
     coracle_device device;
-    bool built_in; /* it knows the engine's own operators, and so sees the graph after the passes */
-    bool is_cpu;   /* each of its subgraphs is one expression, and it takes no others */
+    bool built_in;          /* it knows the engine's own operators, and so sees the graph after the passes */
+    bool takes_expressions; /* it is the CPU, and each of its programs is one elementwise expression */
 } cr_target;
 
 /* NULL for the host. */
@@ -30,6 +30,7 @@ typedef struct {
     cr_dtype dtype;          /* unknown for any */
     cr_shape shape;          /* its rank or a dimension may be -1, for any */
     int first_use, last_use; /* operations */
+    int reads;               /* by the program */
     cr_value *value;
     coracle_buffer constant; /* shared by all sessions */
 } cr_argument;
@@ -51,7 +52,7 @@ typedef struct {
     cr_graph *graph;
     cr_program *programs;
     int *data_uses; /* by value id: its readers, less those that need only its shape */
-    int *numbers;   /* by value id: room for one program's numbering, 0 between uses */
+    int *numbers;   /* by value id: scratch for numbering some values from 1, which its user sets back to 0 */
 } cr_compilation;
 
 /* Whether the node's input gives sizes or a parameter, and so is read on the host and is no argument. */

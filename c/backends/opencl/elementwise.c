@@ -41,15 +41,15 @@ static void write_body(char *text, const cr_expression *expression)
               "{\nconst int i = get_global_id(0);\nif (i >= p.count) return;\nfloat x, y, z, a, b;\n");
     for (int i = 0; i < expression->input_count; i++)
         cr_append(text, KERNEL_TEXT_BYTES, "const float v%d = in%d[view_offset(&p.views[%d], i)];\n", i, i, i);
-    for (int i = 0; i < expression->step_count; i++) {
-        const cr_element_rule *rule = &expression->steps[i].rule;
-        const int *operands = expression->steps[i].operands;
+    for (int i = 0; i < expression->operation_count; i++) {
+        const cr_element_rule *rule = &expression->operations[i].rule;
+        const int *operands = expression->operations[i].operands;
         cr_append(text, KERNEL_TEXT_BYTES, "x = v%d; y = v%d; z = v%d; ", operands[0], operands[1], operands[2]);
         cr_append(text, KERNEL_TEXT_BYTES, "a = as_float(%uu); b = as_float(%uu);\n", float_bits(rule->a),
                   float_bits(rule->b));
         cr_append(text, KERNEL_TEXT_BYTES, "const float v%d = %s;\n", CR_EXPRESSION_INPUTS + i, rule->source);
     }
-    cr_append(text, KERNEL_TEXT_BYTES, "out[i] = v%d;\n}\n", CR_EXPRESSION_INPUTS + expression->step_count - 1);
+    cr_append(text, KERNEL_TEXT_BYTES, "out[i] = v%d;\n}\n", CR_EXPRESSION_INPUTS + expression->operation_count - 1);
 }
 
 /* A kernel takes only as many views as it has inputs, since a device need not take more than 1 KiB of arguments. */
