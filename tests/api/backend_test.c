@@ -118,7 +118,7 @@ TEST(regions_are_the_largest_without_a_cycle)
         else
             map[i] = cr_equal(placement.reason, "the toy cannot") ? '-' : '?';
     }
-    assert_string_equal(map, "11111-ttss"); /* a lone scale is not worth the toy, and joins a strip on the CPU */
+    assert_string_equal(map, "11111-ttee"); /* a lone scale is not worth the toy, and joins a program on the CPU */
 
     coracle_session *session = coracle_session_create(model, &error);
     coracle_model_close(model);

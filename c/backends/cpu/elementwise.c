@@ -329,7 +329,7 @@ static coracle_status run_elementwise(void *context, void *compiled, coracle_lau
 
 const cr_target cr_elementwise_target = {
     .backend = {.struct_size = sizeof(coracle_backend),
-                .name = "strip",
+                .name = "elementwise",
                 .least_operations = 2,
                 .compile = compile_elementwise,
                 .run = run_elementwise,
