@@ -9,13 +9,13 @@ static const char *variable_name(cr_arena *arena, const cr_value *value)
 static cr_status bind_program(coracle_session *session, const cr_program *program, cr_error *err)
 {
     cr_arena *arena = &session->arena;
-    const cr_value_facts *facts = session->model->schedule.values;
+    const cr_value_info *info = session->model->schedule.values;
     const int count = (int)program->shown.argument_count;
     cr_name_pair *pairs = CR_NEW(arena, cr_name_pair, count);
     for (int i = 0; i < count; i++)
         pairs[i] = (cr_name_pair){variable_name(arena, program->arguments[i].value), program->arguments[i].name};
-    coracle_launch *launch = session->launches[facts[program->last->outputs[0]->id].step] =
-        CR_NEW(arena, coracle_launch, 1);
+    coracle_launch *launch = CR_NEW(arena, coracle_launch, 1);
+    session->launches[info[program->last->outputs[0]->id].step] = launch;
     CR_TRY(cr_launch_map(launch, arena, program, pairs, count, err));
     for (int i = 0; i < count; i++)
         CR_TRY(cr_launch_bind(launch, pairs[i].variable, program->arguments[i].role,
@@ -24,7 +24,7 @@ static cr_status bind_program(coracle_session *session, const cr_program *progra
     launch->pool = &session->device_memory;
     launch->calls = CR_NEW(arena, const cr_call *, (int64_t)program->shown.operation_count);
     for (size_t i = 0; i < program->shown.operation_count; i++)
-        launch->calls[i] = &session->calls[facts[program->nodes[i]->outputs[0]->id].step];
+        launch->calls[i] = &session->calls[info[program->nodes[i]->outputs[0]->id].step];
     return CORACLE_OK;
 }
 

@@ -1,24 +1,27 @@
-/* Plans a segment for the shapes that enter it: applies the shape rules, and gives each value a place in the arena. */
+/* Plans a segment for the shapes that enter it. A session keeps only each segment's latest plan, so planning is cheap:
+ *
+ *  1. The shape rules are applied in order, and the few steps whose results they read are run on the spot.
+ *  2. Each value that lives only within the segment gets a slot. It shares one where it can:
+ *       - a view has its source's;
+ *       - a part of a concat along the channels lies among the channels of the whole, by taking the whole's pitch;
+ *       - an output overwrites an input that nothing reads afterwards.
+ *  3. The slots are placed in the session's one tensor arena (slots.h), which all segments use in turn. */
 #include "exec/session.h"
 
 #include "fused/fused_conv.h"
 
+/* Sequences are not compared, so a plan with any is never reused. */
 static bool plan_is_current(const coracle_session *session, const cr_segment *segment, const cr_plan *plan)
 {
-    if (!plan->valid || segment->reads_entering_data)
+    if (!plan->valid || segment->shapes_read_live_in)
         return false;
-    for (int i = 0; i < segment->entering_count; i++) {
-        const cr_tensor *now = &session->tensors[segment->entering[i]].tensor, *then = &plan->entering[i];
+    for (int i = 0; i < segment->live_in_count; i++) {
+        const cr_tensor *now = &session->tensors[segment->live_in[i]].tensor, *then = &plan->live_in[i];
         if (now->dtype != then->dtype || !cr_shape_equal(&now->shape, &then->shape) || now->lod.count > 0 ||
             then->lod.count > 0)
             return false;
     }
     return true;
-}
-
-static const cr_value_facts *facts_about(const coracle_session *session, const cr_value *value)
-{
-    return &session->model->schedule.values[value->id];
 }
 
 static cr_status infer_step(coracle_session *session, int index)
@@ -27,147 +30,175 @@ static cr_status infer_step(coracle_session *session, int index)
     cr_call *call = &session->calls[index];
     call->flops = call->weight_bytes = 0;
     CR_TRY(cr_call_infer(call));
-    for (int i = 0; i < call->out_count && !cr_is_view(step->node); i++)
-        if (facts_about(session, step->node->outputs[i])->kept && !step->node->outputs[i]->internal)
-            CR_TRY(cr_owned_reserve((cr_owned *)call->out[i], &session->context.budget, session->context.err));
-    return step->early ? cr_call_run(call) : CORACLE_OK;
+    for (int i = 0; i < call->out_count; i++) {
+        const cr_value *output = step->node->outputs[i];
+        session->placements[output->id] = (cr_placement){0};
+        if (cr_info_of(session, output)->owns_memory && !output->internal && !cr_is_view(step->node))
+            CR_TRY(cr_owned_reserve(cr_tensor_of(session, output), &session->context.budget, session->context.err));
+    }
+    return step->runs_when_planned ? cr_call_run(call) : CORACLE_OK;
 }
 
-static bool takes_any_pitch(const cr_value_facts *facts, const cr_tensor *tensor)
+static cr_status infer_segment(coracle_session *session, const cr_segment *segment)
 {
-    return facts->pitched && !facts->kept && tensor->dtype == CORACLE_FLOAT32 && tensor->shape.rank >= 2 &&
-           tensor->count > 0;
+    for (int step = segment->first_step; step < segment->end_step; step++) {
+        const cr_status status = infer_step(session, step);
+        if (status != CORACLE_OK) {
+            cr_call_explain(&session->calls[step]);
+            return status;
+        }
+    }
+    return CORACLE_OK;
 }
+
+/* ---- Slots ---- */
 
 typedef struct {
     coracle_session *session;
     int slot_count;
 } planner;
 
-static void join_slot(cr_placement *placement, cr_arena_slot *slot, const cr_value_facts *facts)
+static cr_placement *placement_of(const planner *p, const cr_value *value)
 {
-    placement->slot = slot;
-    slot->first_step = CR_MIN(slot->first_step, facts->step);
-    slot->last_step = CR_MAX(slot->last_step, facts->last_read);
+    return &p->session->placements[value->id];
 }
 
-static int64_t best_pitch(const cr_value_facts *facts, const cr_tensor *tensor)
+static bool takes_any_pitch(const planner *p, const cr_value *value)
 {
-    return takes_any_pitch(facts, tensor) ? cr_padded_pitch(cr_last_dim(tensor)) : cr_last_dim(tensor);
+    const cr_value_info *info = cr_info_of(p->session, value);
+    const cr_tensor *tensor = &cr_tensor_of(p->session, value)->tensor;
+    return info->any_pitch && !info->owns_memory && tensor->dtype == CORACLE_FLOAT32 && tensor->shape.rank >= 2 &&
+           tensor->count > 0;
+}
+
+static int64_t best_pitch(const planner *p, const cr_value *value)
+{
+    const int64_t channels = cr_last_dim(&cr_tensor_of(p->session, value)->tensor);
+    return takes_any_pitch(p, value) ? cr_padded_pitch(channels) : channels;
+}
+
+static void share_slot(const planner *p, const cr_value *value, cr_arena_slot *slot)
+{
+    const cr_value_info *info = cr_info_of(p->session, value);
+    placement_of(p, value)->slot = slot;
+    slot->first_step = CR_MIN(slot->first_step, info->step);
+    slot->last_step = CR_MAX(slot->last_step, info->last_read);
 }
 
 static void give_own_slot(planner *p, const cr_value *value)
 {
-    cr_placement *placement = &p->session->placements[value->id];
-    cr_tensor *tensor = &p->session->tensors[value->id].tensor;
-    const cr_value_facts *facts = facts_about(p->session, value);
-    tensor->pitch = best_pitch(facts, tensor);
-    int64_t bytes = tensor->count ? cr_tensor_bytes(tensor) / cr_last_dim(tensor) * tensor->pitch : 0;
-    placement->own = (cr_arena_slot){facts->step, facts->last_read, cr_round_up(bytes, CR_ALIGNMENT), 0};
-    p->session->slots[p->slot_count++] = placement->slot = &placement->own;
+    cr_placement *placement = placement_of(p, value);
+    cr_tensor *tensor = &cr_tensor_of(p->session, value)->tensor;
+    const cr_value_info *info = cr_info_of(p->session, value);
+    tensor->pitch = best_pitch(p, value);
+    const int64_t pixels = tensor->count > 0 ? tensor->count / cr_last_dim(tensor) : 0;
+    const int64_t bytes = pixels * tensor->pitch * cr_dtype_size(tensor->dtype);
+    placement->own = (cr_arena_slot){info->step, info->last_read, .size = cr_round_up(bytes, CR_ALIGNMENT)};
+    placement->slot = &placement->own;
+    p->session->slots[p->slot_count++] = placement->slot;
 }
 
-/* Lets a value be written straight into its place among the channels of a concat's output. */
-static bool embed_in_concat(planner *p, const cr_value *value)
+static bool embed_in_concat(planner *p, const cr_value *part)
 {
-    coracle_session *session = p->session;
-    const cr_value_facts *facts = facts_about(session, value);
-    cr_tensor *tensor = &session->tensors[value->id].tensor;
-    if (facts->joined_by < 0 || !takes_any_pitch(facts, tensor))
+    const int step = cr_info_of(p->session, part)->concat_step;
+    if (step == CR_NO_STEP || !takes_any_pitch(p, part))
         return false;
-    const cr_call *concat = &session->calls[facts->joined_by];
+    const cr_call *concat = &p->session->calls[step];
     const cr_value *whole = concat->node->outputs[0];
-    int64_t axis = cr_scalar_int(concat->in[concat->in_count - 1], 0);
-    if (facts_about(session, whole)->kept || (axis != -1 && axis != tensor->shape.rank - 1))
+    cr_tensor *tensor = &cr_tensor_of(p->session, part)->tensor;
+    const int64_t axis = cr_scalar_int(concat->in[concat->in_count - 1], 0);
+    const bool along_channels = axis == -1 || axis == tensor->shape.rank - 1;
+    if (!along_channels || cr_info_of(p->session, whole)->owns_memory)
         return false;
-    if (!session->placements[whole->id].slot)
+    if (!placement_of(p, whole)->slot)
         give_own_slot(p, whole);
-    cr_placement *placement = &session->placements[value->id];
+
+    cr_placement *placement = placement_of(p, part);
     for (int i = 0; concat->in[i] != tensor; i++)
-        placement->offset += concat->in[i]->count ? cr_last_dim(concat->in[i]) * (int64_t)sizeof(float) : 0;
-    tensor->pitch = concat->out[0]->pitch;
+        if (concat->in[i]->count > 0)
+            placement->offset += cr_last_dim(concat->in[i]) * (int64_t)sizeof(float);
     placement->embedded = true;
-    join_slot(placement, session->placements[whole->id].slot, facts);
+    tensor->pitch = concat->out[0]->pitch;
+    share_slot(p, part, placement_of(p, whole)->slot);
     return true;
 }
 
-/* Lets output 0 take over the memory of an input that nothing reads afterwards, which is also the warmest. */
-static bool overwrite_input(planner *p, int index)
+static bool operator_can_overwrite(const cr_node *node, int input)
 {
-    coracle_session *session = p->session;
-    const cr_call *call = &session->calls[index];
+    if (cr_is(node, &cr_op_fused_conv))
+        return input == cr_fused_conv_overwritable_input(node->fused);
+    return node->op->in_place;
+}
+
+static bool other_input_shares_slot(const planner *p, const cr_node *node, int input)
+{
+    const cr_arena_slot *slot = placement_of(p, node->inputs[input])->slot;
+    for (int i = 0; i < node->input_count; i++)
+        if (i != input && node->inputs[i] && placement_of(p, node->inputs[i])->slot == slot)
+            return true;
+    return false;
+}
+
+static bool can_overwrite(const planner *p, int step, int input)
+{
+    const cr_call *call = &p->session->calls[step];
     const cr_node *node = call->node;
-    const cr_value_facts *facts = facts_about(session, node->outputs[0]);
-    cr_tensor *out = call->out[0];
-    int only = cr_is(node, &cr_op_fused_conv) ? cr_fused_conv_overwritable_input(node->fused) : -1;
+    if (!node->inputs[input] || !operator_can_overwrite(node, input))
+        return false;
+    const cr_placement *placement = placement_of(p, node->inputs[input]);
+    const cr_tensor *in = call->in[input], *out = call->out[0];
+    const bool dies_here = placement->slot && !placement->embedded && placement->slot->last_step == step;
+    return dies_here && in->dtype == out->dtype && cr_shape_equal(&in->shape, &out->shape) &&
+           in->pitch == best_pitch(p, node->outputs[0]) && !other_input_shares_slot(p, node, input);
+}
+
+/* That memory is also the warmest. */
+static bool overwrite_input(planner *p, int step)
+{
+    const cr_call *call = &p->session->calls[step];
     for (int i = 0; i < call->in_count; i++) {
-        const cr_placement *input = node->inputs[i] ? &session->placements[node->inputs[i]->id] : NULL;
-        bool usable = (node->op->in_place || i == only) && input && input->slot && !input->embedded &&
-                      input->slot->last_step == index && call->in[i]->dtype == out->dtype &&
-                      cr_shape_equal(&call->in[i]->shape, &out->shape) && call->in[i]->pitch == best_pitch(facts, out);
-        for (int other = 0; usable && other < call->in_count; other++)
-            usable =
-                other == i || !node->inputs[other] || session->placements[node->inputs[other]->id].slot != input->slot;
-        if (usable) {
-            out->pitch = call->in[i]->pitch;
-            join_slot(&session->placements[node->outputs[0]->id], input->slot, facts);
+        if (can_overwrite(p, step, i)) {
+            call->out[0]->pitch = call->in[i]->pitch;
+            share_slot(p, call->node->outputs[0], placement_of(p, call->node->inputs[i])->slot);
             return true;
         }
     }
     return false;
 }
 
-static void assign_slots(planner *p, int index)
+static void assign_slot(planner *p, int step, int output)
 {
-    coracle_session *session = p->session;
-    const cr_node *node = session->calls[index].node;
-    for (int i = 0; i < node->output_count; i++) {
-        const cr_value *value = node->outputs[i];
-        if (facts_about(session, value)->kept || value->internal || session->placements[value->id].slot)
-            continue;
-        if (cr_is_view(node))
-            session->placements[value->id].slot = session->placements[node->inputs[0]->id].slot;
-        else if (!embed_in_concat(p, value) && (i > 0 || node->program || !overwrite_input(p, index)))
-            give_own_slot(p, value);
+    const cr_node *node = p->session->calls[step].node;
+    const cr_value *value = node->outputs[output];
+    if (cr_info_of(p->session, value)->owns_memory || value->internal || placement_of(p, value)->slot)
+        return;
+    if (cr_is_view(node)) {
+        placement_of(p, value)->slot = placement_of(p, node->inputs[0])->slot;
+        return;
     }
+    if (embed_in_concat(p, value))
+        return;
+    if (output == 0 && !node->program && overwrite_input(p, step))
+        return;
+    give_own_slot(p, value);
 }
 
-/* Largest first, each in the lowest gap that is free throughout its life. Returns the size of the arena. */
-static int64_t place_slots(cr_arena_slot **slots, int count)
-{
-    for (int i = 1; i < count; i++) {
-        cr_arena_slot *slot = slots[i];
-        int at = i;
-        for (; at > 0 && slots[at - 1]->size < slot->size; at--)
-            slots[at] = slots[at - 1];
-        slots[at] = slot;
-    }
-    int64_t total = 0;
-    for (int i = 0; i < count; i++) { /* those before i are placed, and kept in order of offset */
-        cr_arena_slot *slot = slots[i];
-        for (int j = 0; j < i; j++) {
-            const cr_arena_slot *other = slots[j];
-            if (other->offset >= slot->offset + slot->size)
-                break;
-            if (other->first_step <= slot->last_step && slot->first_step <= other->last_step)
-                slot->offset = CR_MAX(slot->offset, cr_size_add(other->offset, other->size));
-        }
-        int at = i;
-        for (; at > 0 && slots[at - 1]->offset > slot->offset; at--)
-            slots[at] = slots[at - 1];
-        slots[at] = slot;
-        total = CR_MAX(total, cr_size_add(slot->offset, slot->size));
-    }
-    return total;
-}
+/* ---- The arena ---- */
 
-static cr_status reserve_arena(coracle_session *session, int64_t size)
+static cr_status reserve_tensor_arena(coracle_session *session, int64_t size)
 {
-    if (!session->tensor_arena.data ||
-        size > session->tensor_arena.size) /* the other segments' plans point into the old one */
-        for (int i = 0; i < session->model->schedule.segment_count; i++)
-            session->plans[i].valid = false;
+    if (!session->tensor_arena.data || size > session->tensor_arena.size)
+        cr_forget_plans(session); /* which point into the old one */
     return cr_storage_reserve(&session->tensor_arena, size, &session->context.budget, session->context.err);
+}
+
+static void point_into_arena(coracle_session *session, const cr_call *call)
+{
+    for (int i = 0; i < call->out_count; i++) {
+        const cr_placement *placement = &session->placements[call->node->outputs[i]->id];
+        if (placement->slot)
+            call->out[i]->data = (char *)session->tensor_arena.data + placement->slot->offset + placement->offset;
+    }
 }
 
 cr_status cr_plan_segment(coracle_session *session, int index)
@@ -177,30 +208,18 @@ cr_status cr_plan_segment(coracle_session *session, int index)
     if (plan_is_current(session, segment, plan))
         return CORACLE_OK;
     plan->valid = false;
-    for (int step = segment->first_step; step < segment->end_step; step++) {
-        const cr_node *node = session->calls[step].node;
-        for (int i = 0; i < node->output_count; i++)
-            session->placements[node->outputs[i]->id] = (cr_placement){0};
-        cr_status status = infer_step(session, step);
-        if (status != CORACLE_OK) {
-            cr_call_explain(&session->calls[step]);
-            return status;
-        }
-    }
-    planner p = {session, 0};
+    CR_TRY(infer_segment(session, segment));
+
+    planner p = {session, .slot_count = 0};
     for (int step = segment->first_step; step < segment->end_step; step++)
-        assign_slots(&p, step);
-    CR_TRY(reserve_arena(session, place_slots(session->slots, p.slot_count)));
-    for (int step = segment->first_step; step < segment->end_step; step++) {
-        const cr_call *call = &session->calls[step];
-        for (int i = 0; i < call->out_count; i++) {
-            const cr_placement *placement = &session->placements[call->node->outputs[i]->id];
-            if (placement->slot)
-                call->out[i]->data = (char *)session->tensor_arena.data + placement->slot->offset + placement->offset;
-        }
-    }
-    for (int i = 0; i < segment->entering_count; i++)
-        plan->entering[i] = session->tensors[segment->entering[i]].tensor;
+        for (int output = 0; output < session->calls[step].out_count; output++)
+            assign_slot(&p, step, output);
+    CR_TRY(reserve_tensor_arena(session, cr_place_slots(session->slots, p.slot_count)));
+    for (int step = segment->first_step; step < segment->end_step; step++)
+        point_into_arena(session, &session->calls[step]);
+
+    for (int i = 0; i < segment->live_in_count; i++)
+        plan->live_in[i] = session->tensors[segment->live_in[i]].tensor;
     plan->valid = true;
     return CORACLE_OK;
 }

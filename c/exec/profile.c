@@ -4,28 +4,36 @@
 #include "fused/fused_conv.h"
 #include "plugin/custom.h"
 
+static void count_launch(const coracle_launch *launch, coracle_step_profile *profile)
+{
+    const cr_program *program = launch->program;
+    for (size_t i = 0; i < program->shown.operation_count; i++)
+        profile->flops += launch->calls[i]->flops;
+    for (size_t i = 0; i < program->shown.argument_count; i++)
+        if (program->arguments[i].role != CR_INTERNAL)
+            profile->bytes += (double)cr_tensor_bytes(launch->bindings[i].tensor);
+}
+
+static void count_call(const cr_call *call, coracle_step_profile *profile)
+{
+    profile->flops += call->flops;
+    profile->bytes += call->weight_bytes;
+    for (int i = 0; i < call->in_count; i++)
+        if (call->in[i])
+            profile->bytes += (double)cr_tensor_bytes(call->in[i]);
+    for (int i = 0; i < call->out_count; i++)
+        profile->bytes += (double)cr_tensor_bytes(call->out[i]);
+}
+
 void cr_profile_record(coracle_session *session, int step, double seconds)
 {
-    const cr_call *call = &session->calls[step];
-    const coracle_launch *launch = session->launches[step];
     coracle_step_profile *profile = &session->profile[step];
     profile->calls++;
     profile->seconds += seconds;
-    if (launch) {
-        for (size_t i = 0; i < launch->program->shown.operation_count; i++)
-            profile->flops += launch->calls[i]->flops;
-        for (size_t i = 0; i < launch->program->shown.argument_count; i++)
-            profile->bytes += launch->program->arguments[i].role == CR_INTERNAL
-                                  ? 0
-                                  : (double)cr_tensor_bytes(launch->bindings[i].tensor);
-    } else if (!cr_is_view(call->node)) {
-        profile->flops += call->flops;
-        profile->bytes += call->weight_bytes;
-        for (int i = 0; i < call->in_count + call->out_count; i++) {
-            const cr_tensor *tensor = i < call->in_count ? call->in[i] : call->out[i - call->in_count];
-            profile->bytes += tensor ? (double)cr_tensor_bytes(tensor) : 0;
-        }
-    }
+    if (session->launches[step])
+        count_launch(session->launches[step], profile);
+    else if (!cr_is_view(session->calls[step].node))
+        count_call(&session->calls[step], profile);
 }
 
 void cr_describe_node(const cr_node *node, char *text, size_t capacity)
@@ -64,10 +72,13 @@ cr_status cr_measure_peak(const cr_kernels *kernels, double *flops, double *byte
     *flops = *bytes = 0;
     for (int i = 0; i < TRIES; i++) {
         float sink = 0.5f;
-        double start = cr_seconds(), done = kernels->saturate(ROUNDS, &sink), middle = cr_seconds();
+        const double start = cr_seconds();
+        const double operations = kernels->saturate(ROUNDS, &sink);
+        const double middle = cr_seconds();
         kernels->copy_pixels(buffer + FLOATS, FLOATS, buffer, FLOATS, 1, FLOATS);
-        *bytes = fmax(*bytes, 2 * sizeof(float) * FLOATS / (cr_seconds() - middle));
-        *flops = fmax(*flops, done / (middle - start));
+        const double end = cr_seconds();
+        *flops = fmax(*flops, operations / (middle - start));
+        *bytes = fmax(*bytes, 2 * sizeof(float) * FLOATS / (end - middle));
     }
     cr_storage_release(&storage, NULL);
     return CORACLE_OK;

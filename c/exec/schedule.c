@@ -9,30 +9,41 @@ typedef struct {
     bool optimized;
 } scheduler;
 
-static cr_value_facts *facts_of(scheduler *s, cr_value *value)
+/* Numbers the value when it is first met. */
+static cr_value_info *info_of(scheduler *s, cr_value *value)
 {
     cr_schedule *schedule = s->schedule;
     assert(value && schedule->values);
     if (value->id < 0) {
         value->id = schedule->value_count++;
-        schedule->values[value->id] = (cr_value_facts){value, -1, -1, -1, .from_shapes = value->constant != NULL};
+        schedule->values[value->id] = (cr_value_info){.value = value,
+                                                      .step = CR_NO_STEP,
+                                                      .last_read = CR_NO_STEP,
+                                                      .concat_step = CR_NO_STEP,
+                                                      .from_shapes = value->constant != NULL};
     }
     return &schedule->values[value->id];
 }
 
-static bool accepts_pitch(const scheduler *s, const cr_node *node)
+static cr_segment *open_segment(const scheduler *s)
+{
+    return &s->schedule->segments[s->schedule->segment_count - 1];
+}
+
+static bool accepts_any_pitch(const scheduler *s, const cr_node *node)
 {
     return s->optimized && node->op->any_pitch && !node->program;
 }
 
-/* Whether the node's shape rule needs data that the current segment only has once it runs. */
-static bool needs_new_segment(scheduler *s, const cr_node *node, const cr_segment *segment)
+static bool needs_new_segment(scheduler *s, const cr_node *node)
 {
-    if (!node->op->infer || !s->schedule->steps[segment->first_step].node->op->infer ||
-        segment->end_step - segment->first_step >= LONGEST_SEGMENT)
+    const cr_segment *segment = open_segment(s);
+    const bool both_have_shape_rules = node->op->infer && s->schedule->steps[segment->first_step].node->op->infer;
+    if (!both_have_shape_rules || segment->end_step - segment->first_step >= LONGEST_SEGMENT)
         return true;
-    for (int i = 0; i < node->input_count; i++) {
-        const cr_value_facts *input = node->inputs[i] ? facts_of(s, node->inputs[i]) : NULL;
+    for (int i = 0; i < node->input_count;
+         i++) { /* its shape rule may need data that exists only once the segment runs */
+        const cr_value_info *input = node->inputs[i] ? info_of(s, node->inputs[i]) : NULL;
         if (input && input->step >= segment->first_step && !input->from_shapes &&
             cr_node_operand(node, i)->sizes_output)
             return true;
@@ -40,105 +51,133 @@ static bool needs_new_segment(scheduler *s, const cr_node *node, const cr_segmen
     return false;
 }
 
+/* The step that was added last reads the value's memory. */
+static void note_read(scheduler *s, cr_value_info *value)
+{
+    const cr_segment *segment = open_segment(s);
+    value->last_read = segment->end_step - 1;
+    value->owns_memory |= value->step < segment->first_step;
+}
+
 /* A program runs in the place of its last node, and only then reads what all of its nodes do. */
-static void read_at_launch(scheduler *s, const cr_program *program, const cr_segment *segment)
+static void read_at_launch(scheduler *s, const cr_program *program)
 {
     for (size_t i = 0; i < program->shown.operation_count; i++) {
         const cr_node *node = program->nodes[i];
-        for (int j = 0; j < node->input_count; j++) {
-            if (!node->inputs[j] || cr_node_operand(node, j)->shape_only)
-                continue;
-            cr_value_facts *input = facts_of(s, node->inputs[j]);
-            input->last_read = segment->end_step - 1;
-            input->kept |= input->step < segment->first_step;
-        }
+        for (int j = 0; j < node->input_count; j++)
+            if (node->inputs[j] && !cr_node_operand(node, j)->shape_only)
+                note_read(s, info_of(s, node->inputs[j]));
     }
 }
 
-static void add_step(scheduler *s, const cr_node *node, cr_routine *routine)
+static bool may_lie_in_output(const cr_node *node, int index)
 {
-    cr_schedule *schedule = s->schedule;
-    const int index = schedule->step_count;
-    if (routine->segment_count == 0 || needs_new_segment(s, node, &schedule->segments[schedule->segment_count - 1])) {
-        CR_PUSH(s->arena, schedule->segments, schedule->segment_count, ((cr_segment){.first_step = index}));
-        routine->segment_count++;
-    }
-    CR_PUSH(s->arena, schedule->steps, schedule->step_count, ((cr_step){.node = node}));
-    cr_segment *segment = &schedule->segments[schedule->segment_count - 1];
-    segment->end_step = index + 1;
-    bool from_shapes = node->op->infer && !node->op->has_effect;
+    const bool is_part = cr_is(node, &cr_op_concat) && cr_node_operand(node, index)->list;
+    return is_part && !node->program && !cr_is(node->inputs[index]->producer, &cr_op_concat);
+}
+
+/* Returns whether all that the step reads comes from shapes and constants. */
+static bool note_inputs(scheduler *s, int index)
+{
+    cr_step *step = &s->schedule->steps[index];
+    cr_segment *segment = open_segment(s);
+    const cr_node *node = step->node;
+    bool from_shapes = true;
     for (int i = 0; i < node->input_count; i++) {
         if (!node->inputs[i])
             continue;
-        cr_value_facts *input = facts_of(s, node->inputs[i]);
-        if (input->step >= 0)
-            CR_PUSH(s->arena, schedule->steps[index].sources, schedule->steps[index].source_count, input->step);
+        cr_value_info *input = info_of(s, node->inputs[i]);
+        if (input->step != CR_NO_STEP)
+            CR_PUSH(s->arena, step->sources, step->source_count, input->step);
         if (input->step < segment->first_step && !input->value->constant)
-            CR_PUSH(s->arena, segment->entering, segment->entering_count, input->value->id);
+            CR_PUSH(s->arena, segment->live_in, segment->live_in_count, input->value->id);
         if (cr_node_operand(node, i)->shape_only)
             continue;
+        note_read(s, input);
         from_shapes &= input->from_shapes;
-        input->last_read = index;
-        input->kept |= input->step < segment->first_step;
-        input->pitched &= accepts_pitch(s, node);
-        if (cr_is(node, &cr_op_concat) && !node->program && input->joined_by < 0 && i < node->input_count - 1 &&
-            !cr_is(input->value->producer, &cr_op_concat))
-            input->joined_by = index;
+        input->any_pitch &= accepts_any_pitch(s, node);
+        if (input->concat_step == CR_NO_STEP && may_lie_in_output(node, i))
+            input->concat_step = index;
     }
-    for (int i = 0; i < node->output_count; i++) {
-        cr_value_facts *output = facts_of(s, node->outputs[i]);
-        output->step = output->last_read = index;
-        output->from_shapes = from_shapes;
-        output->kept = !node->op->infer;
-        output->borrowed = cr_is_view(node) && facts_of(s, node->inputs[0])->borrowed;
-        output->pitched = i == 0 && accepts_pitch(s, node);
-    }
-    if (node->program && node->program->last == node)
-        read_at_launch(s, node->program, segment);
+    return from_shapes;
 }
 
-static void schedule_block(scheduler *s, const cr_block *block, cr_routine *routine)
+static void add_step(scheduler *s, const cr_node *node, cr_block_schedule *block)
 {
     cr_schedule *schedule = s->schedule;
-    *routine = (cr_routine){block, schedule->segment_count, 0};
+    const int index = schedule->step_count;
+    if (block->segment_count == 0 || needs_new_segment(s, node)) {
+        CR_PUSH(s->arena, schedule->segments, schedule->segment_count, ((cr_segment){.first_step = index}));
+        block->segment_count++;
+    }
+    CR_PUSH(s->arena, schedule->steps, schedule->step_count, ((cr_step){.node = node}));
+    open_segment(s)->end_step = index + 1;
+
+    const bool inputs_from_shapes = note_inputs(s, index);
+    for (int i = 0; i < node->output_count; i++) {
+        cr_value_info *output = info_of(s, node->outputs[i]);
+        output->step = output->last_read = index;
+        output->from_shapes = inputs_from_shapes && node->op->infer && !node->op->has_effect;
+        output->owns_memory = !node->op->infer;
+        output->borrowed = cr_is_view(node) && info_of(s, node->inputs[0])->borrowed;
+        output->any_pitch = i == 0 && accepts_any_pitch(s, node);
+    }
+    if (node->program && node->program->last == node)
+        read_at_launch(s, node->program);
+}
+
+/* A block's steps are consecutive, and those of its nested blocks come after them. */
+static cr_block_schedule schedule_block(scheduler *s, const cr_block *block)
+{
+    cr_schedule *schedule = s->schedule;
+    cr_block_schedule scheduled = {block, .first_segment = schedule->segment_count};
     for (int i = 0; i < block->argument_count; i++)
-        facts_of(s, block->arguments[i])->borrowed = true;
+        info_of(s, block->arguments[i])->borrowed = true;
     const int first = schedule->step_count;
     CR_EACH_NODE(node, block)
-        add_step(s, node, routine);
+        add_step(s, node, &scheduled);
     for (int i = 0; i < block->result_count; i++)
-        facts_of(s, block->results[i])->kept = true;
+        info_of(s, block->results[i])->owns_memory = true;
     for (int step = first, end = schedule->step_count; step < end; step++) {
-        for (int i = 0; i < 2 && schedule->steps[step].node->blocks[i]; i++) {
-            cr_routine nested;
-            schedule_block(s, schedule->steps[step].node->blocks[i], &nested);
-            schedule->steps[step].routines[i] = nested;
+        const cr_node *node = schedule->steps[step].node;
+        for (int i = 0; i < 2 && node->blocks[i]; i++) {
+            const cr_block_schedule nested = schedule_block(s, node->blocks[i]); /* which may move the steps */
+            schedule->steps[step].blocks[i] = nested;
         }
+    }
+    return scheduled;
+}
+
+/* What a shape rule reads must be made while planning, and so must all that it is made from. */
+static void trace_planned_inputs(scheduler *s, cr_segment *segment, const cr_step *step)
+{
+    const cr_node *node = step->node;
+    for (int i = 0; i < node->input_count; i++) {
+        const cr_operand *operand = cr_node_operand(node, i);
+        const bool read_when_planned = operand->sizes_output || (step->runs_when_planned && !operand->shape_only);
+        if (!read_when_planned || !node->inputs[i] || node->inputs[i]->constant)
+            continue;
+        const int writer = info_of(s, node->inputs[i])->step;
+        if (writer >= segment->first_step)
+            s->schedule->steps[writer].runs_when_planned = true;
+        else
+            segment->shapes_read_live_in = true;
     }
 }
 
-/* Works backwards from readers to writers: which steps run early, and how long views keep their source alive. */
+/* Works backwards, from readers to writers. */
 static void trace_segment(scheduler *s, cr_segment *segment)
 {
     for (int index = segment->end_step - 1; index >= segment->first_step; index--) {
         const cr_step *step = &s->schedule->steps[index];
         const cr_node *node = step->node;
         for (int i = 0; i < node->output_count; i++)
-            facts_of(s, node->outputs[i])->kept |= step->early;
-        for (int i = 0; i < node->input_count; i++) {
-            const cr_operand *operand = cr_node_operand(node, i);
-            if (!node->inputs[i] || node->inputs[i]->constant ||
-                !(operand->sizes_output || (step->early && !operand->shape_only)))
-                continue;
-            int writer = facts_of(s, node->inputs[i])->step;
-            if (writer >= segment->first_step)
-                s->schedule->steps[writer].early = true;
-            else
-                segment->reads_entering_data = true;
-        }
-        if (cr_is_view(node)) {
-            cr_value_facts *source = facts_of(s, node->inputs[0]), *view = facts_of(s, node->outputs[0]);
-            source->kept |= view->kept;
+            info_of(s, node->outputs[i])->owns_memory |= step->runs_when_planned;
+        trace_planned_inputs(s, segment, step);
+        if (cr_is_view(node)) { /* which keeps its source alive */
+            cr_value_info *source = info_of(s, node->inputs[0]);
+            const cr_value_info *view = info_of(s, node->outputs[0]);
+            source->owns_memory |= view->owns_memory;
             source->last_read = CR_MAX(source->last_read, view->last_read);
         }
     }
@@ -147,10 +186,10 @@ static void trace_segment(scheduler *s, cr_segment *segment)
 void cr_schedule_build(cr_schedule *schedule, cr_graph *graph, bool optimized)
 {
     scheduler s = {schedule, &graph->arena, optimized};
-    *schedule = (cr_schedule){.values = CR_NEW(&graph->arena, cr_value_facts, graph->value_count)};
+    *schedule = (cr_schedule){.values = CR_NEW(&graph->arena, cr_value_info, graph->value_count)};
     for (int i = 0; i < graph->value_count; i++)
         graph->values[i]->id = -1;
-    schedule_block(&s, &graph->main, &schedule->main);
+    schedule->main = schedule_block(&s, &graph->main);
     for (int i = schedule->segment_count - 1; i >= 0; i--)
         trace_segment(&s, &schedule->segments[i]);
 }

@@ -1,20 +1,15 @@
-/* A session: one caller's tensors, arena and latest plan. */
+/* A session: one caller's tensors, tensor arena and latest plan. */
 #ifndef CR_EXEC_SESSION_H
 #define CR_EXEC_SESSION_H
 
 #include "buffer/buffer.h"
 #include "exec/model.h"
+#include "exec/slots.h"
 #include "partition/launch.h"
-
-/* A span of the arena, held by a value and by those that view it, overwrite it or lie inside it. */
-typedef struct {
-    int first_step, last_step;
-    int64_t size, offset;
-} cr_arena_slot;
 
 /* Where a value lies under the current plan. */
 typedef struct {
-    cr_arena_slot *slot; /* NULL if not in the arena */
+    cr_arena_slot *slot; /* NULL if not in the tensor arena */
     int64_t offset;      /* bytes into the slot */
     bool embedded;       /* in a concat's output */
     cr_arena_slot own;
@@ -22,7 +17,7 @@ typedef struct {
 
 typedef struct {
     bool valid;
-    cr_tensor *entering; /* as they were when it was made */
+    cr_tensor *live_in; /* as they were when it was made */
 } cr_plan;
 
 struct coracle_session {
@@ -71,12 +66,36 @@ cr_status cr_session_give_output(coracle_session *session, int index, coracle_bu
 /* Checks one input against the model's input `index`, as a run would. */
 cr_status cr_check_input(const coracle_model *model, int index, const coracle_tensor *input, cr_error *err);
 
-/* plan.c: brings the segment's plan up to date with the shapes that enter it. */
-cr_status cr_plan_segment(coracle_session *session, int segment);
+/* ---- For the files of this folder ---- */
+
+static inline cr_owned *cr_tensor_of(const coracle_session *session, const cr_value *value)
+{
+    return &session->tensors[value->id];
+}
+
+static inline const cr_value_info *cr_info_of(const coracle_session *session, const cr_value *value)
+{
+    return &session->model->schedule.values[value->id];
+}
+
+/* For when memory that a plan may point into has gone. */
+void cr_forget_plans(coracle_session *session);
+
 /* launches.c */
 cr_status cr_bind_programs(coracle_session *session, cr_error *err);
-/* run.c */
-cr_status cr_run_routine(coracle_session *session, const cr_routine *routine);
+
+/* inputs.c: finds the model's input for each of the caller's and checks it; then makes them the graph's arguments. */
+cr_status cr_match_inputs(coracle_session *session, const coracle_tensor *inputs, size_t count, cr_error *err);
+cr_status cr_bind_inputs(coracle_session *session, cr_error *err);
+/* When an operator objects, the likeliest cause is an input that differs from its declaration. This names it. */
+void cr_blame_input(const coracle_session *session, cr_error *err);
+
+/* plan.c: brings the segment's plan up to date with the shapes that enter it. */
+cr_status cr_plan_segment(coracle_session *session, int segment);
+/* steps.c */
+cr_status cr_run_block(coracle_session *session, const cr_block_schedule *block);
+/* outputs.c */
+cr_status cr_publish_outputs(coracle_session *session, cr_error *err);
 
 /* profile.c */
 void cr_describe_node(const cr_node *node, char *text, size_t capacity);

@@ -1,5 +1,4 @@
-/* What operators work out from their attributes and shapes. Back ends use it too, so that every device agrees on it.
- * Fields that point at memory or kernels are for the CPU's own versions. */
+/* What operators work out from their attributes and shapes. Back ends use it too, so that every device agrees on it. */
 #ifndef CR_OPS_GEOMETRY_H
 #define CR_OPS_GEOMETRY_H
 
@@ -16,8 +15,6 @@ typedef struct {
     cr_feature_map in, out;
     cr_window window;
     bool average, adaptive, exclusive;
-    const cr_kernels *kernels;
-    cr_pool_span *columns;
 } cr_pooling;
 
 typedef enum { RESIZE_NEAREST, RESIZE_BILINEAR, RESIZE_BICUBIC } resize_method;
@@ -27,9 +24,6 @@ typedef struct {
     resize_method method;
     bool align_corners, half_pixel;
     float ratio[2];
-    const cr_kernels *kernels;
-    void *columns;
-    float *rows; /* two for each thread */
 } cr_resizing;
 
 typedef struct {

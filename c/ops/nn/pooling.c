@@ -40,9 +40,9 @@ static cr_pool_span pool_span(const cr_pooling *pool, int axis, int64_t index)
         first = index * pool->window.stride[axis] - pool->window.before[axis];
         end = CR_MIN(first + pool->window.kernel[axis], in + pool->window.before[axis]);
     }
-    int64_t from = cr_clamp(first, 0, in), count = cr_clamp(end, from, in) - from;
-    return (cr_pool_span){count ? from : 0, count,
-                          (float)(pool->exclusive ? CR_MIN(end, in) - CR_MAX(first, 0) : end - first)};
+    const int64_t first_inside = cr_clamp(first, 0, in), count = cr_clamp(end, first_inside, in) - first_inside;
+    const int64_t divisor = pool->exclusive ? CR_MIN(end, in) - CR_MAX(first, 0) : end - first;
+    return (cr_pool_span){count > 0 ? first_inside : 0, count, (float)divisor};
 }
 
 static cr_status pool_infer(cr_call *call)
@@ -81,44 +81,55 @@ static cr_status pool_reference(cr_call *call)
     return CORACLE_OK;
 }
 
+typedef struct {
+    cr_pooling pooling;
+    const cr_kernels *kernels;
+    cr_pool_span *columns;
+    cr_range rows; /* of each image */
+} pool_job;
+
 static void pool_rows(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
-    const cr_pooling *pool = context;
+    const pool_job *job = context;
+    const cr_pooling *pool = &job->pooling;
+    const int64_t height = job->rows.end - job->rows.first;
     for (int64_t row = first; row < end; row++) {
-        int64_t n = row / pool->out.size[0], y = row % pool->out.size[0];
+        const int64_t n = row / height, y = job->rows.first + row % height;
         cr_pool_span rows = pool_span(pool, 0, y);
-        pool->kernels->pool_row(&(cr_pool_row){.in = cr_map_at(&pool->in, n, 0, rows.first, 0),
-                                               .in_pitch = pool->in.stride[1],
-                                               .in_row_stride = pool->in.stride[0],
-                                               .rows = rows.count,
-                                               .spans = pool->columns,
-                                               .row_divisor = rows.divisor,
-                                               .largest = !pool->average,
-                                               .pixels = pool->out.size[1],
-                                               .channels = pool->out.channels,
-                                               .out = cr_map_at(&pool->out, n, 0, y, 0),
-                                               .out_pitch = pool->out.stride[1]});
+        job->kernels->pool_row(
+            &(cr_pool_row){.in = rows.count > 0 ? cr_map_at(&pool->in, n, 0, rows.first, 0) : pool->in.data,
+                           .in_pitch = pool->in.stride[1],
+                           .in_row_stride = pool->in.stride[0],
+                           .rows = rows.count,
+                           .spans = job->columns,
+                           .row_divisor = rows.divisor,
+                           .largest = !pool->average,
+                           .pixels = pool->out.size[1],
+                           .channels = pool->out.channels,
+                           .out = cr_map_at(&pool->out, n, 0, y, 0),
+                           .out_pitch = pool->out.stride[1]});
     }
 }
 
-/* Sums a few cache lines of channels at a time, a stretch of pixels after another, to read memory only once. */
+/* Sums a few cache lines of channels at a time, a span of pixels after another, to read memory only once. */
 enum { MEAN_CHANNELS = 128, MEAN_PIXELS = 64 };
 
 static void global_means(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
-    const cr_pooling *pool = context;
+    const pool_job *job = context;
+    const cr_pooling *pool = &job->pooling;
     int64_t pixels = pool->in.size[0] * pool->in.size[1], groups = cr_ceil_div(pool->in.channels, MEAN_CHANNELS);
     for (int64_t task = first; task < end; task++) {
         int64_t n = task / groups, c = task % groups * MEAN_CHANNELS,
                 count = CR_MIN(pool->in.channels - c, MEAN_CHANNELS);
         float part[MEAN_CHANNELS], *mean = cr_map_at(&pool->out, n, c, 0, 0);
         for (int64_t p = 0; p < pixels; p += MEAN_PIXELS) {
-            pool->kernels->sum_pixels(p ? part : mean, cr_map_at(&pool->in, n, c, 0, p), pool->in.stride[1],
-                                      CR_MIN(pixels - p, MEAN_PIXELS), count, 1 / (float)pixels);
+            job->kernels->sum_pixels(p ? part : mean, cr_map_at(&pool->in, n, c, 0, p), pool->in.stride[1],
+                                     CR_MIN(pixels - p, MEAN_PIXELS), count, 1 / (float)pixels);
             if (p > 0)
-                pool->kernels->arithmetic(CR_ADD, mean, mean, 1, part, 1, count);
+                job->kernels->arithmetic(CR_ADD, mean, mean, 1, part, 1, count);
         }
     }
 }
@@ -127,18 +138,39 @@ static cr_status pool_optimized(cr_call *call)
 {
     if (!cr_channels_last(call->attributes))
         return pool_reference(call);
-    cr_pooling pool;
-    CR_TRY(cr_read_pooling(call, &pool));
-    pool.out = cr_map_of(call->out[0], true);
-    pool.kernels = call->context->kernels;
-    bool global_mean = pool.average && pool.adaptive && pool.out.size[0] * pool.out.size[1] == 1;
-    int64_t tasks = pool.out.batch * (global_mean ? cr_ceil_div(pool.in.channels, MEAN_CHANNELS) : pool.out.size[0]);
-    assert(tasks > 0); /* an empty output is never computed */
-    CR_TRY(cr_scratch(call, pool.out.size[1], sizeof *pool.columns, &pool.columns));
-    for (int64_t x = 0; x < pool.out.size[1]; x++)
-        pool.columns[x] = pool_span(&pool, 1, x);
-    cr_parallel(call, tasks, call->in[0]->count / tasks / 4, global_mean ? global_means : pool_rows, &pool);
+    pool_job job = {.kernels = call->context->kernels};
+    cr_pooling *pool = &job.pooling;
+    CR_TRY(cr_read_pooling(call, pool));
+    pool->out = cr_map_of(call->out[0], true);
+    const int64_t cycles = call->in[0]->count / 4;
+    if (pool->average && pool->adaptive && pool->out.size[0] * pool->out.size[1] == 1) {
+        const int64_t tasks = pool->out.batch * cr_ceil_div(pool->in.channels, MEAN_CHANNELS);
+        assert(tasks > 0); /* an empty output is never computed */
+        cr_parallel(call, tasks, cycles / tasks, global_means, &job);
+        return CORACLE_OK;
+    }
+    CR_TRY(cr_scratch(call, pool->out.size[1], sizeof *job.columns, &job.columns));
+    for (int64_t x = 0; x < pool->out.size[1]; x++)
+        job.columns[x] = pool_span(pool, 1, x);
+    job.rows = cr_rows_to_make(call, pool->out.size[0]);
+    cr_parallel(call, pool->out.batch * (job.rows.end - job.rows.first), cycles / pool->out.batch / pool->out.size[0],
+                pool_rows, &job);
     return CORACLE_OK;
+}
+
+static int64_t pool_row_unit(const cr_call *call)
+{
+    cr_pooling pool;
+    const bool slides = cr_read_pooling(call, &pool) == CORACLE_OK && !pool.adaptive;
+    return slides && cr_channels_last(call->attributes) ? 1 : 0;
+}
+
+static cr_range pool_rows_read(const cr_call *call, int input, cr_range output_rows)
+{
+    cr_pooling pool;
+    if (input != 0 || cr_read_pooling(call, &pool) != CORACLE_OK)
+        return CR_ALL_ROWS;
+    return cr_window_rows(&pool.window, output_rows, pool.in.size[0]);
 }
 
 const cr_op cr_op_pool2d = {
@@ -150,6 +182,7 @@ const cr_op cr_op_pool2d = {
     .infer = pool_infer,
     .reference = pool_reference,
     .optimized = pool_optimized,
+    .spatial = {pool_row_unit, pool_rows_read},
 };
 
 /* The index, its second output, is not computed. */
@@ -162,4 +195,5 @@ const cr_op cr_op_max_pool2d_with_index = {
     .infer = pool_infer,
     .reference = pool_reference,
     .optimized = pool_optimized,
+    .spatial = {pool_row_unit, pool_rows_read},
 };

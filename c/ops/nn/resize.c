@@ -3,33 +3,54 @@
 #include "ops/geometry.h"
 
 /* Inputs: x, the size as one tensor, the size as a list, the scale. The list wins, then the tensor, then the scale. */
+static cr_status read_output_size(const cr_call *call, cr_resizing *r, float factors[2])
+{
+    const int listed = call->in[2] ? call->in_count - 3 : 0;
+    const cr_tensor *size = listed == 1 ? call->in[2] : call->in[1], *scale = call->in[call->in_count - 1];
+    const bool two_entries = listed == 2 ? call->in[3] != NULL : listed < 2 && (!size || size->count == 2);
+    CR_REQUIRE(call, two_entries, "the size needs two entries");
+    const bool has_scale = listed == 0 && scale && scale->count > 0;
+    for (int i = 0; i < 2; i++) {
+        factors[i] = has_scale ? (float)cr_get_real(scale, CR_MIN(i, scale->count - 1)) : 0;
+        if (listed == 2)
+            r->out.size[i] = cr_scalar_int(call->in[2 + i], 0);
+        else if (size)
+            r->out.size[i] = cr_get_int(size, i);
+        else if (factors[i] > 0)
+            r->out.size[i] = cr_truncate((float)r->in.size[i] * factors[i]);
+        else
+            r->out.size[i] = cr_int(call, i == 0 ? "out_h" : "out_w", -1);
+        CR_REQUIRE(call, r->in.size[i] > 0 && r->out.size[i] > 0, "it cannot resize %" PRId64 " pixels to %" PRId64,
+                   r->in.size[i], r->out.size[i]);
+    }
+    return CORACLE_OK;
+}
+
+/* Input pixels from one output pixel to the next. */
+static float resize_ratio(const cr_call *call, const cr_resizing *r, int axis, float factor)
+{
+    const int64_t in = r->in.size[axis], out = r->out.size[axis];
+    if (r->in.size[0] == r->out.size[0] && r->in.size[1] == r->out.size[1])
+        return 1;
+    if (out == 1)
+        return 0;
+    if (r->align_corners)
+        return (float)(in - 1) / (float)(out - 1);
+    return factor > 0 && !cr_flag(call, "ratio_from_sizes", false) ? 1 / factor : (float)in / (float)out;
+}
+
 cr_status cr_read_resizing(const cr_call *call, cr_resizing *r)
 {
-    const cr_tensor *size = call->in[1], *scale = call->in[call->in_count - 1];
-    const int listed = call->in[2] ? call->in_count - 3 : 0;
     *r = (cr_resizing){.in = cr_map_of(call->in[0], cr_channels_last(call->attributes)),
                        .method = *(const resize_method *)call->node->op->rule,
                        .align_corners = cr_flag(call, "align_corners", true)};
-    r->half_pixel = !r->align_corners && (r->method == RESIZE_BICUBIC ||
-                                          (r->method == RESIZE_BILINEAR && cr_int(call, "align_mode", 1) == 0));
-    if (listed == 1)
-        size = call->in[2];
-    CR_REQUIRE(call, listed == 2 ? call->in[3] != NULL : listed < 2 && (!size || size->count == 2),
-               "the size needs two entries");
-    for (int i = 0; i < 2; i++) {
-        float factor =
-            !listed && scale && scale->count > 0 ? (float)cr_get_real(scale, CR_MIN(i, scale->count - 1)) : 0;
-        int64_t in = r->in.size[i],
-                out = factor > 0 ? cr_truncate((float)in * factor) : cr_int(call, i ? "out_w" : "out_h", -1);
-        out = r->out.size[i] = listed == 2 ? cr_scalar_int(call->in[2 + i], 0) : size ? cr_get_int(size, i) : out;
-        CR_REQUIRE(call, in > 0 && out > 0, "it cannot resize %" PRId64 " pixels to %" PRId64, in, out);
-        if (out > 1 && r->align_corners)
-            r->ratio[i] = (float)(in - 1) / (float)(out - 1);
-        else if (out > 1)
-            r->ratio[i] = factor > 0 && !cr_flag(call, "ratio_from_sizes", false) ? 1 / factor : (float)in / (float)out;
-    }
-    if (r->in.size[0] == r->out.size[0] && r->in.size[1] == r->out.size[1])
-        r->ratio[0] = r->ratio[1] = 1;
+    const bool centres_pixels =
+        r->method == RESIZE_BICUBIC || (r->method == RESIZE_BILINEAR && cr_int(call, "align_mode", 1) == 0);
+    r->half_pixel = centres_pixels && !r->align_corners;
+    float factors[2];
+    CR_TRY(read_output_size(call, r, factors));
+    for (int i = 0; i < 2; i++)
+        r->ratio[i] = resize_ratio(call, r, i, factors[i]);
     return CORACLE_OK;
 }
 
@@ -40,10 +61,9 @@ static float source_position(const cr_resizing *r, int axis, int64_t index)
 
 static cr_resize_tap source_tap(const cr_resizing *r, int axis, int64_t index)
 {
-    float position = fmaxf(source_position(r, axis, index), 0);
-    int64_t last = r->in.size[axis] - 1;
-    int64_t low =
-        cr_clamp(cr_truncate(position + (r->method == RESIZE_NEAREST && r->align_corners ? 0.5 : 0)), 0, last);
+    const float position = fmaxf(source_position(r, axis, index), 0);
+    const double rounding = r->method == RESIZE_NEAREST && r->align_corners ? 0.5 : 0;
+    const int64_t last = r->in.size[axis] - 1, low = cr_clamp(cr_truncate(position + rounding), 0, last);
     return (cr_resize_tap){low, CR_MIN(low + 1, last), position - (float)low};
 }
 
@@ -59,10 +79,13 @@ static cr_status resize_infer(cr_call *call)
 static int source_weights(const cr_resizing *r, int axis, int64_t index, int64_t at[4], float weights[4])
 {
     if (r->method != RESIZE_BICUBIC) {
-        cr_resize_tap tap = source_tap(r, axis, index);
-        at[0] = tap.low, weights[0] = r->method == RESIZE_NEAREST ? 1 : 1 - tap.weight;
-        at[1] = tap.high, weights[1] = tap.weight;
-        return r->method == RESIZE_NEAREST ? 1 : 2;
+        const cr_resize_tap tap = source_tap(r, axis, index);
+        const bool nearest = r->method == RESIZE_NEAREST;
+        at[0] = tap.low;
+        at[1] = tap.high;
+        weights[0] = nearest ? 1 : 1 - tap.weight;
+        weights[1] = tap.weight;
+        return nearest ? 1 : 2;
     }
     const float a = -0.75f, position = source_position(r, axis, index), whole = floorf(position);
     for (int i = 0; i < 4; i++) {
@@ -98,37 +121,51 @@ static cr_status resize_reference(cr_call *call)
     return CORACLE_OK;
 }
 
+typedef struct {
+    cr_resizing resizing;
+    const cr_kernels *kernels;
+    cr_range rows;       /* of each image */
+    ptrdiff_t *columns;  /* nearest: the source of each output column */
+    cr_resize_tap *taps; /* bilinear: the same, */
+    float *wide_rows;    /* and two source rows at the output's width for each thread */
+} resize_job;
+
 static void nearest_rows(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
-    const cr_resizing *r = context;
+    const resize_job *job = context;
+    const cr_resizing *r = &job->resizing;
+    const int64_t height = job->rows.end - job->rows.first;
     for (int64_t row = first; row < end; row++) {
-        int64_t n = row / r->out.size[0], y = row % r->out.size[0];
-        r->kernels->pick_pixels(cr_map_at(&r->out, n, 0, y, 0), r->out.stride[1],
-                                cr_map_at(&r->in, n, 0, source_tap(r, 0, y).low, 0), r->in.stride[1], r->columns,
-                                r->out.size[1], r->out.channels);
+        const int64_t n = row / height, y = job->rows.first + row % height;
+        job->kernels->pick_pixels(cr_map_at(&r->out, n, 0, y, 0), r->out.stride[1],
+                                  cr_map_at(&r->in, n, 0, source_tap(r, 0, y).low, 0), r->in.stride[1], job->columns,
+                                  r->out.size[1], r->out.channels);
     }
 }
 
 /* Each source row is widened once, and kept while the output rows between it and its neighbours are made. */
 static void bilinear_rows(void *context, int64_t first, int64_t end, int thread)
 {
-    const cr_resizing *r = context;
-    int64_t width = r->out.size[1], channels = r->out.channels;
-    const float *held[2] = {NULL, NULL};
+    const resize_job *job = context;
+    const cr_resizing *r = &job->resizing;
+    const int64_t height = job->rows.end - job->rows.first, width = r->out.size[1], channels = r->out.channels;
+    const float *widened[2] = {NULL, NULL}; /* the even and the odd source row that the thread has */
     for (int64_t row = first; row < end; row++) {
-        int64_t n = row / r->out.size[0], y = row % r->out.size[0];
-        cr_resize_tap tap = source_tap(r, 0, y);
+        const int64_t n = row / height, y = job->rows.first + row % height;
+        const cr_resize_tap tap = source_tap(r, 0, y);
+        const int64_t sources[] = {tap.low, tap.high};
         float *wide[2];
         for (int i = 0; i < 2; i++) {
-            int64_t source = i ? tap.high : tap.low, slot = source % 2;
-            const float *in = cr_map_at(&r->in, n, 0, source, 0);
-            wide[i] = r->rows + (2 * (int64_t)thread + slot) * width * channels;
-            if (held[slot] != in)
-                r->kernels->blend_columns(wide[i], held[slot] = in, r->in.stride[1], r->columns, width, channels);
+            const int64_t parity = sources[i] % 2;
+            const float *in = cr_map_at(&r->in, n, 0, sources[i], 0);
+            wide[i] = job->wide_rows + (2 * (int64_t)thread + parity) * width * channels;
+            if (widened[parity] != in)
+                job->kernels->blend_columns(wide[i], in, r->in.stride[1], job->taps, width, channels);
+            widened[parity] = in;
         }
-        r->kernels->blend_rows(cr_map_at(&r->out, n, 0, y, 0), r->out.stride[1], wide[0], wide[1], tap.weight, width,
-                               channels);
+        job->kernels->blend_rows(cr_map_at(&r->out, n, 0, y, 0), r->out.stride[1], wide[0], wide[1], tap.weight, width,
+                                 channels);
     }
 }
 
@@ -140,29 +177,58 @@ static void split_planes(cr_feature_map *map)
     map->channels = 1;
 }
 
+static cr_status prepare_nearest(cr_call *call, resize_job *job)
+{
+    const int64_t width = job->resizing.out.size[1];
+    CR_TRY(cr_scratch(call, width, sizeof *job->columns, &job->columns));
+    for (int64_t x = 0; x < width; x++)
+        job->columns[x] = source_tap(&job->resizing, 1, x).low;
+    return CORACLE_OK;
+}
+
+static cr_status prepare_bilinear(cr_call *call, resize_job *job)
+{
+    const int64_t width = job->resizing.out.size[1];
+    const int64_t row_bytes = width * job->resizing.out.channels * (int64_t)sizeof(float);
+    const int64_t all_rows = cr_size_mul(row_bytes, 2 * (int64_t)cr_team_size(call->context->team));
+    CR_TRY(cr_scratch(call, cr_size_add(width * (int64_t)sizeof *job->taps, all_rows), 1, &job->taps));
+    job->wide_rows = (float *)(job->taps + width);
+    for (int64_t x = 0; x < width; x++)
+        job->taps[x] = source_tap(&job->resizing, 1, x);
+    return CORACLE_OK;
+}
+
 static cr_status resize_optimized(cr_call *call)
 {
-    cr_resizing r;
-    CR_TRY(cr_read_resizing(call, &r));
-    r.out = cr_map_of(call->out[0], cr_channels_last(call->attributes));
-    r.kernels = call->context->kernels;
+    resize_job job = {.kernels = call->context->kernels};
+    cr_resizing *r = &job.resizing;
+    CR_TRY(cr_read_resizing(call, r));
+    r->out = cr_map_of(call->out[0], cr_channels_last(call->attributes));
     if (!cr_channels_last(call->attributes)) {
-        split_planes(&r.in);
-        split_planes(&r.out);
+        split_planes(&r->in);
+        split_planes(&r->out);
     }
-    int64_t width = r.out.size[1], table = width * (int64_t)sizeof(cr_resize_tap);
-    int64_t rows = r.method == RESIZE_NEAREST ? 0 : 2 * width * r.out.channels * cr_team_size(call->context->team);
-    CR_TRY(cr_scratch(call, table + rows * (int64_t)sizeof(float), 1, &r.columns));
-    r.rows = (float *)((cr_resize_tap *)r.columns + width);
-    for (int64_t x = 0; x < width; x++) {
-        if (r.method == RESIZE_NEAREST)
-            ((ptrdiff_t *)r.columns)[x] = source_tap(&r, 1, x).low;
-        else
-            ((cr_resize_tap *)r.columns)[x] = source_tap(&r, 1, x);
-    }
-    cr_parallel(call, r.out.batch * r.out.size[0], width * (r.out.channels / 2 + 1),
-                r.method == RESIZE_NEAREST ? nearest_rows : bilinear_rows, &r);
+    const bool nearest = r->method == RESIZE_NEAREST;
+    CR_TRY(nearest ? prepare_nearest(call, &job) : prepare_bilinear(call, &job));
+    job.rows = cr_rows_to_make(call, r->out.size[0]);
+    const int64_t row_cycles = r->out.size[1] * (r->out.channels / 2 + 1);
+    cr_parallel(call, r->out.batch * (job.rows.end - job.rows.first), row_cycles,
+                nearest ? nearest_rows : bilinear_rows, &job);
     return CORACLE_OK;
+}
+
+static int64_t resize_row_unit(const cr_call *call)
+{
+    return cr_channels_last(call->attributes) && !cr_is(call->node, &cr_op_bicubic_interp) ? 1 : 0;
+}
+
+static cr_range resize_rows_read(const cr_call *call, int input, cr_range output_rows)
+{
+    cr_resizing r;
+    if (input != 0 || cr_read_resizing(call, &r) != CORACLE_OK)
+        return CR_ALL_ROWS;
+    const cr_resize_tap top = source_tap(&r, 0, output_rows.first), bottom = source_tap(&r, 0, output_rows.end - 1);
+    return (cr_range){top.low, (r.method == RESIZE_NEAREST ? bottom.low : bottom.high) + 1};
 }
 
 #define RESIZE(op, method, optimized_version)                                                                          \
@@ -177,6 +243,7 @@ static cr_status resize_optimized(cr_call *call)
         .infer = resize_infer,                                                                                         \
         .reference = resize_reference,                                                                                 \
         .optimized = optimized_version,                                                                                \
+        .spatial = {resize_row_unit, resize_rows_read},                                                                \
         .rule = &(const resize_method){method},                                                                        \
     }
 

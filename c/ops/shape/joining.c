@@ -3,30 +3,34 @@
 
 cr_status cr_join_infer(cr_call *call, const cr_tensor *const *parts, int64_t count, int64_t axis, bool stacked)
 {
-    const cr_tensor *model = parts[0];
-    for (int64_t i = 1; i < count && model->count == 0 && !stacked; i++)
-        model = parts[i]->count > 0 ? parts[i] : model;
-    cr_shape shape = model->shape;
+    /* Concat passes over an empty part of another rank, so the first that is not empty sets the rank. */
+    const cr_tensor *example = parts[0];
+    for (int64_t i = 1; i < count && example->count == 0 && !stacked; i++)
+        if (parts[i]->count > 0)
+            example = parts[i];
+    cr_shape shape = example->shape;
+    const int rank = stacked ? shape.rank + 1 : shape.rank;
     int along;
-    CR_REQUIRE(call, shape.rank + stacked > 0 && shape.rank + stacked <= CR_MAX_RANK,
-               "tensors of rank %d cannot be joined", shape.rank);
-    CR_TRY(cr_axis(call, axis, shape.rank + stacked, &along));
+    CR_REQUIRE(call, rank > 0 && rank <= CR_MAX_RANK, "tensors of rank %d cannot be joined", shape.rank);
+    CR_TRY(cr_axis(call, axis, rank, &along));
     int64_t total = 0;
     for (int64_t i = 0; i < count; i++) {
         if (!stacked && parts[i]->count == 0 && parts[i]->shape.rank != shape.rank)
             continue;
-        if (!stacked)
-            total = cr_size_add(total, shape.dims[along] = parts[i]->shape.dims[along]);
-        CR_REQUIRE(call, parts[i]->dtype == model->dtype, "the types differ");
+        if (!stacked) {
+            shape.dims[along] = parts[i]->shape.dims[along];
+            total = cr_size_add(total, shape.dims[along]);
+        }
+        CR_REQUIRE(call, parts[i]->dtype == example->dtype, "the types differ");
         CR_REQUIRE(call, cr_shape_equal(&parts[i]->shape, &shape),
-                   "the shapes %s and %s cannot be joined along axis %d", CR_SHOW(&model->shape),
+                   "the shapes %s and %s cannot be joined along axis %d", CR_SHOW(&example->shape),
                    CR_SHOW(&parts[i]->shape), along);
     }
     if (stacked)
         cr_shape_insert(&shape, along, count);
     else
         shape.dims[along] = total;
-    return cr_output(call, 0, model->dtype, &shape);
+    return cr_output(call, 0, example->dtype, &shape);
 }
 
 cr_status cr_join(cr_call *call, const cr_tensor *const *parts, int64_t count, int64_t axis, bool stacked)
@@ -144,7 +148,8 @@ static cr_status split_infer(cr_call *call)
     for (int i = 0; i < call->out_count; i++) {
         cr_shape shape = call->in[0]->shape;
         int64_t section = sections ? cr_get_int(sections, i) : extent / call->out_count;
-        total = cr_size_add(total, shape.dims[axis] = section == -1 ? extent - given : section);
+        shape.dims[axis] = section == -1 ? extent - given : section;
+        total = cr_size_add(total, shape.dims[axis]);
         if (drops_split_axis(call)) {
             CR_REQUIRE(call, section == 1, "the axis must have one element for each of %d outputs", call->out_count);
             cr_shape_remove(&shape, axis);

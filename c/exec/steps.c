@@ -1,0 +1,105 @@
+/* Runs the steps of a block, and the branches and loops among them. */
+#include "exec/session.h"
+
+static cr_status check_cancelled(coracle_session *session)
+{
+    return cr_is_cancelled(&session->context) ? CR_CANCELLED(&session->context) : CORACLE_OK;
+}
+
+static cr_status read_condition(const cr_call *call, const cr_tensor *condition, bool *holds)
+{
+    if (condition->count != 1 || condition->dtype == CR_ARRAY) {
+        cr_error_set(call->context->err, CORACLE_BAD_INPUT, "the condition must be one value, and has shape %s",
+                     CR_SHOW(&condition->shape));
+        cr_call_explain(call);
+        return CORACLE_BAD_INPUT;
+    }
+    *holds = cr_get_real(condition, 0) != 0;
+    return CORACLE_OK;
+}
+
+static cr_status copy_results(coracle_session *session, cr_call *call, cr_value *const *results)
+{
+    for (int i = 0; i < call->out_count; i++)
+        CR_TRY(cr_copy_to_output(call, i, &cr_tensor_of(session, results[i])->tensor));
+    return CORACLE_OK;
+}
+
+static cr_status run_if(coracle_session *session, const cr_step *step, cr_call *call)
+{
+    bool holds;
+    CR_TRY(read_condition(call, call->in[0], &holds));
+    const cr_block_schedule *branch = &step->blocks[holds ? 0 : 1];
+    CR_TRY(cr_run_block(session, branch));
+    return copy_results(session, call, branch->block->results);
+}
+
+/* The carried values are always copied to the outputs, which then trade memory with the body's arguments. A result may
+ * be any argument, so none could be overwritten before all are read. */
+static cr_status run_while(coracle_session *session, const cr_step *step, cr_call *call)
+{
+    const cr_block *body = step->blocks[0].block;
+    bool holds;
+    CR_TRY(read_condition(call, call->in[0], &holds));
+    CR_TRY(copy_results(session, call, step->node->inputs + 1));
+    while (holds) {
+        CR_TRY(check_cancelled(session));
+        for (int i = 0; i < call->out_count; i++) {
+            cr_owned *argument = cr_tensor_of(session, body->arguments[i]), *output = (cr_owned *)call->out[i],
+                     spare = *argument;
+            *argument = *output;
+            *output = spare;
+        }
+        CR_TRY(cr_run_block(session, &step->blocks[0]));
+        CR_TRY(read_condition(call, &cr_tensor_of(session, body->results[0])->tensor, &holds));
+        CR_TRY(copy_results(session, call, body->results + 1));
+    }
+    return CORACLE_OK;
+}
+
+static cr_status run_operator(cr_call *call)
+{
+    cr_status status = CORACLE_OK;
+    if (!call->node->op->infer) /* so no plan has checked its inputs */
+        status = cr_call_infer(call);
+    if (status == CORACLE_OK)
+        status = cr_call_run(call);
+    if (status != CORACLE_OK)
+        cr_call_explain(call);
+    return status;
+}
+
+static cr_status run_step(coracle_session *session, int index)
+{
+    const cr_step *step = &session->model->schedule.steps[index];
+    cr_call *call = &session->calls[index];
+    if (cr_is(step->node, &cr_op_if))
+        return run_if(session, step, call);
+    if (cr_is(step->node, &cr_op_while))
+        return run_while(session, step, call);
+    coracle_launch *launch = session->launches[index];
+    if (step->node->program && !launch) /* the program's last node stands for all */
+        return CORACLE_OK;
+    cr_team_adjust(session->context.team);
+    const double start = session->profiling ? cr_seconds() : 0;
+    CR_TRY(launch ? cr_launch_run(launch) : run_operator(call));
+    if (session->profiling)
+        cr_profile_record(session, index, cr_seconds() - start);
+    return CORACLE_OK;
+}
+
+cr_status cr_run_block(coracle_session *session, const cr_block_schedule *block)
+{
+    const cr_schedule *schedule = &session->model->schedule;
+    for (int i = block->first_segment; i < block->first_segment + block->segment_count; i++) {
+        const cr_segment *segment = &schedule->segments[i];
+        if (schedule->steps[segment->first_step].node->op->infer)
+            CR_TRY(cr_plan_segment(session, i));
+        for (int step = segment->first_step; step < segment->end_step; step++) {
+            CR_TRY(check_cancelled(session));
+            if (!schedule->steps[step].runs_when_planned)
+                CR_TRY(run_step(session, step));
+        }
+    }
+    return CORACLE_OK;
+}
