@@ -1,6 +1,7 @@
 /* Random networks at awkward sizes: optimised against plain on every instruction set, and the same bits whatever the
  * number of threads and whatever ran before. */
 #include "support/agreement.h"
+#include "support/windows.h"
 
 /* A map under construction. */
 typedef struct {
@@ -142,8 +143,21 @@ static coracle_tensor random_image(int batch, int channels, int height, int widt
                             .size = (size_t)count * sizeof(float)};
 }
 
+static int steps_checked_by_rows;
+
+static void check_by_rows(const program *p, const coracle_tensor *input, int seed)
+{
+    coracle_model *model = coracle_model_open_memory(p->files, 2, NULL, NULL);
+    coracle_session *session = coracle_session_create(model, NULL);
+    assert_int_equal(coracle_session_run(session, input, 1, NULL), CORACLE_OK);
+    steps_checked_by_rows += assert_windows_agree(session, seed);
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+}
+
 static void check_network(const program *p, const coracle_tensor *input, int seed)
 {
+    check_by_rows(p, input, seed);
     const coracle_tensor other = random_image(1, (int)input->shape[1], 3, 5);
     assert_versions_agree(p, input, &other, seed);
     free((void *)other.data);
@@ -168,6 +182,7 @@ TEST(random_networks_agree_with_reference)
         free((void *)input.data);
         program_free(&p);
     }
+    assert_true(steps_checked_by_rows >= random_network_count(150));
 }
 
 /* The file does not say which side of the sum is the larger, so the layer takes it in either way. */
