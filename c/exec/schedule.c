@@ -131,8 +131,11 @@ static cr_block_schedule schedule_block(scheduler *s, const cr_block *block)
 {
     cr_schedule *schedule = s->schedule;
     cr_block_schedule scheduled = {block, .first_segment = schedule->segment_count};
-    for (int i = 0; i < block->argument_count; i++)
-        info_of(s, block->arguments[i])->borrowed = true;
+    for (int i = 0; i < block->argument_count; i++) {
+        cr_value_info *argument = info_of(s, block->arguments[i]);
+        argument->argument_of = block;
+        argument->borrowed = true;
+    }
     const int first = schedule->step_count;
     CR_EACH_NODE(node, block)
         add_step(s, node, &scheduled);
@@ -183,6 +186,32 @@ static void trace_segment(scheduler *s, cr_segment *segment)
     }
 }
 
+/* The value whose memory a loop's result lies in, if the next round can do without it: an argument of the body, or what
+ * the body makes anew in each round. */
+static cr_value_info *donor_of(scheduler *s, const cr_block *body, cr_value *result)
+{
+    cr_value *source = result;
+    while (source->producer && source->producer->parent == body && cr_is_view(source->producer))
+        source = source->producer->inputs[0];
+    cr_value_info *info = info_of(s, source);
+    if (source->producer)
+        return source->producer->parent == body && !s->schedule->steps[info->step].runs_when_planned ? info : NULL;
+    return info->argument_of == body ? info : NULL;
+}
+
+static void choose_donors(scheduler *s, cr_step *loop)
+{
+    const cr_block *body = loop->node->blocks[0];
+    loop->donors = CR_NEW(s->arena, const cr_value *, loop->node->output_count);
+    for (int i = 0; i < loop->node->output_count; i++) {
+        cr_value_info *donor = donor_of(s, body, body->results[1 + i]); /* result 0 is the condition */
+        if (donor && !donor->donates) {
+            donor->donates = true;
+            loop->donors[i] = donor->value;
+        }
+    }
+}
+
 void cr_schedule_build(cr_schedule *schedule, cr_graph *graph, bool optimized)
 {
     scheduler s = {schedule, &graph->arena, optimized};
@@ -192,4 +221,7 @@ void cr_schedule_build(cr_schedule *schedule, cr_graph *graph, bool optimized)
     schedule->main = schedule_block(&s, &graph->main);
     for (int i = schedule->segment_count - 1; i >= 0; i--)
         trace_segment(&s, &schedule->segments[i]);
+    for (int i = 0; i < schedule->step_count; i++)
+        if (cr_is(schedule->steps[i].node, &cr_op_while))
+            choose_donors(&s, &schedule->steps[i]);
 }

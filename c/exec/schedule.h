@@ -18,6 +18,8 @@ typedef struct {
     const cr_node *node;
     bool runs_when_planned; /* a shape rule needs its result */
     cr_block_schedule blocks[2];
+    /* For a loop, by output: the value whose memory it takes after each round, or NULL where it must be a copy. */
+    const cr_value **donors;
     int32_t *sources; /* the steps whose results it reads */
     int source_count;
 } cr_step;
@@ -33,12 +35,14 @@ enum { CR_NO_STEP = -1 };
 
 typedef struct {
     const cr_value *value;
-    int step;         /* that writes it, or CR_NO_STEP */
-    int last_read;    /* the last step to read its memory, views included */
-    int concat_step;  /* in whose output it may lie, or CR_NO_STEP */
-    bool from_shapes; /* it can be computed from shapes and constants */
+    const cr_block *argument_of; /* or NULL */
+    int step;                    /* that writes it, or CR_NO_STEP */
+    int last_read;               /* the last step to read its memory, views included */
+    int concat_step;             /* in whose output it may lie, or CR_NO_STEP */
+    bool from_shapes;            /* it can be computed from shapes and constants */
     bool owns_memory; /* it outlives its segment or is made while planning, so it cannot lie in the tensor arena */
     bool borrowed;    /* it is an argument of its block, or a view of one */
+    bool donates;     /* it is one of a loop's donors */
     bool any_pitch;   /* its writer and readers all accept any pitch */
 } cr_value_info;
 

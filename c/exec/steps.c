@@ -34,8 +34,41 @@ static cr_status run_if(coracle_session *session, const cr_step *step, cr_call *
     return copy_results(session, call, branch->block->results);
 }
 
-/* The carried values are always copied to the outputs, which then trade memory with the body's arguments. A result may
- * be any argument, so none could be overwritten before all are read. */
+/* NULL if the loop's output must be a copy of the body's result. */
+static cr_owned *donor_of_output(coracle_session *session, const cr_step *loop, int index)
+{
+    if (!loop->donors[index])
+        return NULL;
+    cr_owned *donor = cr_tensor_of(session, loop->donors[index]);
+    const cr_owned *result = cr_tensor_of(session, loop->blocks[0].block->results[1 + index]);
+    return donor->storage.data == result->tensor.data ? donor : NULL; /* a user's kernel may have lent its own */
+}
+
+/* The copies come first, since they may read what a donor is about to give away. */
+static cr_status take_results(coracle_session *session, const cr_step *loop, cr_call *call)
+{
+    cr_value *const *results = loop->blocks[0].block->results + 1;
+    for (int i = 0; i < call->out_count; i++)
+        if (!donor_of_output(session, loop, i))
+            CR_TRY(cr_copy_to_output(call, i, &cr_tensor_of(session, results[i])->tensor));
+    for (int i = 0; i < call->out_count; i++) {
+        cr_owned *donor = donor_of_output(session, loop, i), *output = (cr_owned *)call->out[i];
+        if (!donor)
+            continue;
+        const cr_tensor result = cr_tensor_of(session, results[i])->tensor;
+        const cr_storage spare = output->storage;
+        output->storage = donor->storage;
+        output->tensor = result;
+        donor->storage = spare;
+        CR_TRY(cr_set_output_lod(call, i, result.lod));
+        if (loop->donors[i]->producer) /* the body's plan expects it to have memory */
+            CR_TRY(cr_owned_reserve(donor, &session->context.budget, session->context.err));
+    }
+    return CORACLE_OK;
+}
+
+/* The carried tensors are copied once, into the loop's outputs. From then on their memory goes round: from the outputs
+ * to the body's arguments, and from its results back to the outputs. */
 static cr_status run_while(coracle_session *session, const cr_step *step, cr_call *call)
 {
     const cr_block *body = step->blocks[0].block;
@@ -45,14 +78,14 @@ static cr_status run_while(coracle_session *session, const cr_step *step, cr_cal
     while (holds) {
         CR_TRY(check_cancelled(session));
         for (int i = 0; i < call->out_count; i++) {
-            cr_owned *argument = cr_tensor_of(session, body->arguments[i]), *output = (cr_owned *)call->out[i],
-                     spare = *argument;
+            cr_owned *argument = cr_tensor_of(session, body->arguments[i]), *output = (cr_owned *)call->out[i];
+            const cr_owned spare = *argument;
             *argument = *output;
             *output = spare;
         }
         CR_TRY(cr_run_block(session, &step->blocks[0]));
         CR_TRY(read_condition(call, &cr_tensor_of(session, body->results[0])->tensor, &holds));
-        CR_TRY(copy_results(session, call, body->results + 1));
+        CR_TRY(take_results(session, step, call));
     }
     return CORACLE_OK;
 }

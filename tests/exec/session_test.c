@@ -90,5 +90,35 @@ TEST(a_product_that_no_round_changes_leaves_its_loop)
     }
 }
 
-RUN_TESTS(T(a_block_is_one_step_and_a_concat_needs_no_memory_of_its_own), T(memory_follows_the_largest_input),
-          T(a_product_that_no_round_changes_leaves_its_loop))
+/* After a copy, a body's result would still equal the loop's output. After a move, it has an earlier round's memory. */
+static void count_carried_tensors(const recording *r, void *context)
+{
+    int *moved = context;
+    coracle_model *model = open_with(&(cr_model_location){.path = r->folder}, CR_PASSES_ALL, NULL, 1);
+    coracle_session *session = coracle_session_create(model, NULL);
+    assert_int_equal(coracle_session_run(session, r->inputs, (size_t)r->input_count, NULL), CORACLE_OK);
+    for (int step = 0; step < model->schedule.step_count; step++) {
+        const cr_call *call = &session->calls[step];
+        for (int i = 0; cr_is(call->node, &cr_op_while) && i < call->out_count; i++) {
+            const cr_value *result = call->node->blocks[0]->results[1 + i];
+            const cr_tensor *left = &cr_tensor_of(session, result)->tensor;
+            if (cr_is(result->producer, &cr_op_concat) && left->data) {
+                assert_int_equal(left->count, call->out[i]->count);
+                assert_memory_not_equal(left->data, call->out[i]->data, (size_t)cr_tensor_bytes(left));
+                ++*moved;
+            }
+        }
+    }
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+}
+
+TEST(a_loop_moves_its_carried_tensors)
+{
+    int moved = 0;
+    each_recording(count_carried_tensors, &moved);
+    assert_int_equal(moved, 2); /* the growing loop, in each format */
+}
+
+RUN_TESTS(T(a_loop_moves_its_carried_tensors), T(a_block_is_one_step_and_a_concat_needs_no_memory_of_its_own),
+          T(memory_follows_the_largest_input), T(a_product_that_no_round_changes_leaves_its_loop))
