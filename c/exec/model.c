@@ -41,6 +41,10 @@ static cr_status build_model(coracle_model *model, opening *o, const cr_model_lo
         coracle_tensor *input = &model->description.inputs[i];
         cr_names_put(&model->inputs_by_name, &model->graph.arena, input->name, input);
     }
+    for (int i = 0; i < model->description.output_count; i++) {
+        coracle_tensor *output = &model->description.outputs[i];
+        cr_names_put(&model->outputs_by_name, &model->graph.arena, output->name, output);
+    }
     if (!model->runnable)
         return CORACLE_OK;
     CR_TRY(optimize_and_compile(model, &o->context, passes));

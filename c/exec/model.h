@@ -11,7 +11,7 @@ struct coracle_model {
     atomic_int references;
     cr_graph graph;
     cr_description description;
-    cr_names inputs_by_name;
+    cr_names inputs_by_name, outputs_by_name;
     cr_target target;
     cr_compilation compilation;
     cr_schedule schedule;

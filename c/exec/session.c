@@ -33,6 +33,7 @@ static void allocate_tables(coracle_session *session)
     session->profile = CR_NEW(arena, coracle_step_profile, schedule->step_count);
     session->plans = CR_NEW(arena, cr_plan, schedule->segment_count);
     session->given = CR_NEW(arena, const coracle_tensor *, description->input_count);
+    session->inputs = CR_NEW(arena, cr_owned, description->input_count);
     session->output_copies = CR_NEW(arena, cr_owned, description->output_count);
     session->outputs = CR_NEW(arena, coracle_tensor, description->output_count);
     for (int i = 0; i < schedule->value_count; i++)
@@ -84,21 +85,30 @@ void cr_forget_plans(coracle_session *session)
         session->plans[i].valid = false;
 }
 
-size_t cr_session_trim(coracle_session *session)
+void cr_release_working_memory(coracle_session *session)
 {
     const cr_schedule *schedule = &session->model->schedule;
     cr_budget *budget = &session->context.budget;
-    int64_t held = budget->used;
     for (int i = 0; i < schedule->value_count; i++)
         if (!schedule->values[i].value->constant)
             cr_owned_release(&session->tensors[i], budget);
-    for (int i = 0; i < session->model->description.output_count; i++)
+    for (int i = 0; i < session->model->description.output_count; i++) {
         cr_owned_release(&session->output_copies[i], budget);
+        session->outputs[i] = (coracle_tensor){0};
+    }
+    session->has_outputs = false;
     cr_forget_plans(session);
     cr_storage_release(&session->tensor_arena, budget);
     cr_block_pool_release(&session->device_memory, budget);
     cr_storage_release(&session->context.scratch, budget);
-    session->has_outputs = false;
+}
+
+size_t cr_session_trim(coracle_session *session)
+{
+    const int64_t held = session->context.budget.used;
+    cr_release_working_memory(session);
+    for (int i = 0; i < session->model->description.input_count; i++)
+        cr_owned_release(&session->inputs[i], &session->context.budget);
     return (size_t)held;
 }
 

@@ -37,7 +37,8 @@ struct coracle_session {
     coracle_launch **launches; /* by step, where it is the last of a program */
     cr_plan *plans;            /* by segment */
 
-    const coracle_tensor **given; /* the inputs of this run, in the model's order */
+    const coracle_tensor **given; /* the caller's inputs, in the model's order */
+    cr_owned *inputs;             /* the same, checked; each with a copy of whatever lay in the last run's outputs */
     cr_owned *output_copies;      /* of outputs that are the caller's own memory */
     coracle_tensor *outputs;
     bool has_outputs;
@@ -78,14 +79,17 @@ static inline const cr_value_info *cr_info_of(const coracle_session *session, co
     return &session->model->schedule.values[value->id];
 }
 
+/* Gives back all working memory but that of `inputs`, and with it the outputs. */
+void cr_release_working_memory(coracle_session *session);
 /* For when memory that a plan may point into has gone. */
 void cr_forget_plans(coracle_session *session);
 
 /* launches.c */
 cr_status cr_bind_programs(coracle_session *session, cr_error *err);
 
-/* inputs.c: finds the model's input for each of the caller's and checks it; then makes them the graph's arguments. */
+/* inputs.c, in this order: sets and checks `given`; sets `inputs`; and makes those the graph's arguments. */
 cr_status cr_match_inputs(coracle_session *session, const coracle_tensor *inputs, size_t count, cr_error *err);
+cr_status cr_hold_inputs(coracle_session *session, cr_error *err);
 cr_status cr_bind_inputs(coracle_session *session, cr_error *err);
 /* When an operator objects, the likeliest cause is an input that differs from its declaration. This names it. */
 void cr_blame_input(const coracle_session *session, cr_error *err);

@@ -170,7 +170,8 @@ CORACLE_API coracle_session *coracle_session_create(coracle_model *model, coracl
 CORACLE_API void coracle_session_destroy(coracle_session *session);
 
 /* Runs the model, reading the inputs in place and only during the call. Shapes may change on every run.
- * After a failure the session has no outputs, and is ready for the next run. */
+ * An output of the last run may be given as it is, as a decoder's state would be: it goes by its position, and is
+ * copied before the run overwrites it. After a failure the session has no outputs, and behaves as a new one would. */
 CORACLE_API coracle_status coracle_session_run(coracle_session *session, const coracle_tensor *inputs, size_t count,
                                                coracle_error *error);
 /* An output of the last run, valid until the next run, trim or destroy. NULL if there is none. */
