@@ -58,7 +58,8 @@ if(CMAKE_SIZEOF_VOID_P EQUAL 8)
   add_test(NAME abi_breaks_are_noticed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api/check_abi_breaks.sh ${CMAKE_C_COMPILER})
 endif()
 
-add_test(NAME includes_point_one_way COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_includes.sh)
+add_test(NAME layers_point_one_way COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.sh $<TARGET_OBJECTS:coracle_engine>
+  COMMAND_EXPAND_LISTS)
 
 add_executable(operator_docs ../scripts/operator_docs.c)
 target_link_libraries(operator_docs PRIVATE coracle_engine Threads::Threads m ${CMAKE_DL_LIBS})

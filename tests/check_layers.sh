@@ -27,7 +27,7 @@ for api in common paddle_v1 paddle_v2; do
 done
 
 # A line "USER DEFINER" for each file that needs another, with paths from c/.
-needs=$(nm -AgP "$@" | sed 's|^.*\.dir/c/||; s|\.o[a-z]*: | |' | awk '
+needs=$(nm -AgP "$@" | sed 's|^.*\.dir/[./]*c/||; s|\.o[a-z]*: | |' | awk '
   $3 == "U" { users[$2] = users[$2] " " $1; next }
   $3 ~ /[TDRBS]/ { definer[$2] = $1 }
   END { for (name in definer) { count = split(users[name], list); for (i = 1; i <= count; i++) print list[i], definer[name] } }' |
@@ -37,6 +37,7 @@ tsort <<<"$needs" >/dev/null || status=1
 awk -v order="${folders//$'\n'/ }" '
   BEGIN { count = split(order, list); for (i = 1; i <= count; i++) rank[list[i]] = i }
   { split($1, user, "/"); split($2, definer, "/") }
+  !rank[user[1]] { print $1 " is in no listed folder"; found = 1 }
   rank[definer[1]] > rank[user[1]] { print $1 " reaches down to " $2; found = 1 }
   END { exit found }' <<<"$needs" >&2 || status=1
 exit $status

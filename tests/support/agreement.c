@@ -34,7 +34,9 @@ void assert_versions_agree(const program *p, const coracle_tensor *input, const 
             const char *difference = tensor_difference(&alone->outputs[k], &plain->outputs[k], 5e-5);
             REQUIRE(!difference, "seed %d on %s, output %d: %s", seed, name, k, difference);
         }
-        const int counts[] = {2, 4, seed % 2 ? 3 : 8}; /* the last on the best instruction set only, to save time */
+        const int many[] = {3, 8, 3, 8, 16, 3, 8, 64};
+        const int counts[] = {
+            2, 4, many[seed % CR_COUNT(many)]}; /* the last on the best instruction set only, to save time */
         for (int count = 0; count < (i == 0 ? 3 : 2); count++) {
             team->threads = counts[count];
             assert_int_equal(coracle_session_run(team, input, 1, NULL), CORACLE_OK);
