@@ -1,6 +1,7 @@
 /* Reads Paddle 3's JSON programs. Its keys are terse: "#" is a kind or a name, "%" a value's number, "I" and "O" inputs
  * and outputs, "A" attributes, "TT" a type and "D" its data. Names begin with the number of their dialect. */
 #include "load/json.h"
+#include "load/json_names.h"
 #include "load/kernel_binding.h"
 
 #define EACH_ITEM(item, array)                                                                                         \
@@ -19,14 +20,18 @@ static const char *without_dialect(const char *name)
     return dot ? dot + 1 : name;
 }
 
+/* The 16-bit floats are widened. */
 static cr_dtype json_dtype(const cr_json *type)
 {
-    static const char *const names[][2] = {{"t_f32", "float32"}, {"t_f16", "float16"}, {"t_bf16", "bfloat16"},
-                                           {"t_f64", "float64"}, {"t_i64", "int64"},   {"t_i32", "int32"},
-                                           {"t_i8", "int8"},     {"t_ui8", "uint8"},   {"t_bool", "bool"}};
-    for (size_t i = 0; i < CR_COUNT(names); i++)
-        if (cr_equal(without_dialect(text_of(type, "#")), names[i][0]))
-            return cr_dtype_from_name(names[i][1]);
+    static const struct {
+        const char *name;
+        cr_dtype dtype;
+    } types[] = {{"t_f32", CORACLE_FLOAT32}, {"t_f16", CORACLE_FLOAT32}, {"t_bf16", CORACLE_FLOAT32},
+                 {"t_f64", CORACLE_FLOAT64}, {"t_i64", CORACLE_INT64},   {"t_i32", CORACLE_INT32},
+                 {"t_i8", CORACLE_INT8},     {"t_ui8", CORACLE_UINT8},   {"t_bool", CORACLE_BOOL}};
+    for (size_t i = 0; i < CR_COUNT(types); i++)
+        if (cr_equal(without_dialect(text_of(type, "#")), types[i].name))
+            return types[i].dtype;
     return CORACLE_UNKNOWN_DTYPE;
 }
 
@@ -209,41 +214,36 @@ static cr_status read_json_custom(cr_loader *loader, const cr_json *op, cr_node 
     return cr_finish_custom_node(loader, node, name, inputs, json_port_groups(loader, cr_json_member(op, "O")));
 }
 
+static cr_status read_json_unknown(cr_loader *loader, const cr_json *op, const char *written, const char *name)
+{
+    const char *kernel = cr_has_kernel(written) ? written : name;
+    const bool has_kernel = cr_has_kernel(kernel);
+    cr_meet_operator(loader, written, has_kernel);
+    cr_node *node = cr_begin_node(loader, NULL);
+    return has_kernel ? read_json_custom(loader, op, node, kernel) : read_json_outputs(loader, op, node, NULL);
+}
+
 static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const char *full_name)
 {
-    static const char *const aliases[][2] = {{"assign_out", "assign"},
-                                             {"share_data", "assign"},
-                                             {"memcpy", "assign"},
-                                             {"print", "assign"},
-                                             {"shadow_feed", "assign"},
-                                             {"increment", "scale"},
-                                             {"sync_batch_norm", "batch_norm"}};
     const char *written = without_dialect(full_name);
-    bool in_place = cr_ends_with(written, "_");
-    const char *name = cr_arena_text(&loader->temporary, written, strlen(written) - in_place);
-    const cr_op *record = cr_op_find(name);
-    for (size_t i = 0; !record && i < CR_COUNT(aliases); i++)
-        record = cr_equal(name, aliases[i][0]) ? cr_op_find(aliases[i][1]) : NULL;
-    if (strncmp(full_name, "1.", 2) != 0 || (record && record->internal))
-        record = NULL;
-    const char *kernel = record ? NULL : cr_has_kernel(written) ? written : cr_has_kernel(name) ? name : NULL;
-    cr_meet_operator(loader, written, record || kernel);
-    cr_node *node = cr_begin_node(loader, record);
-    if (!record)
-        return kernel ? read_json_custom(loader, op, node, kernel) : read_json_outputs(loader, op, node, NULL);
+    const bool in_place = cr_ends_with(written, "_"), paddles_dialect = strncmp(full_name, "1.", 2) == 0;
+    const char *name = cr_arena_text(&loader->temporary, written, strlen(written) - (in_place ? 1 : 0));
+    const cr_json_operator known = cr_find_json_operator(name);
+    if (!paddles_dialect || !known.op)
+        return read_json_unknown(loader, op, written, name);
+
+    cr_meet_operator(loader, written, true);
+    cr_node *node = cr_begin_node(loader, known.op);
     read_json_attributes(loader, op, &node->attributes);
     CR_TRY(read_json_inputs(loader, op, node));
-    if (!record->reference && !record->infer)
+    if (cr_is(node, &cr_op_if) || cr_is(node, &cr_op_while))
         return read_json_control(loader, op, node);
-    if (cr_equal(name, "increment"))
-        cr_attributes_set_real(&loader->graph->arena, &node->attributes, "bias",
-                               cr_attributes_real(&node->attributes, "value", 1));
-    int changed = cr_equal(name, "assign_out"); /* which writes its first operand into its second */
-    if (changed)
-        node->input_count = CR_MIN(node->input_count, 1);
-    in_place &= !record->trains_in_place;
-    cr_variable *target = in_place ? operand_variable(loader, cr_json_item(cr_json_member(op, "I"), changed)) : NULL;
-    CR_TRY(read_json_outputs(loader, op, node, target));
+    if (known.adjust)
+        known.adjust(loader, node);
+    cr_variable *overwritten = NULL;
+    if (in_place && !known.op->trains_in_place)
+        overwritten = operand_variable(loader, cr_json_item(cr_json_member(op, "I"), known.overwrites));
+    CR_TRY(read_json_outputs(loader, op, node, overwritten));
     return cr_finish_node(loader, node);
 }
 

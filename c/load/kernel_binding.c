@@ -1,6 +1,7 @@
 #include "load/kernel_binding.h"
 
 #include "load/json.h"
+#include "load/kernel_orders.h"
 #include "plugin/custom.h"
 
 #define MISFIT(m, ...) CR_FAIL((m)->loader->err, CORACLE_UNSUPPORTED, __VA_ARGS__)
@@ -46,15 +47,27 @@ static int forms_of_kind(int kind)
     return forms[kind];
 }
 
+static int form_of_item(const cr_attribute *a)
+{
+    if (a->text || a->texts)
+        return IS_TEXT;
+    if (a->is_bool)
+        return IS_BOOL;
+    return a->is_real ? IS_REAL : IS_INT;
+}
+
 static int form_of_attribute(const cr_attribute *a)
 {
     if (!a->text && a->count == 0)
         return (IS_NUMBER | IS_TEXT) << AS_LIST;
-    return (a->text || a->texts ? IS_TEXT
-            : a->is_bool        ? IS_BOOL
-            : a->is_real        ? IS_REAL
-                                : IS_INT)
-           << (a->is_list ? AS_LIST : 0);
+    return a->is_list ? form_of_item(a) << AS_LIST : form_of_item(a);
+}
+
+static int form_of_port(const cr_port_group *port)
+{
+    if (port->list)
+        return IS_TENSORS;
+    return port->optional ? IS_OPTIONAL : IS_TENSOR;
 }
 
 /* Something of the operator's that an argument could be. */
@@ -77,11 +90,7 @@ static void offer_ports(matching *m, cr_argument_group group, cr_port_groups por
 {
     for (int i = 0; i < ports.count; i++) {
         const cr_port_group *p = &ports.groups[i];
-        const offer next = {p->name,
-                            p->list       ? IS_TENSORS
-                            : p->optional ? IS_OPTIONAL
-                                          : IS_TENSOR,
-                            {p->first, p->count, NULL}};
+        const offer next = {p->name, form_of_port(p), {.first = p->first, .count = p->count}};
         CR_PUSH(&m->loader->temporary, m->offers[group], m->counts[group], next);
     }
 }
@@ -127,70 +136,102 @@ static const cr_attribute *default_attribute(cr_arena *arena, const char *text)
     return attribute;
 }
 
-static cr_status match_name(matching *m, cr_argument_group group, int index, char *name)
+/* The operator's input that has this attribute's value, or -1. */
+static int64_t input_for_attribute(const matching *m, const cr_order_entry *entry)
+{
+    for (int i = 0; m->binding->replaced && i < CR_MAX_OPERANDS; i++)
+        if (m->node->op->inputs[i].or_attribute && cr_equal(m->node->op->inputs[i].name, entry->name))
+            return i;
+    return entry->input;
+}
+
+/* NULL unless the input is one tensor, and is there. */
+static const offer *offered_input(const matching *m, int64_t index)
+{
+    if (index >= m->counts[CR_INPUTS])
+        return NULL;
+    const offer *input = &m->offers[CR_INPUTS][index];
+    return input->source.count == 1 && m->node->inputs[input->source.first] ? input : NULL;
+}
+
+static cr_status match_entry(matching *m, cr_argument_group group, int index, const cr_order_entry *entry)
 {
     cr_argument_source *source = &m->binding->sources[group][index];
-    char *fallback = strchr(name, '=');
-    if (fallback)
-        *fallback++ = '\0';
-    int64_t input = group == CR_ATTRIBUTES && *name == '@' ? cr_parse_int(name + 1) : -1;
-    for (int i = 0; group == CR_ATTRIBUTES && m->binding->replaced && i < CR_MAX_OPERANDS; i++)
-        if (m->node->op->inputs[i].or_attribute && cr_equal(m->node->op->inputs[i].name, name))
-            input = i;
-    const offer *found =
-        input >= 0 && input < m->counts[CR_INPUTS] ? &m->offers[CR_INPUTS][input] : offer_named(m, group, name);
-    m->inputs_as_attributes += input >= 0;
-    const bool absent = !found || (input >= 0 && (found->source.count != 1 || !m->node->inputs[found->source.first]));
+    const int64_t input = group == CR_ATTRIBUTES ? input_for_attribute(m, entry) : -1;
+    const offer *found = input >= 0 ? offered_input(m, input) : offer_named(m, group, entry->name);
+    if (input >= 0)
+        m->inputs_as_attributes++;
     if (input == 1 && cr_attributes_int(&m->node->attributes, "reduce_all", 0)) /* the old way to name no axes */
         source->attribute = default_attribute(&m->loader->graph->arena, "");
-    else if (!absent)
+    else if (found)
         *source = found->source;
-    else if (fallback && group == CR_ATTRIBUTES)
-        source->attribute = default_attribute(&m->loader->graph->arena, fallback);
+    else if (entry->fallback && group == CR_ATTRIBUTES)
+        source->attribute = default_attribute(&m->loader->graph->arena, entry->fallback);
     else if (m->binding->kernel->kinds[group][index] != PD_ARG_TYPE_PLACE)
-        return explain_order(m, group, cr_arena_printf(&m->loader->temporary, "it has no \"%s\"", name));
+        return explain_order(m, group, cr_arena_printf(&m->loader->temporary, "it has no \"%s\"", entry->name));
     return CORACLE_OK;
 }
 
 static cr_status match_by_names(matching *m, cr_argument_group group, const char *names)
 {
     const int wanted = m->binding->kernel->counts[group];
-    int count = 0;
-    for (size_t length; (length = strcspn(names += strspn(names, ", "), ", ")) > 0; names += length, count++)
-        if (count < wanted)
-            CR_TRY(match_name(m, group, count, cr_arena_text(&m->loader->temporary, names, length)));
-    if (count != wanted)
-        return MISFIT(m, "its kernel takes %d %s, and should take %d", wanted, group_titles[group], count);
+    const cr_order order = cr_parse_order(&m->loader->temporary, names);
+    for (int i = 0; i < CR_MIN(order.count, wanted); i++)
+        CR_TRY(match_entry(m, group, i, &order.entries[i]));
+    if (order.count != wanted)
+        return MISFIT(m, "its kernel takes %d %s, and should take %d", wanted, group_titles[group], order.count);
     return CORACLE_OK;
 }
 
-/* Without names there are the file's order, those of PD_RegisterOperator, and kinds that only one argument has. */
-static cr_status match_unaided(matching *m, cr_argument_group group)
+/* A place is no argument of the operator's. A built-in operator's kernel may also have outputs for training, and may
+ * take none of the attributes. */
+static cr_status check_count(const matching *m, cr_argument_group group, int offered)
 {
-    static const char *const conventions[] = {"Input_%d", "Attr_%d", "Output_%d"};
     const cr_registration *kernel = m->binding->kernel;
-    const int wanted = kernel->counts[group],
-              offered = m->counts[group] - (group == CR_INPUTS ? m->inputs_as_attributes : 0);
+    const int wanted = kernel->counts[group];
     int places = 0;
     for (int i = 0; i < wanted; i++)
         places += kernel->kinds[group][i] == PD_ARG_TYPE_PLACE;
-    if (wanted - places != offered &&
-        !(m->binding->replaced && (group == CR_OUTPUTS ? wanted > offered : group == CR_ATTRIBUTES && wanted == 0)))
-        return MISFIT(m, "its kernel takes %d %s, and the operator has %d", wanted - places, group_titles[group],
-                      offered);
-    bool *taken = CR_NEW(&m->loader->temporary, bool, m->counts[group]);
-    for (int i = 0; i < wanted; i++) {
-        const int forms = forms_of_kind(kernel->kinds[group][i]);
-        if (!forms || (i >= offered && group == CR_OUTPUTS))
+    const bool may_differ = (group == CR_OUTPUTS && wanted > offered) || (group == CR_ATTRIBUTES && wanted == 0);
+    if (wanted - places == offered || (m->binding->replaced && may_differ))
+        return CORACLE_OK;
+    return MISFIT(m, "its kernel takes %d %s, and the operator has %d", wanted - places, group_titles[group], offered);
+}
+
+/* Without names there are the file's order, those of PD_RegisterOperator, and kinds that only one argument has. */
+static const offer *only_candidate(const matching *m, cr_argument_group group, int offered, int index)
+{
+    static const char *const conventions[] = {"Input_%d", "Attr_%d", "Output_%d"};
+    const offer *offers = m->offers[group];
+    if (offered == 1)
+        return &offers[0];
+    if (!offers[0].name)
+        return &offers[index];
+    const offer *found = offer_named(m, group, cr_arena_printf(&m->loader->temporary, conventions[group], index));
+    if (found)
+        return found;
+    const int forms = forms_of_kind(m->binding->kernel->kinds[group][index]);
+    for (int i = 0; i < offered; i++) {
+        if (!(offers[i].form & forms))
             continue;
-        const offer *found = !m->offers[group]->name || offered == 1
-                                 ? &m->offers[group][offered == 1 ? 0 : i]
-                                 : offer_named(m, group, cr_arena_printf(&m->loader->temporary, conventions[group], i));
-        int fitting = found != NULL;
-        for (int j = 0, named = fitting; !named && j < offered; j++)
-            if (m->offers[group][j].form & forms && fitting++ == 0)
-                found = &m->offers[group][j];
-        if (fitting != 1 || taken[found - m->offers[group]])
+        if (found)
+            return NULL;
+        found = &offers[i];
+    }
+    return found;
+}
+
+static cr_status match_unaided(matching *m, cr_argument_group group)
+{
+    const cr_registration *kernel = m->binding->kernel;
+    const int offered = m->counts[group] - (group == CR_INPUTS ? m->inputs_as_attributes : 0);
+    CR_TRY(check_count(m, group, offered));
+    bool *taken = CR_NEW(&m->loader->temporary, bool, m->counts[group]);
+    for (int i = 0; i < kernel->counts[group]; i++) {
+        if (!forms_of_kind(kernel->kinds[group][i]) || (i >= offered && group == CR_OUTPUTS))
+            continue;
+        const offer *found = only_candidate(m, group, offered, i);
+        if (!found || taken[found - m->offers[group]])
             return explain_order(m, group, "the model does not say in which order its kernel takes its arguments");
         taken[found - m->offers[group]] = true;
         m->binding->sources[group][i] = found->source;
@@ -237,7 +278,7 @@ static cr_status bind_kernel(matching *m, cr_port_groups inputs, cr_port_groups 
         if (group != CR_ATTRIBUTES && m->counts[group] > 0 && !m->offers[group]->name)
             names = NULL;
         else if (group == CR_ATTRIBUTES && !names && m->binding->replaced)
-            names = cr_builtin_attribute_order(kernel->name);
+            names = cr_builtin_attribute_order(m->binding->replaced->op);
         m->binding->sources[group] = CR_NEW(&m->loader->graph->arena, cr_argument_source, kernel->counts[group]);
         CR_TRY(names ? match_by_names(m, group, names) : match_unaided(m, group));
         for (int i = 0; i < kernel->counts[group]; i++)

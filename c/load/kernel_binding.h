@@ -23,8 +23,4 @@ cr_status cr_finish_custom_node(cr_loader *loader, cr_node *node, const char *na
 /* Makes a bound node call the kernel for its operator and type, if there is one. */
 cr_status cr_replace_builtin(cr_loader *loader, cr_node *node);
 
-/* kernel_orders.c: the attributes of Paddle's own kernel in order, or NULL. See coracle_kernel_set_order; "=" gives
- * the value of one that older files leave out. */
-const char *cr_builtin_attribute_order(const char *name);
-
 #endif

@@ -2,50 +2,58 @@
 #include "load/old_operators.h"
 
 #include "load/kernel_binding.h"
+#include "load/old_names.h"
 
-static const cr_slot *find_slot(const cr_slot *slots, const char *name, size_t length)
-{
-    for (; slots; slots = slots->next)
-        if (strncmp(slots->name, name, length) == 0 && slots->name[length] == '\0' && slots->count > 0)
-            return slots;
-    return NULL;
-}
+/* The variables that one word of a row finds. There are none for an absent operand. */
+typedef struct {
+    cr_variable **variables;
+    int count;
+    bool are_sizes;
+} found_operand;
 
-const cr_slot *cr_slot_find(const cr_slot *slots, const char *name)
+static found_operand find_operand(const cr_slot *slots, const char **words)
 {
-    return find_slot(slots, name, strlen(name));
-}
-
-/* Takes one word of a row's slots. Gives the slot that it finds, if any, and the mark after that slot's name. */
-static const cr_slot *take_slot(const cr_slot *slots, const char **words, char *mark)
-{
-    const cr_slot *found = NULL;
-    for (bool more = true; more;) {
-        size_t length = strcspn(*words, "*+| ");
-        if (!found && (found = find_slot(slots, *words, length)))
-            *mark = (*words)[length];
-        *words += strcspn(*words, "| ");
-        more = **words == '|';
-        *words += **words != '\0';
+    found_operand found = {0};
+    cr_slot_choice choice = {.has_alternative = true};
+    while (choice.has_alternative && cr_read_slot_choice(words, &choice)) {
+        const cr_slot *slot = cr_slot_find_bytes(slots, choice.name, choice.length);
+        if (slot && found.count == 0)
+            found = (found_operand){.variables = slot->variables,
+                                    .count = choice.form == CR_ONE_TENSOR ? 1 : slot->count,
+                                    .are_sizes = choice.form == CR_SIZE_LIST};
     }
     return found;
+}
+
+static cr_status read_variables(cr_loader *loader, cr_variable *const *variables, int count, cr_node *reader)
+{
+    for (int i = 0; i < count; i++) {
+        cr_value *value;
+        CR_TRY(cr_variable_read(loader, variables[i], &value));
+        cr_node_add_input(loader->graph, reader, value);
+    }
+    return CORACLE_OK;
+}
+
+static void write_variables(cr_loader *loader, cr_variable *const *variables, int count, cr_node *writer)
+{
+    for (int i = 0; i < count; i++)
+        cr_variable_write(loader, variables[i], cr_node_add_output(loader->graph, writer, NULL));
 }
 
 static cr_status translate_inputs(cr_loader *loader, const cr_old_operator *old, const char *words, cr_node *node)
 {
     while (*words) {
-        char mark = ' ';
-        const cr_slot *slot = take_slot(old->inputs, &words, &mark);
-        cr_node *reader = mark == '+' ? cr_begin_node(loader, &cr_op_int_list) : node;
-        for (int i = 0; i < (mark == '+' || mark == '*' ? slot->count : 1); i++) {
-            cr_value *value = NULL;
-            if (slot)
-                CR_TRY(cr_variable_read(loader, slot->variables[i], &value));
-            cr_node_add_input(loader->graph, reader, value);
-        }
-        if (reader != node) {
-            CR_TRY(cr_finish_node(loader, reader));
-            cr_node_add_input(loader->graph, node, reader->outputs[0]);
+        const found_operand found = find_operand(old->inputs, &words);
+        if (found.count == 0) {
+            cr_node_add_input(loader->graph, node, NULL);
+        } else if (found.are_sizes) {
+            cr_node *joiner = cr_begin_node(loader, &cr_op_int_list);
+            CR_TRY(read_variables(loader, found.variables, found.count, joiner));
+            CR_TRY(cr_finish_node(loader, joiner));
+            cr_node_add_input(loader->graph, node, joiner->outputs[0]);
+        } else {
+            CR_TRY(read_variables(loader, found.variables, found.count, node));
         }
     }
     return CORACLE_OK;
@@ -54,38 +62,37 @@ static cr_status translate_inputs(cr_loader *loader, const cr_old_operator *old,
 static void translate_outputs(cr_loader *loader, const cr_old_operator *old, const char *words, cr_node *node)
 {
     while (*words) {
-        char mark = ' ';
-        const cr_slot *slot = take_slot(old->outputs, &words, &mark);
-        for (int i = 0; i < (mark == '*' ? slot->count : 1); i++) {
-            cr_value *value = cr_node_add_output(loader->graph, node, NULL);
-            if (slot)
-                cr_variable_write(loader, slot->variables[i], value);
-        }
+        const found_operand found = find_operand(old->outputs, &words);
+        if (found.count == 0)
+            cr_node_add_output(loader->graph, node, NULL);
+        write_variables(loader, found.variables, found.count, node);
     }
 }
 
-static void edit_attributes(cr_loader *loader, const char *edits, cr_node *node)
+static void edit_attributes(cr_loader *loader, const cr_attribute_edit *edit, cr_node *node)
 {
-    cr_arena *arena = &loader->graph->arena;
-    for (size_t length; *edits; edits += length + (edits[length] == ' ')) {
-        length = strcspn(edits, " ");
-        size_t split = strcspn(edits, ">=");
-        for (cr_attribute *attribute = node->attributes.first; attribute && edits[split] == '>';
-             attribute = attribute->next)
-            if (strncmp(attribute->name, edits, split) == 0 && attribute->name[split] == '\0')
-                attribute->name = cr_arena_text(arena, edits + split + 1, length - split - 1);
-        if (edits[split] == '=')
-            cr_attributes_set_int(arena, &node->attributes, cr_arena_text(arena, edits, split), edits[split + 1] - '0');
+    if (!edit->old_name) {
+        cr_attributes_set_int(&loader->graph->arena, &node->attributes, edit->name, edit->value);
+        return;
     }
+    for (cr_attribute *attribute = node->attributes.first; attribute; attribute = attribute->next)
+        if (cr_equal(attribute->name, edit->old_name))
+            attribute->name = edit->name;
 }
 
-static cr_port_groups slot_groups(cr_loader *loader, const cr_slot *slot)
+static cr_port_groups slot_groups(cr_loader *loader, const cr_slot *slots)
 {
     cr_port_groups all = {0};
-    for (int first = 0; slot; first += slot->count, slot = slot->next)
-        CR_PUSH(&loader->temporary, all.groups, all.count,
-                ((cr_port_group){slot->name, first, slot->count, slot->count > 1 || strstr(slot->name, "@VECTOR"),
-                                 slot->count == 0 || strstr(slot->name, "@OPTIONAL")}));
+    int first = 0;
+    for (const cr_slot *slot = slots; slot; slot = slot->next) {
+        const cr_port_group group = {.name = slot->name,
+                                     .first = first,
+                                     .count = slot->count,
+                                     .list = slot->count > 1 || strstr(slot->name, "@VECTOR"),
+                                     .optional = slot->count == 0 || strstr(slot->name, "@OPTIONAL")};
+        CR_PUSH(&loader->temporary, all.groups, all.count, group);
+        first += slot->count;
+    }
     return all;
 }
 
@@ -93,16 +100,10 @@ static cr_status translate_custom(cr_loader *loader, const cr_old_operator *old)
 {
     cr_node *node = cr_begin_node(loader, NULL);
     node->attributes = old->attributes;
-    for (const cr_slot *slot = old->inputs; slot; slot = slot->next) {
-        for (int i = 0; i < slot->count; i++) {
-            cr_value *value;
-            CR_TRY(cr_variable_read(loader, slot->variables[i], &value));
-            cr_node_add_input(loader->graph, node, value);
-        }
-    }
+    for (const cr_slot *slot = old->inputs; slot; slot = slot->next)
+        CR_TRY(read_variables(loader, slot->variables, slot->count, node));
     for (const cr_slot *slot = old->outputs; slot; slot = slot->next)
-        for (int i = 0; i < slot->count; i++)
-            cr_variable_write(loader, slot->variables[i], cr_node_add_output(loader->graph, node, NULL));
+        write_variables(loader, slot->variables, slot->count, node);
     return cr_finish_custom_node(loader, node, old->type, slot_groups(loader, old->inputs),
                                  slot_groups(loader, old->outputs));
 }
@@ -114,7 +115,7 @@ cr_status cr_translate_operator(cr_loader *loader, const cr_old_operator *old)
     cr_meet_operator(loader, old->type, row.op || custom);
     if (custom)
         return translate_custom(loader, old);
-    if (!row.op) {
+    if (!row.op) { /* reading goes on, so that one error can list all such operators */
         for (const cr_slot *slot = old->outputs; slot; slot = slot->next)
             for (int i = 0; i < slot->count; i++)
                 cr_variable_write(loader, slot->variables[i], cr_value_new(loader->graph));
@@ -122,9 +123,10 @@ cr_status cr_translate_operator(cr_loader *loader, const cr_old_operator *old)
     }
     cr_node *node = cr_begin_node(loader, row.op);
     node->attributes = old->attributes;
-    edit_attributes(loader, "data_layout>data_format", node);
-    edit_attributes(loader, row.edits ? row.edits : "", node);
-    CR_TRY(translate_inputs(loader, old, row.inputs ? row.inputs : "X", node));
+    edit_attributes(loader, &(cr_attribute_edit){.name = "data_format", .old_name = "data_layout"}, node);
+    for (const cr_attribute_edit *edit = row.edits; edit && edit->name; edit++)
+        edit_attributes(loader, edit, node);
+    CR_TRY(translate_inputs(loader, old, row.inputs, node));
     if (row.adjust)
         CR_TRY(row.adjust(loader, old, &node));
     translate_outputs(loader, old, row.outputs ? row.outputs : "Out", node);

@@ -1,5 +1,5 @@
 /* Every operator against what real Paddle gave: plain, on every instruction set, and with each pass left out. */
-#include "load/kernel_binding.h"
+#include "load/kernel_orders.h"
 #include "passes/passes.h"
 #include "support/recording.h"
 
@@ -68,19 +68,26 @@ TEST(every_operator_has_a_recorded_case)
     REQUIRE(!*missing, "no case for:%s", missing);
 }
 
+static bool has_operand_or_attribute(const cr_node *node, const char *name)
+{
+    for (int i = 0; i < cr_op_operand_count(node->op); i++)
+        if (node->op->inputs[i].or_attribute && cr_equal(node->op->inputs[i].name, name))
+            return true;
+    return cr_attributes_find(&node->attributes, name) != NULL;
+}
+
 static void check_kernel_orders(const recording *r, void *context)
 {
     coracle_model *model = open_with(&(cr_model_location){.path = r->folder}, 0, NULL, 1);
     for (int step = 0; step < model->schedule.step_count; step++) {
         const cr_node *node = model->schedule.steps[step].node;
         const bool as_written = strstr(r->folder, "-json") && cr_equal(node->written_name, node->op->name);
-        const char *order = as_written ? cr_builtin_attribute_order(node->op->name) : NULL;
-        for (; order && *order; order += strcspn(order, ","), order += *order == ',') {
-            char name[64] = "";
-            memcpy(name, order, strcspn(order, ",="));
-            if (*name == '@' ? name[1] - '0' >= node->input_count : !cr_attributes_find(&node->attributes, name))
-                cr_append(context, 1024, " %s.%s", node->op->name, name);
-        }
+        if (!as_written || !cr_builtin_attribute_order(node->op))
+            continue;
+        const cr_order order = cr_parse_order(&model->graph.arena, cr_builtin_attribute_order(node->op));
+        for (int i = 0; i < order.count; i++)
+            if (!has_operand_or_attribute(node, order.entries[i].name))
+                cr_append(context, 1024, " %s.%s", node->op->name, order.entries[i].name);
     }
     coracle_model_close(model);
 }
