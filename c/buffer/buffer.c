@@ -10,38 +10,61 @@
     if (!(condition))                                                                                                  \
     return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "an argument is NULL")
 
-static const coracle_type model_types[] = {
-    [CORACLE_FLOAT32] = {CORACLE_CODE_FLOAT, 32, 1}, [CORACLE_FLOAT64] = {CORACLE_CODE_FLOAT, 64, 1},
-    [CORACLE_INT64] = {CORACLE_CODE_INT, 64, 1},     [CORACLE_INT32] = {CORACLE_CODE_INT, 32, 1},
-    [CORACLE_INT8] = {CORACLE_CODE_INT, 8, 1},       [CORACLE_UINT8] = {CORACLE_CODE_UINT, 8, 1},
-    [CORACLE_BOOL] = {CORACLE_CODE_BOOL, 8, 1}};
-
 coracle_type coracle_type_of(coracle_dtype dtype)
 {
-    return model_types[(size_t)dtype < CR_COUNT(model_types) ? dtype : CORACLE_UNKNOWN_DTYPE];
+    const uint8_t bits = (uint8_t)(8 * cr_dtype_size(dtype));
+    switch (dtype) {
+    case CORACLE_FLOAT32:
+    case CORACLE_FLOAT64:
+        return (coracle_type){CORACLE_CODE_FLOAT, bits, 1};
+    case CORACLE_INT64:
+    case CORACLE_INT32:
+    case CORACLE_INT8:
+        return (coracle_type){CORACLE_CODE_INT, bits, 1};
+    case CORACLE_UINT8:
+        return (coracle_type){CORACLE_CODE_UINT, bits, 1};
+    case CORACLE_BOOL:
+        return (coracle_type){CORACLE_CODE_BOOL, bits, 1};
+    case CORACLE_UNKNOWN_DTYPE:
+        break;
+    }
+    return (coracle_type){0};
 }
 
 coracle_dtype coracle_type_dtype(coracle_type type)
 {
-    for (size_t i = 0; i < CR_COUNT(model_types); i++)
-        if (cr_type_equal(type, model_types[i]))
-            return (coracle_dtype)i;
+    for (cr_dtype dtype = CORACLE_UNKNOWN_DTYPE; dtype < CR_ARRAY; dtype++)
+        if (cr_type_equal(type, coracle_type_of(dtype)))
+            return dtype;
     return CORACLE_UNKNOWN_DTYPE;
 }
 
+/* A code has every power of two from its least to its most bits. */
+static const struct {
+    const char *name;
+    int least_bits, most_bits;
+} type_codes[] = {
+    [CORACLE_CODE_INT] = {"int", 8, 64},        [CORACLE_CODE_UINT] = {"uint", 8, 64},
+    [CORACLE_CODE_FLOAT] = {"float", 16, 64},   [CORACLE_CODE_HANDLE] = {"handle", 32, 64},
+    [CORACLE_CODE_BFLOAT] = {"bfloat", 16, 16}, [CORACLE_CODE_COMPLEX] = {"complex", 64, 128},
+    [CORACLE_CODE_BOOL] = {"bool", 8, 8},
+};
+
 size_t coracle_type_size(coracle_type type)
 {
-    static const unsigned widths[] = {8 | 16 | 32 | 64, 8 | 16 | 32 | 64, 16 | 32 | 64, 32 | 64, 16, 64 | 128, 8};
-    const bool exists = type.code < CR_COUNT(widths) && widths[type.code] & type.bits && !(type.bits & (type.bits - 1));
-    return exists ? (size_t)(type.bits / 8) * type.lanes : 0;
+    if (type.code >= CR_COUNT(type_codes))
+        return 0;
+    for (int bits = type_codes[type.code].least_bits; bits <= type_codes[type.code].most_bits; bits *= 2)
+        if (bits == type.bits)
+            return (size_t)(bits / 8) * type.lanes;
+    return 0;
 }
 
 cr_type_text cr_type_format(coracle_type type)
 {
-    static const char *const names[] = {"int", "uint", "float", "handle", "bfloat", "complex", "bool"};
+    const char *name = type.code < CR_COUNT(type_codes) ? type_codes[type.code].name : "unknown";
     cr_type_text shown;
-    snprintf(shown.text, sizeof shown.text, type.lanes == 1 ? "%s%d" : "%s%dx%d",
-             type.code < CR_COUNT(names) ? names[type.code] : "unknown", type.bits, type.lanes);
+    snprintf(shown.text, sizeof shown.text, type.lanes == 1 ? "%s%d" : "%s%dx%d", name, type.bits, type.lanes);
     return shown;
 }
 
@@ -111,9 +134,11 @@ coracle_status coracle_buffer_view(coracle_buffer *buffer, coracle_tensor *tenso
 
 cr_status cr_buffer_adopt(coracle_buffer *buffer, cr_storage *storage, cr_error *err)
 {
-    if (!(buffer->storage = malloc(sizeof *storage)))
+    buffer->storage = malloc(sizeof *storage);
+    if (!buffer->storage)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a buffer");
-    const size_t skipped = -(uintptr_t)storage->data & (CR_MAX(buffer->alignment, 1) - 1);
+    const size_t alignment = CR_MAX(buffer->alignment, 1);
+    const size_t skipped = (alignment - (uintptr_t)storage->data % alignment) % alignment;
     buffer->host = (char *)storage->data + skipped;
     if (!buffer->device)
         buffer->capacity = (size_t)storage->size - skipped;
@@ -167,8 +192,10 @@ coracle_status coracle_buffer_allocate(coracle_buffer *buffer, coracle_error *er
         if (!has_room(buffer))
             return CR_FAIL(error, CORACLE_OUT_OF_MEMORY, "the buffer's owner did not give it %zu bytes", size);
     }
-    if (!buffer->on_host && !buffer->on_device)
-        *(device ? &buffer->on_device : &buffer->on_host) = true;
+    if (!buffer->on_host && !buffer->on_device) {
+        buffer->on_host = device == NULL;
+        buffer->on_device = device != NULL;
+    }
     return CORACLE_OK;
 }
 

@@ -44,8 +44,8 @@ coracle_status coracle_buffer_from_dlpack(coracle_buffer *buffer, struct DLManag
                            CR_SHOW(&shape), t->strides[axis], axis, dense.strides[axis]);
     if (size > 0 && !t->data)
         return CR_FAIL(error, CORACLE_BAD_INPUT, "the DLPack tensor has no data");
-    buffer->host =
-        size > 0 ? (char *)t->data + t->byte_offset : (void *)tensor; /* so that an empty one is deleted too */
+    /* An empty buffer needs an address too, or it would never be deleted. */
+    buffer->host = size > 0 ? (char *)t->data + t->byte_offset : (void *)tensor;
     buffer->capacity = size;
     buffer->on_host = true;
     buffer->owner = tensor;
@@ -75,10 +75,16 @@ struct DLManagedTensor *coracle_buffer_to_dlpack(coracle_buffer *buffer, coracle
         return NULL;
     }
     const cr_shape shape = cr_buffer_shape(buffer);
-    *e = (exported_buffer){{buffer->host, CORACLE_DEVICE_CPU, 0, shape.rank, buffer->type, e->buffer.shape,
-                            e->view.strides, 0, e, delete_export},
-                           *buffer,
-                           cr_view_dense(&shape)};
+    e->buffer = *buffer;
+    e->view = cr_view_dense(&shape);
+    e->tensor = (managed_tensor){.data = buffer->host,
+                                 .device_kind = CORACLE_DEVICE_CPU,
+                                 .rank = shape.rank,
+                                 .type = buffer->type,
+                                 .shape = e->buffer.shape,
+                                 .strides = e->view.strides,
+                                 .manager = e,
+                                 .deleter = delete_export};
     buffer->host = buffer->handle = buffer->storage = NULL;
     coracle_buffer_destroy(buffer);
     if (buffer->free == delete_import)

@@ -7,7 +7,15 @@
 
 #define BAD_NPY(err, ...) CR_FAIL(err, CORACLE_BAD_INPUT, __VA_ARGS__)
 
-static const char npy_magic[] = "\x93NUMPY", npy_kinds[] = "iuf--cb"; /* by coracle_type_code */
+enum { NPY_MAGIC_BYTES = 6, NPY_LENGTH_AT = 8, NPY_V1_PREFIX = 10, NPY_V2_PREFIX = 12, NPY_ALIGNMENT = 64 };
+
+static const char npy_magic[] = "\x93NUMPY";
+/* NumPy has none for the other codes. */
+static const char npy_letters[] = {[CORACLE_CODE_INT] = 'i',
+                                   [CORACLE_CODE_UINT] = 'u',
+                                   [CORACLE_CODE_FLOAT] = 'f',
+                                   [CORACLE_CODE_COMPLEX] = 'c',
+                                   [CORACLE_CODE_BOOL] = 'b'};
 static const char own_order = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? '>' : '<';
 
 typedef struct {
@@ -23,18 +31,26 @@ static const char *npy_field(const char *dictionary, const char *key)
     return at ? at + strlen(key) + strspn(at + strlen(key), "'\": ") : "";
 }
 
+/* From text such as "<f4". It has no size if there is no such type. */
+static coracle_type parse_npy_type(const char *text)
+{
+    const char *letter = text + strspn(text, "<>|=");
+    const char *known = *letter ? memchr(npy_letters, *letter, sizeof npy_letters) : NULL;
+    const long bytes = known ? strtol(letter + 1, NULL, 10) : 0;
+    if (bytes <= 0 || bytes > 16)
+        return (coracle_type){0};
+    return (coracle_type){.code = (uint8_t)(known - npy_letters), .bits = (uint8_t)(8 * bytes), .lanes = 1};
+}
+
 static cr_status parse_npy_header(const char *dictionary, npy_header *header, cr_error *err)
 {
     const char *type = npy_field(dictionary, "descr"), *order = npy_field(dictionary, "fortran_order");
     const char *dims = npy_field(dictionary, "shape");
     if (!*type || (*order != 'T' && *order != 'F') || *dims != '(')
         return BAD_NPY(err, "its header does not describe an array");
-    *header =
-        (npy_header){.swapped = (*type == '<' || *type == '>') && *type != own_order, .column_major = *order == 'T'};
-    const char *letter = type + strspn(type, "<>|="), *kind = *letter ? strchr(npy_kinds, *letter) : NULL;
-    const long size = kind && *kind != '-' ? strtol(letter + 1, NULL, 10) : 0;
-    if (size > 0 && size <= 16)
-        header->type = (coracle_type){(uint8_t)(kind - npy_kinds), (uint8_t)(8 * size), 1};
+    *header = (npy_header){.type = parse_npy_type(type),
+                           .swapped = (*type == '<' || *type == '>') && *type != own_order,
+                           .column_major = *order == 'T'};
     if (coracle_type_size(header->type) == 0)
         return CR_FAIL(err, CORACLE_UNSUPPORTED,
                        "its element type \"%.*s\" is not a number that we read; convert it with astype",
@@ -51,25 +67,40 @@ static cr_status parse_npy_header(const char *dictionary, npy_header *header, cr
     return CORACLE_OK;
 }
 
+static void copy_from_column_major(unsigned char *to, const unsigned char *from, const cr_shape *shape, int64_t size)
+{
+    cr_view in_bytes = {0};
+    for (int axis = 0; axis < shape->rank; axis++)
+        in_bytes.strides[axis] = size * cr_shape_product(shape, 0, axis);
+    const int64_t count = cr_shape_product(shape, 0, shape->rank);
+    for (int64_t i = 0; i < count; i++)
+        memcpy(to + i * size, from + cr_view_locate(&in_bytes, shape, i), (size_t)size);
+}
+
+static void reverse_bytes(unsigned char *bytes, int64_t count)
+{
+    for (int64_t low = 0, high = count - 1; low < high; low++, high--) {
+        const unsigned char byte = bytes[low];
+        bytes[low] = bytes[high];
+        bytes[high] = byte;
+    }
+}
+
 static void arrange_npy_elements(const coracle_buffer *buffer, const unsigned char *stored, const npy_header *header)
 {
     const int64_t size = (int64_t)coracle_type_size(header->type), bytes = (int64_t)coracle_buffer_size(buffer);
-    unsigned char *to = memcpy(buffer->host, stored, (size_t)bytes);
-    cr_view view = {0};
-    for (int64_t axis = 0, stride = size; axis < header->shape.rank; stride *= header->shape.dims[axis++])
-        view.strides[axis] = stride;
-    for (int64_t i = 0; header->column_major && i * size < bytes; i++)
-        memcpy(to + i * size, stored + cr_view_locate(&view, &header->shape, i), (size_t)size);
-    const int64_t word = header->type.code == CORACLE_CODE_COMPLEX ? size / 2 : size;
-    for (int64_t at = 0; header->swapped && at < bytes; at += word) {
-        for (int64_t low = at, high = at + word - 1; low < high; low++, high--) {
-            const unsigned char byte = to[low];
-            to[low] = to[high];
-            to[high] = byte;
-        }
-    }
-    for (int64_t i = 0; header->type.code == CORACLE_CODE_BOOL && i < bytes; i++)
-        to[i] = to[i] != 0;
+    unsigned char *to = buffer->host;
+    if (header->column_major)
+        copy_from_column_major(to, stored, &header->shape, size);
+    else
+        memcpy(to, stored, (size_t)bytes);
+    const int64_t number_size = header->type.code == CORACLE_CODE_COMPLEX ? size / 2 : size;
+    if (header->swapped)
+        for (int64_t at = 0; at < bytes; at += number_size)
+            reverse_bytes(to + at, number_size);
+    if (header->type.code == CORACLE_CODE_BOOL)
+        for (int64_t i = 0; i < bytes; i++)
+            to[i] = to[i] != 0;
 }
 
 coracle_status coracle_buffer_from_npy(coracle_buffer *buffer, const void *file, size_t size, coracle_error *error)
@@ -80,11 +111,11 @@ coracle_status coracle_buffer_from_npy(coracle_buffer *buffer, const void *file,
     *buffer = (coracle_buffer){0};
     if (size >= 2 && memcmp(bytes, "PK", 2) == 0)
         return BAD_NPY(error, "it is an .npz archive; save each array with numpy.save");
-    if (size < 12 || memcmp(bytes, npy_magic, 6) != 0)
+    if (size < NPY_V2_PREFIX || memcmp(bytes, npy_magic, NPY_MAGIC_BYTES) != 0)
         return BAD_NPY(error, "it is not a .npy file");
-    const size_t start = bytes[6] > 1 ? 12 : 10;
-    size_t length = 0;
-    for (size_t i = start; i > 8; i--)
+    const size_t start = bytes[NPY_MAGIC_BYTES] > 1 ? NPY_V2_PREFIX : NPY_V1_PREFIX;
+    size_t length = 0; /* of the dictionary, in little-endian order */
+    for (size_t i = start; i > NPY_LENGTH_AT; i--)
         length = length << 8 | bytes[i - 1];
     if (length > size - start)
         return BAD_NPY(error, "it is cut short in its header");
@@ -106,17 +137,22 @@ coracle_status coracle_buffer_to_npy(coracle_buffer *buffer, coracle_buffer *fil
 {
     CR_TRY(coracle_buffer_copy_to_host(buffer, error));
     const coracle_type type = buffer->type;
-    if (coracle_type_size(type) == 0 || npy_kinds[type.code] == '-')
+    if (coracle_type_size(type) == 0 || !npy_letters[type.code])
         return CR_FAIL(error, CORACLE_UNSUPPORTED, "NumPy has no type for %s", cr_type_format(type).text);
     char header[384] = "";
     cr_append(header, sizeof header, "%s....{'descr': '%c%c%d', 'fortran_order': False, 'shape': (", npy_magic,
-              type.bits == 8 ? '|' : own_order, npy_kinds[type.code], type.bits / 8);
+              type.bits == 8 ? '|' : own_order, npy_letters[type.code], type.bits / 8);
     const cr_shape shape = cr_buffer_shape(buffer);
-    for (int axis = 0; axis < shape.rank + (type.lanes > 1); axis++)
-        cr_append(header, sizeof header, "%" PRId64 ",", axis < shape.rank ? shape.dims[axis] : type.lanes);
-    cr_append(header, sizeof header, "), }%*s\n", (int)(63 - (strlen(header) + 4) % 64), "");
-    const size_t length = strlen(header), size = coracle_buffer_size(buffer);
-    memcpy(header + 6, (unsigned char[]){1, 0, (unsigned char)(length - 10), (unsigned char)((length - 10) >> 8)}, 4);
+    for (int axis = 0; axis < shape.rank; axis++)
+        cr_append(header, sizeof header, "%" PRId64 ",", shape.dims[axis]);
+    if (type.lanes > 1)
+        cr_append(header, sizeof header, "%d,", type.lanes);
+    cr_append(header, sizeof header, "), }");
+    const size_t length = (size_t)cr_round_up((int64_t)strlen(header) + 1, NPY_ALIGNMENT);
+    cr_append(header, sizeof header, "%*s", (int)(length - strlen(header)), "\n");
+    const size_t dictionary = length - NPY_V1_PREFIX, size = coracle_buffer_size(buffer);
+    const unsigned char version_and_length[] = {1, 0, (unsigned char)dictionary, (unsigned char)(dictionary >> 8)};
+    memcpy(header + NPY_MAGIC_BYTES, version_and_length, sizeof version_and_length); /* over the four dots */
     CR_TRY(coracle_buffer_init(file, coracle_type_of(CORACLE_UINT8), 1, &(int64_t){(int64_t)(length + size)}, error));
     CR_TRY(coracle_buffer_allocate(file, error));
     memcpy(file->host, header, length);

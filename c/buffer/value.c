@@ -49,25 +49,37 @@ coracle_status coracle_value_get(coracle_value value, coracle_tag tag, void *to,
     return CORACLE_OK;
 }
 
+static coracle_tag tag_for_element(coracle_type type)
+{
+    for (size_t tag = 0; tag < CR_COUNT(tags); tag++)
+        if (cr_type_equal(tags[tag].element, type))
+            return (coracle_tag)tag;
+    return CORACLE_TAG_NONE;
+}
+
+static coracle_value value_of_element(coracle_tag tag, const unsigned char *element)
+{
+    if (tag == CORACLE_TAG_BOOL)
+        return coracle_value_make(tag, &(bool){*element != 0});
+    if (tag != CORACLE_TAG_FLOAT16 && tag != CORACLE_TAG_BFLOAT16)
+        return coracle_value_make(tag, element);
+    uint16_t bits;
+    memcpy(&bits, element, sizeof bits);
+    const float widened = tag == CORACLE_TAG_FLOAT16 ? cr_widen_float16(bits) : cr_widen_bfloat16(bits);
+    return coracle_value_make(tag, &widened);
+}
+
 coracle_status coracle_buffer_read(coracle_buffer *buffer, size_t index, coracle_value *value, coracle_error *error)
 {
     CR_TRY(coracle_buffer_copy_to_host(value ? buffer : NULL, error));
     const coracle_type number = {buffer->type.code, buffer->type.bits, 1};
-    coracle_tag tag = CORACLE_TAG_POINTER;
-    while (tag != CORACLE_TAG_NONE && !cr_type_equal(tags[tag].element, number))
-        tag--;
+    const coracle_tag tag = tag_for_element(number);
     const size_t size = coracle_type_size(number);
     if (tag == CORACLE_TAG_NONE || size == 0)
         return CR_FAIL(error, CORACLE_UNSUPPORTED, "a value cannot hold %s", cr_type_format(number).text);
     if (index >= coracle_buffer_size(buffer) / size)
         return CR_FAIL(error, CORACLE_BAD_INPUT, "index %zu is outside the buffer's %zu numbers", index,
                        coracle_buffer_size(buffer) / size);
-    const unsigned char *at = (const unsigned char *)buffer->host + index * size;
-    uint16_t half = 0;
-    memcpy(&half, at, CR_MIN(size, sizeof half));
-    *value = coracle_value_make(tag, tag == CORACLE_TAG_BOOL       ? &(bool){*at != 0}
-                                     : tag == CORACLE_TAG_FLOAT16  ? (const void *)&(float){cr_widen_float16(half)}
-                                     : tag == CORACLE_TAG_BFLOAT16 ? (const void *)&(float){cr_widen_bfloat16(half)}
-                                                                   : (const void *)at);
+    *value = value_of_element(tag, (const unsigned char *)buffer->host + index * size);
     return CORACLE_OK;
 }

@@ -16,10 +16,23 @@ PD_Tensor *cr_kernel_tensor(PD_KernelContext *context, cr_argument_group group, 
 {
     const cr_call *call = context->call;
     const cr_argument_source source = context->binding->sources[group][index];
-    if (group == CR_OUTPUTS)
-        return &context->tensors[call->in_count +
-                                 (item < source.count ? source.first + item : call->out_count + (int)index)];
-    return item < source.count && call->in[source.first + item] ? &context->tensors[source.first + item] : NULL;
+    const bool in_node = item < source.count;
+    if (group == CR_OUTPUTS) {
+        PD_Tensor *outputs = context->tensors + call->in_count, *spares = outputs + call->out_count;
+        return in_node ? &outputs[source.first + item] : &spares[index];
+    }
+    return in_node && call->in[source.first + item] ? &context->tensors[source.first + item] : NULL;
+}
+
+static cr_dtype element_type_of_kind(int kind)
+{
+    if (kind == PD_ARG_TYPE_LIST_INT32)
+        return CORACLE_INT32;
+    if (kind == PD_ARG_TYPE_LIST_FLOAT32)
+        return CORACLE_FLOAT32;
+    if (kind == PD_ARG_TYPE_LIST_FLOAT64)
+        return CORACLE_FLOAT64;
+    return kind == PD_ARG_TYPE_LIST_BOOL ? CORACLE_BOOL : CORACLE_INT64;
 }
 
 static cr_status prepare_attribute(PD_KernelContext *context, int index)
@@ -33,18 +46,14 @@ static cr_status prepare_attribute(PD_KernelContext *context, int index)
         numbers = (cr_tensor){a->is_real ? CORACLE_FLOAT64 : CORACLE_INT64, .count = a->texts ? 0 : a->count,
                               .data = a->is_real ? (void *)a->reals : a->ints};
     PD_IntArray *prepared = &context->attributes[index];
-    *prepared = (PD_IntArray){numbers.count, calloc((size_t)numbers.count + 1, sizeof(PD_Scalar) + 8), .attribute = a};
+    *prepared = (PD_IntArray){.count = numbers.count, .attribute = a};
+    prepared->scalars = calloc((size_t)numbers.count + 1, sizeof(PD_Scalar) + sizeof(int64_t)); /* and the elements */
     if (!prepared->scalars)
         return CR_FAIL(context->call->context->err, CORACLE_OUT_OF_MEMORY,
                        "the system refused memory for an attribute");
     prepared->elements = prepared->scalars + numbers.count + 1;
     const int kind = context->binding->kernel->kinds[CR_ATTRIBUTES][index];
-    const cr_tensor elements = {kind == PD_ARG_TYPE_LIST_INT32     ? CORACLE_INT32
-                                : kind == PD_ARG_TYPE_LIST_FLOAT32 ? CORACLE_FLOAT32
-                                : kind == PD_ARG_TYPE_LIST_FLOAT64 ? CORACLE_FLOAT64
-                                : kind == PD_ARG_TYPE_LIST_BOOL    ? CORACLE_BOOL
-                                                                   : CORACLE_INT64,
-                                .data = prepared->elements};
+    const cr_tensor elements = {.dtype = element_type_of_kind(kind), .data = prepared->elements};
     for (int64_t i = 0; i < numbers.count; i++) {
         prepared->scalars[i] = (PD_Scalar){a && a->is_bool ? BOOL : cr_pd_dtype(numbers.dtype), cr_get_int(&numbers, i),
                                            cr_get_real(&numbers, i)};
@@ -71,38 +80,44 @@ static bool has_shape_rule(const cr_kernel_binding *binding)
     return binding->replaced && binding->replaced->op->infer;
 }
 
+static cr_status describe_as(const cr_call *call, const cr_tensor *known, PD_Tensor *tensor)
+{
+    CR_REQUIRE(call, known->dtype != CR_ARRAY, "a kernel cannot take a tensor array");
+    tensor->dtype = cr_pd_dtype(known->dtype);
+    cr_pd_tensor_reshape(tensor, &known->shape);
+    return cr_owned_set_lod(&tensor->sequences, known->lod, NULL, call->context->err);
+}
+
 static cr_status prepare_arguments(PD_KernelContext *context, int tensor_count)
 {
     cr_call *call = context->call;
     const cr_kernel_binding *binding = context->binding;
-    cr_error *err = call->context->err;
     if (has_shape_rule(binding)) {
         cr_call builtin = *call;
         builtin.node = binding->replaced;
         CR_TRY(cr_call_infer(&builtin));
     }
-    for (int i = 0; i < tensor_count; i++) {
-        PD_Tensor *tensor = &context->tensors[i];
-        *tensor = (PD_Tensor){FLOAT32, NCHW, CR_SHAPE(0), .context = context};
-        const int output = i - call->in_count;
-        if (output >= call->out_count) { /* statistics for training, which a kernel may write without sizing them */
-            tensor->least_size = call->out_count > 0 ? 8 * call->out[0]->count : 0;
+    for (int i = 0; i < tensor_count; i++)
+        context->tensors[i] = (PD_Tensor){.dtype = FLOAT32, .layout = NCHW, .shape = CR_SHAPE(0), .context = context};
+
+    PD_Tensor *inputs = context->tensors, *outputs = inputs + call->in_count, *spares = outputs + call->out_count;
+    for (int i = 0; i < call->in_count; i++) {
+        const cr_tensor *in = call->in[i];
+        if (!in)
             continue;
-        }
-        const cr_tensor *known = output < 0 ? call->in[i] : has_shape_rule(binding) ? call->out[output] : NULL;
-        if (known) {
-            CR_REQUIRE(call, known->dtype != CR_ARRAY, "a kernel cannot take a tensor array");
-            tensor->dtype = cr_pd_dtype(known->dtype);
-            cr_pd_tensor_reshape(tensor, &known->shape);
-            CR_TRY(cr_owned_set_lod(&tensor->sequences, known->lod, NULL, err));
-        }
-        if (output >= 0)
-            tensor->output = (cr_owned *)call->out[output];
-        if (output >= 0 && !known)
-            guess_output(call, call->node->outputs[output], tensor);
-        else if (output < 0 && known)
-            CR_TRY(cr_pd_tensor_lend(tensor, known->data, cr_tensor_bytes(known), true, err));
+        CR_TRY(describe_as(call, in, &inputs[i]));
+        CR_TRY(cr_pd_tensor_lend(&inputs[i], in->data, cr_tensor_bytes(in), true, call->context->err));
     }
+    for (int i = 0; i < call->out_count; i++) {
+        outputs[i].output = (cr_owned *)call->out[i];
+        if (has_shape_rule(binding))
+            CR_TRY(describe_as(call, call->out[i], &outputs[i]));
+        else
+            guess_output(call, call->node->outputs[i], &outputs[i]);
+    }
+    /* These are statistics for training, which a kernel may write without sizing them. */
+    for (int i = 0; i < binding->kernel->counts[CR_OUTPUTS]; i++)
+        spares[i].least_size = call->out_count > 0 ? 8 * call->out[0]->count : 0;
     for (int i = 0; i < binding->kernel->counts[CR_ATTRIBUTES]; i++)
         CR_TRY(prepare_attribute(context, i));
     return CORACLE_OK;

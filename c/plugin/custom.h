@@ -67,7 +67,7 @@ void cr_pd_tensor_clear(PD_Tensor *tensor);
 
 struct PD_Scalar {
     PD_DataType dtype;
-    int64_t whole;
+    int64_t integer;
     double real;
 };
 
@@ -82,8 +82,8 @@ struct PD_IntArray {
 struct PD_KernelContext {
     cr_call *call;
     const cr_kernel_binding *binding;
-    PD_Tensor
-        *tensors; /* the node's inputs, its outputs, and one for each of the kernel's outputs in case it has none */
+    /* The node's inputs, its outputs, and a spare for each of the kernel's outputs, in case the node lacks it. */
+    PD_Tensor *tensors;
     PD_IntArray attributes[CR_MAX_KERNEL_ARGUMENTS];
     cr_error failure; /* the first, if its status is not CORACLE_OK */
 };

@@ -3,42 +3,64 @@
 
 #include <stdlib.h>
 
-static const struct {
-    cr_dtype ours;
-    int size;
-} pd_dtypes[] = {{0, 0},
-                 {CORACLE_BOOL, 1},
-                 {CORACLE_UINT8, 1},
-                 {0, 2},
-                 {0, 4},
-                 {0, 8},
-                 {CORACLE_INT8, 1},
-                 {0, 2},
-                 {CORACLE_INT32, 4},
-                 {CORACLE_INT64, 8},
-                 {0, 2},
-                 {CORACLE_FLOAT32, 4},
-                 {CORACLE_FLOAT64, 8},
-                 {0, 2},
-                 {0, 8},
-                 {0, 16}};
-
 PD_DataType cr_pd_dtype(cr_dtype dtype)
 {
-    for (size_t i = 0; i < CR_COUNT(pd_dtypes); i++)
-        if (pd_dtypes[i].ours == dtype)
-            return (PD_DataType)i;
+    switch (dtype) {
+    case CORACLE_FLOAT32:
+        return FLOAT32;
+    case CORACLE_FLOAT64:
+        return FLOAT64;
+    case CORACLE_INT64:
+        return INT64;
+    case CORACLE_INT32:
+        return INT32;
+    case CORACLE_INT8:
+        return INT8;
+    case CORACLE_UINT8:
+        return UINT8;
+    case CORACLE_BOOL:
+        return BOOL;
+    case CORACLE_UNKNOWN_DTYPE:
+        break;
+    }
     return UNDEFINED;
 }
 
 cr_dtype cr_dtype_from_pd(PD_DataType dtype)
 {
-    return pd_dtypes[(size_t)dtype < CR_COUNT(pd_dtypes) ? dtype : UNDEFINED].ours;
+    for (cr_dtype ours = CORACLE_UNKNOWN_DTYPE; ours < CR_ARRAY; ours++)
+        if (cr_pd_dtype(ours) == dtype)
+            return ours;
+    return CORACLE_UNKNOWN_DTYPE;
 }
 
 int64_t cr_pd_dtype_size(PD_DataType dtype)
 {
-    return pd_dtypes[(size_t)dtype < CR_COUNT(pd_dtypes) ? dtype : UNDEFINED].size;
+    switch (dtype) {
+    case BOOL:
+    case INT8:
+    case UINT8:
+        return 1;
+    case INT16:
+    case UINT16:
+    case FLOAT16:
+    case BFLOAT16:
+        return 2;
+    case INT32:
+    case UINT32:
+    case FLOAT32:
+        return 4;
+    case INT64:
+    case UINT64:
+    case FLOAT64:
+    case COMPLEX64:
+        return 8;
+    case COMPLEX128:
+        return 16;
+    case UNDEFINED:
+        break;
+    }
+    return 0;
 }
 
 void cr_pd_tensor_reshape(PD_Tensor *tensor, const cr_shape *shape)
@@ -64,11 +86,16 @@ void cr_pd_tensor_hold(PD_Tensor *tensor, cr_holder *holder)
     tensor->holder = holder;
 }
 
+static cr_status new_empty_holder(cr_holder **holder, cr_error *err)
+{
+    *holder = calloc(1, sizeof **holder);
+    return *holder ? CORACLE_OK : CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a tensor");
+}
+
 static cr_status new_holder(cr_holder **holder, int64_t size, cr_error *err)
 {
-    if (!(*holder = calloc(1, sizeof **holder)))
-        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a tensor");
-    const cr_status status = size < 0 ? CORACLE_OK : cr_storage_reserve(&(*holder)->storage, size, NULL, err);
+    CR_TRY(new_empty_holder(holder, err));
+    const cr_status status = cr_storage_reserve(&(*holder)->storage, size, NULL, err);
     (*holder)->data = (*holder)->storage.data;
     (*holder)->size = size;
     if (status != CORACLE_OK)
@@ -78,8 +105,8 @@ static cr_status new_holder(cr_holder **holder, int64_t size, cr_error *err)
 
 cr_status cr_pd_tensor_lend(PD_Tensor *tensor, void *data, int64_t size, bool read_only, cr_error *err)
 {
-    CR_TRY(new_holder(&tensor->lent, -1, err));
-    *tensor->lent = (cr_holder){1, data, size, .read_only = read_only};
+    CR_TRY(new_empty_holder(&tensor->lent, err));
+    *tensor->lent = (cr_holder){.references = 1, .data = data, .size = size, .read_only = read_only};
     cr_pd_tensor_hold(tensor, tensor->lent);
     tensor->view.offset = 0;
     return CORACLE_OK;

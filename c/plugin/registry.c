@@ -5,6 +5,17 @@
 
 static const cr_registration *_Atomic newest_registration;
 
+/* Copies the text to `*room`, and moves that on. Accepts NULL. */
+static const char *keep_text(char **room, const char *text)
+{
+    if (!text)
+        return NULL;
+    const size_t size = strlen(text) + 1;
+    const char *kept = memcpy(*room, text, size);
+    *room += size;
+    return kept;
+}
+
 cr_status cr_register(const cr_registration *entry, cr_error *err)
 {
     size_t size = sizeof *entry + strlen(entry->name) + 1;
@@ -14,15 +25,10 @@ cr_status cr_register(const cr_registration *entry, cr_error *err)
     if (!copy)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory to register \"%s\"", entry->name);
     *copy = *entry;
-    char *text = (char *)(copy + 1);
-    for (int i = 0; i <= CR_ARGUMENT_GROUPS; i++) {
-        const char **field = i < CR_ARGUMENT_GROUPS ? &copy->names[i] : &copy->name;
-        if (*field) {
-            const size_t length = strlen(*field) + 1;
-            *field = memcpy(text, *field, length);
-            text += length;
-        }
-    }
+    char *room = (char *)(copy + 1);
+    copy->name = keep_text(&room, entry->name);
+    for (int group = 0; group < CR_ARGUMENT_GROUPS; group++)
+        copy->names[group] = keep_text(&room, entry->names[group]);
     copy->earlier = cr_latest_registration();
     while (!atomic_compare_exchange_weak(&newest_registration, &copy->earlier, copy))
         continue;
@@ -36,9 +42,10 @@ const cr_registration *cr_latest_registration(void)
 
 const cr_registration *cr_find_registration(int what, const char *name, PD_DataType dtype)
 {
-    const cr_registration *entry = cr_latest_registration();
-    while (entry && !((int)entry->what == what && cr_equal(entry->name, name) &&
-                      (dtype == UNDEFINED || entry->dtype == UNDEFINED || entry->dtype == dtype)))
-        entry = entry->earlier;
-    return entry;
+    for (const cr_registration *entry = cr_latest_registration(); entry; entry = entry->earlier) {
+        const bool takes_type = dtype == UNDEFINED || entry->dtype == UNDEFINED || entry->dtype == dtype;
+        if ((int)entry->what == what && takes_type && cr_equal(entry->name, name))
+            return entry;
+    }
+    return NULL;
 }

@@ -1,5 +1,5 @@
 /* Reading and writing elements of any type, converted as a cast would. The reference operators call these for every
- * element, so they are inline. */
+ * element, so they are inline. No switch has a default, so that the compiler lists what a new type must be taught. */
 #ifndef CR_TENSOR_ELEMENTS_H
 #define CR_TENSOR_ELEMENTS_H
 
@@ -20,17 +20,29 @@ static inline int64_t cr_get_int(const cr_tensor *tensor, int64_t index)
         return ((const int8_t *)tensor->data)[index];
     case CORACLE_BOOL:
         return ((const uint8_t *)tensor->data)[index] != 0;
-    default:
+    case CORACLE_UINT8:
         return ((const uint8_t *)tensor->data)[index];
+    case CORACLE_UNKNOWN_DTYPE:
+        break;
     }
+    return 0;
 }
 
 static inline double cr_get_real(const cr_tensor *tensor, int64_t index)
 {
-    if (tensor->dtype == CORACLE_FLOAT32)
+    switch (tensor->dtype) {
+    case CORACLE_FLOAT32:
         return ((const float *)tensor->data)[index];
-    if (tensor->dtype == CORACLE_FLOAT64)
+    case CORACLE_FLOAT64:
         return ((const double *)tensor->data)[index];
+    case CORACLE_INT64:
+    case CORACLE_INT32:
+    case CORACLE_INT8:
+    case CORACLE_UINT8:
+    case CORACLE_BOOL:
+    case CORACLE_UNKNOWN_DTYPE:
+        break;
+    }
     return (double)cr_get_int(tensor, index);
 }
 
@@ -52,8 +64,12 @@ static inline void cr_set_int(const cr_tensor *tensor, int64_t index, int64_t va
     case CORACLE_BOOL:
         ((uint8_t *)tensor->data)[index] = value != 0;
         break;
-    default:
+    case CORACLE_INT8:
+    case CORACLE_UINT8:
         ((uint8_t *)tensor->data)[index] = (uint8_t)value;
+        break;
+    case CORACLE_UNKNOWN_DTYPE:
+        break;
     }
 }
 
@@ -72,8 +88,13 @@ static inline void cr_set_real(const cr_tensor *tensor, int64_t index, double va
     case CORACLE_INT32:
         ((int32_t *)tensor->data)[index] = value > -0x1p31 && value < 0x1p31 ? (int32_t)value : INT32_MIN;
         break;
-    default:
+    case CORACLE_INT64:
+    case CORACLE_INT8:
+    case CORACLE_UINT8:
         cr_set_int(tensor, index, cr_truncate(value));
+        break;
+    case CORACLE_UNKNOWN_DTYPE:
+        break;
     }
 }
 

@@ -24,10 +24,11 @@ cr_status cr_owned_set_lod(cr_owned *owned, cr_lod lod, cr_budget *budget, cr_er
     CR_TRY(cr_storage_reserve(&owned->lod_storage, size, budget, err));
     coracle_lod_level *levels = owned->lod_storage.data;
     size_t *offsets = (size_t *)(levels + lod.count);
-    for (size_t i = 0; i < lod.count; offsets += lod.levels[i++].count) {
+    for (size_t i = 0; i < lod.count; i++) {
         levels[i] = (coracle_lod_level){offsets, lod.levels[i].count};
         if (levels[i].count > 0)
             memcpy(offsets, lod.levels[i].offsets, levels[i].count * sizeof *offsets);
+        offsets += levels[i].count;
     }
     owned->tensor.lod = (cr_lod){levels, lod.count};
     return CORACLE_OK;
@@ -43,7 +44,9 @@ cr_status cr_owned_assign(cr_owned *owned, const cr_tensor *from, cr_budget *bud
 
 cr_status cr_owned_make_array(cr_owned *owned, cr_budget *budget, cr_error *err)
 {
-    if (!owned->array && !(owned->array = calloc(1, sizeof *owned->array)))
+    if (!owned->array)
+        owned->array = calloc(1, sizeof *owned->array);
+    if (!owned->array)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a tensor array");
     owned->array->count = 0;
     cr_tensor handle = {.dtype = CR_ARRAY, .count = 1, .data = &owned->array};

@@ -30,6 +30,8 @@ cr_view cr_view_broadcast(const cr_tensor *tensor, const cr_shape *shape)
     return view;
 }
 
+/* From the innermost axis out, an axis merges with the one below it if in every view it carries on where that ends.
+ * The first of the merged axes is then the row, and the others move down a place. */
 cr_walk cr_walk_begin(const cr_shape *shape, const cr_view *views, int count)
 {
     cr_walk walk = {.rows_left = 1, .length = 1};
@@ -86,13 +88,14 @@ static inline void copy_spaced(char *to, int64_t to_stride, const char *from, in
 
 enum { SHORT_ROW_BYTES = 256 };
 
-/* Stepping the walk would cost more than copying such a row, so the axis above it gets a loop of its own. */
+/* Advancing the walk would cost more than copying such a row, so the axis above it gets a loop of its own. */
 static void copy_short_rows(char *to, const char *from, cr_walk walk, int64_t size)
 {
     const int64_t rows = walk.extent[0], bytes = walk.length * size, to_stride = walk.outer_strides[0][0] * size,
                   from_stride = walk.outer_strides[0][1] * size;
     walk.rows_left /= rows;
-    for (walk.extent[0] = 1; walk.rows_left > 0; cr_walk_next(&walk)) {
+    walk.extent[0] = 1;
+    for (; walk.rows_left > 0; cr_walk_next(&walk)) {
         char *target = to + walk.at[0] * size;
         const char *source = from + walk.at[1] * size;
         for (int64_t row = 0; row < rows; row++)
@@ -119,8 +122,10 @@ void cr_copy_view(const cr_tensor *to, const cr_view *to_view, const cr_tensor *
             copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 4);
         else if (size == 8)
             copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 8);
-        else
+        else if (size == 1)
             copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 1);
+        else
+            copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, size);
     }
 }
 
@@ -157,7 +162,9 @@ void cr_fill(const cr_tensor *tensor, double value)
 int64_t cr_view_locate(const cr_view *view, const cr_shape *shape, int64_t index)
 {
     int64_t at = view->offset;
-    for (int axis = shape->rank - 1; axis >= 0; index /= shape->dims[axis--])
+    for (int axis = shape->rank - 1; axis >= 0; axis--) {
         at += index % shape->dims[axis] * view->strides[axis];
+        index /= shape->dims[axis];
+    }
     return at;
 }

@@ -3,45 +3,65 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const struct {
+typedef struct {
     const char *name;
     int64_t size, paddle_code;
-} dtypes[] = {
-    [CORACLE_UNKNOWN_DTYPE] = {"unknown", 0, -1},
-    [CORACLE_FLOAT32] = {"float32", 4, 5},
-    [CORACLE_FLOAT64] = {"float64", 8, 6},
-    [CORACLE_INT64] = {"int64", 8, 3},
-    [CORACLE_INT32] = {"int32", 4, 2},
-    [CORACLE_INT8] = {"int8", 1, 21},
-    [CORACLE_UINT8] = {"uint8", 1, 20},
-    [CORACLE_BOOL] = {"bool", 1, 0},
-};
+    int promotion; /* of two types, the one with the higher wins */
+} dtype_facts;
+
+static dtype_facts facts_of_dtype(cr_dtype dtype)
+{
+    switch (dtype) {
+    case CORACLE_FLOAT64:
+        return (dtype_facts){"float64", .size = 8, .paddle_code = 6, .promotion = 7};
+    case CORACLE_FLOAT32:
+        return (dtype_facts){"float32", .size = 4, .paddle_code = 5, .promotion = 6};
+    case CORACLE_INT64:
+        return (dtype_facts){"int64", .size = 8, .paddle_code = 3, .promotion = 5};
+    case CORACLE_INT32:
+        return (dtype_facts){"int32", .size = 4, .paddle_code = 2, .promotion = 4};
+    case CORACLE_INT8:
+        return (dtype_facts){"int8", .size = 1, .paddle_code = 21, .promotion = 3};
+    case CORACLE_UINT8:
+        return (dtype_facts){"uint8", .size = 1, .paddle_code = 20, .promotion = 2};
+    case CORACLE_BOOL:
+        return (dtype_facts){"bool", .size = 1, .paddle_code = 0, .promotion = 1};
+    case CORACLE_UNKNOWN_DTYPE:
+        break;
+    }
+    return (dtype_facts){"unknown", .size = 0, .paddle_code = -1};
+}
 
 int64_t cr_dtype_size(cr_dtype dtype)
 {
-    return (size_t)dtype < CR_COUNT(dtypes) ? dtypes[dtype].size : dtype == CR_ARRAY ? (int64_t)sizeof(void *) : 0;
+    return dtype == CR_ARRAY ? (int64_t)sizeof(void *) : facts_of_dtype(dtype).size;
 }
 
 const char *cr_dtype_name(cr_dtype dtype)
 {
-    return (size_t)dtype < CR_COUNT(dtypes) ? dtypes[dtype].name : dtype == CR_ARRAY ? "tensor array" : "unknown";
+    return dtype == CR_ARRAY ? "tensor array" : facts_of_dtype(dtype).name;
 }
 
 cr_dtype cr_dtype_from_code(int64_t code)
 {
     const int64_t float16 = 4, bfloat16 = 22;
-    for (size_t i = 0; i < CR_COUNT(dtypes); i++)
-        if (dtypes[i].paddle_code == code)
-            return (cr_dtype)i;
+    for (cr_dtype dtype = CORACLE_UNKNOWN_DTYPE; dtype < CR_ARRAY; dtype++)
+        if (facts_of_dtype(dtype).paddle_code == code)
+            return dtype;
     return code == float16 || code == bfloat16 ? CORACLE_FLOAT32 : CORACLE_UNKNOWN_DTYPE;
 }
 
 cr_dtype cr_dtype_from_name(const char *name)
 {
-    for (size_t i = 0; i < CR_COUNT(dtypes); i++)
-        if (cr_equal(dtypes[i].name, name))
-            return (cr_dtype)i;
+    for (cr_dtype dtype = CORACLE_UNKNOWN_DTYPE; dtype < CR_ARRAY; dtype++)
+        if (cr_equal(facts_of_dtype(dtype).name, name))
+            return dtype;
     return cr_equal(name, "float16") || cr_equal(name, "bfloat16") ? CORACLE_FLOAT32 : CORACLE_UNKNOWN_DTYPE;
+}
+
+cr_dtype cr_wider_dtype(cr_dtype a, cr_dtype b)
+{
+    return facts_of_dtype(a).promotion >= facts_of_dtype(b).promotion ? a : b;
 }
 
 int64_t cr_shape_product(const cr_shape *shape, int from, int to)
@@ -100,6 +120,12 @@ bool cr_shape_broadcast(const cr_shape *a, const cr_shape *b, cr_shape *result)
     return true;
 }
 
+bool cr_shape_broadcasts_to(const cr_shape *shape, const cr_shape *target)
+{
+    cr_shape joint;
+    return cr_shape_broadcast(target, shape, &joint) && cr_shape_equal(&joint, target);
+}
+
 cr_shape_text cr_shape_format(const cr_shape *shape)
 {
     cr_shape_text shown = {"["};
@@ -155,10 +181,14 @@ void cr_convert_elements(const cr_tensor *to, int64_t to_index, const cr_tensor 
 float cr_widen_float16(uint16_t bits)
 {
     const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    float size = fraction ? NAN : INFINITY;
-    if (exponent < 31)
-        size = (float)(exponent ? (int64_t)(fraction + 1024) << (exponent - 1) : fraction) * 0x1p-24f;
-    return bits >> 15 ? -size : size;
+    float magnitude;
+    if (exponent == 31)
+        magnitude = fraction ? NAN : INFINITY;
+    else if (exponent == 0)
+        magnitude = (float)fraction * 0x1p-24f;
+    else
+        magnitude = (float)((int64_t)(fraction + 1024) << (exponent - 1)) * 0x1p-24f;
+    return bits >> 15 ? -magnitude : magnitude;
 }
 
 float cr_widen_bfloat16(uint16_t bits)

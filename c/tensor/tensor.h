@@ -6,7 +6,8 @@
 
 typedef coracle_dtype cr_dtype;
 
-/* A tensor array travels through the graph as a scalar that points at its cr_array. */
+/* A tensor array travels through the graph as a scalar that points at its cr_array. Every element type is numbered
+ * below it. */
 #define CR_ARRAY ((cr_dtype)15)
 
 enum { CR_MAX_RANK = CORACLE_MAX_RANK };
@@ -39,10 +40,24 @@ const char *cr_dtype_name(cr_dtype dtype);
 /* From a code of Paddle's VarType, or one of its type names. The 16-bit floats give float32, which we widen them to. */
 cr_dtype cr_dtype_from_code(int64_t code);
 cr_dtype cr_dtype_from_name(const char *name);
+/* The type of a result whose operands have these two. */
+cr_dtype cr_wider_dtype(cr_dtype a, cr_dtype b);
 
 static inline bool cr_is_real(cr_dtype dtype)
 {
-    return dtype == CORACLE_FLOAT32 || dtype == CORACLE_FLOAT64;
+    switch (dtype) {
+    case CORACLE_FLOAT32:
+    case CORACLE_FLOAT64:
+        return true;
+    case CORACLE_INT64:
+    case CORACLE_INT32:
+    case CORACLE_INT8:
+    case CORACLE_UINT8:
+    case CORACLE_BOOL:
+    case CORACLE_UNKNOWN_DTYPE:
+        break;
+    }
+    return false;
 }
 
 static inline bool cr_is_index(cr_dtype dtype)
@@ -61,6 +76,8 @@ void cr_shape_insert(cr_shape *shape, int axis, int64_t extent);
 void cr_shape_remove(cr_shape *shape, int axis);
 /* NumPy's rule. False if the shapes do not fit. `result` may be one of the others. */
 bool cr_shape_broadcast(const cr_shape *a, const cr_shape *b, cr_shape *result);
+/* Whether repeating `shape` can give `target`. */
+bool cr_shape_broadcasts_to(const cr_shape *shape, const cr_shape *target);
 
 typedef struct {
     char text[CR_MAX_RANK * 22 + 3];

@@ -81,7 +81,8 @@ static char *text_of_attribute(const PD_IntArray *a)
 
 static PD_DataType dtype_of_attribute(const PD_IntArray *a)
 {
-    return cr_pd_dtype(a->count > 0 ? cr_dtype_from_code(a->scalars->whole) : cr_dtype_from_name(text_of_attribute(a)));
+    return cr_pd_dtype(a->count > 0 ? cr_dtype_from_code(a->scalars->integer)
+                                    : cr_dtype_from_name(text_of_attribute(a)));
 }
 
 static PD_DataLayout layout_of_attribute(const PD_IntArray *a)

@@ -76,13 +76,6 @@ DEFINE_WHOLE(bitwise_xor, x ^ y)
 static const binary_expression no_real = {NULL, NULL};
 // clang-format on
 
-static cr_dtype wider_type(cr_dtype a, cr_dtype b)
-{
-    if (a == CORACLE_FLOAT64 || b == CORACLE_FLOAT64)
-        return CORACLE_FLOAT64;
-    return CR_MIN(a, b); /* the other types are numbered from the widest */
-}
-
 static cr_status broadcast_inputs(cr_call *call, cr_dtype dtype)
 {
     cr_shape shape = {0};
@@ -104,7 +97,7 @@ static cr_walk broadcast_walk(const cr_call *call, int count)
 static cr_status binary_infer(cr_call *call)
 {
     const binary_rule *rule = call->node->op->rule;
-    cr_dtype dtype = wider_type(call->in[0]->dtype, call->in[1]->dtype);
+    cr_dtype dtype = cr_wider_dtype(call->in[0]->dtype, call->in[1]->dtype);
     CR_REQUIRE(call, rule->real->function || !cr_is_real(dtype), "the inputs must be integers or bool");
     return broadcast_inputs(call, rule->gives_bool ? CORACLE_BOOL : dtype);
 }
@@ -175,7 +168,7 @@ bool cr_binary_element_rule(const cr_node *node, cr_element_rule *rule)
 
 static cr_status where_infer(cr_call *call)
 {
-    return broadcast_inputs(call, wider_type(call->in[1]->dtype, call->in[2]->dtype));
+    return broadcast_inputs(call, cr_wider_dtype(call->in[1]->dtype, call->in[2]->dtype));
 }
 
 static cr_status where_reference(cr_call *call)
