@@ -61,7 +61,9 @@ static bool lies_in_an_output(const coracle_session *session, const coracle_tens
 {
     for (int i = 0; i < session->model->description.output_count; i++) {
         const coracle_tensor *output = &session->outputs[i];
-        if ((uintptr_t)input->data - (uintptr_t)output->data < output->size)
+        const cr_output_binding *binding = &session->bindings[i];
+        if (cr_overlap(input->data, input->size, output->data, output->size) ||
+            cr_overlap(input->data, input->size, binding->data, binding->capacity))
             return true;
     }
     return false;
@@ -76,7 +78,7 @@ static cr_status hold_input(coracle_session *session, int index, cr_error *err)
     const cr_shape shape = shape_of(given);
     CR_TRY(cr_tensor_describe(&held->tensor, given->dtype, &shape, err));
     held->tensor.data = given->size > 0 ? (void *)given->data : session; /* never NULL, and never written */
-    if (given->size > 0 && lies_in_an_output(session, given)) {
+    if (lies_in_an_output(session, given)) {
         CR_TRY(cr_owned_reserve(held, budget, err));
         memcpy(held->tensor.data, given->data, given->size);
     } else {

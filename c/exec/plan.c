@@ -33,7 +33,8 @@ static cr_status infer_step(coracle_session *session, int index)
     for (int i = 0; i < call->out_count; i++) {
         const cr_value *output = step->node->outputs[i];
         session->placements[output->id] = (cr_placement){0};
-        if (cr_info_of(session, output)->owns_memory && !output->internal && !cr_is_view(step->node))
+        const cr_value_info *info = cr_info_of(session, output);
+        if (info->owns_memory && info->output == CR_NO_OUTPUT && !output->internal && !cr_is_view(step->node))
             CR_TRY(cr_owned_reserve(cr_tensor_of(session, output), &session->context.budget, session->context.err));
     }
     return step->runs_when_planned ? cr_call_run(call) : CORACLE_OK;

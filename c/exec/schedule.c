@@ -20,6 +20,7 @@ static cr_value_info *info_of(scheduler *s, cr_value *value)
                                                       .step = CR_NO_STEP,
                                                       .last_read = CR_NO_STEP,
                                                       .concat_step = CR_NO_STEP,
+                                                      .output = CR_NO_OUTPUT,
                                                       .from_shapes = value->constant != NULL};
     }
     return &schedule->values[value->id];
@@ -110,7 +111,7 @@ static void add_step(scheduler *s, const cr_node *node, cr_block_schedule *block
         CR_PUSH(s->arena, schedule->segments, schedule->segment_count, ((cr_segment){.first_step = index}));
         block->segment_count++;
     }
-    CR_PUSH(s->arena, schedule->steps, schedule->step_count, ((cr_step){.node = node}));
+    CR_PUSH(s->arena, schedule->steps, schedule->step_count, ((cr_step){node, .segment = schedule->segment_count - 1}));
     open_segment(s)->end_step = index + 1;
 
     const bool inputs_from_shapes = note_inputs(s, index);
@@ -186,13 +187,18 @@ static void trace_segment(scheduler *s, cr_segment *segment)
     }
 }
 
-/* The value whose memory a loop's result lies in, if the next round can do without it: an argument of the body, or what
- * the body makes anew in each round. */
+/* The value whose memory a block's result lies in. */
+static cr_value *source_of(const cr_block *block, cr_value *result)
+{
+    while (result->producer && result->producer->parent == block && cr_is_view(result->producer))
+        result = result->producer->inputs[0];
+    return result;
+}
+
+/* A result's source, if the next round can do without it: an argument of the body, or what the body makes anew. */
 static cr_value_info *donor_of(scheduler *s, const cr_block *body, cr_value *result)
 {
-    cr_value *source = result;
-    while (source->producer && source->producer->parent == body && cr_is_view(source->producer))
-        source = source->producer->inputs[0];
+    cr_value *source = source_of(body, result);
     cr_value_info *info = info_of(s, source);
     if (source->producer)
         return source->producer->parent == body && !s->schedule->steps[info->step].runs_when_planned ? info : NULL;
@@ -212,6 +218,26 @@ static void choose_donors(scheduler *s, cr_step *loop)
     }
 }
 
+/* Finds the outputs that their operators can write straight into the caller's memory. */
+static void find_output_sources(scheduler *s, const cr_block *main)
+{
+    cr_schedule *schedule = s->schedule;
+    int *outputs_in = CR_NEW(s->arena, int, schedule->value_count);
+    for (int i = 0; i < main->result_count; i++)
+        outputs_in[source_of(main, main->results[i])->id]++;
+    for (int i = 0; i < main->result_count; i++) {
+        cr_value *source = source_of(main, main->results[i]);
+        cr_value_info *info = info_of(s, source);
+        const bool planned_before_written =
+            source->producer && source->producer->op->infer && !schedule->steps[info->step].runs_when_planned;
+        if (!planned_before_written || outputs_in[source->id] > 1)
+            continue;
+        cr_segment *segment = &schedule->segments[schedule->steps[info->step].segment];
+        info->output = i;
+        CR_PUSH(s->arena, segment->output_sources, segment->output_source_count, source->id);
+    }
+}
+
 void cr_schedule_build(cr_schedule *schedule, cr_graph *graph, bool optimized)
 {
     scheduler s = {schedule, &graph->arena, optimized};
@@ -224,4 +250,5 @@ void cr_schedule_build(cr_schedule *schedule, cr_graph *graph, bool optimized)
     for (int i = 0; i < schedule->step_count; i++)
         if (cr_is(schedule->steps[i].node, &cr_op_while))
             choose_donors(&s, &schedule->steps[i]);
+    find_output_sources(&s, &graph->main);
 }

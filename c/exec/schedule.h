@@ -16,6 +16,7 @@ typedef struct {
 
 typedef struct {
     const cr_node *node;
+    int segment;
     bool runs_when_planned; /* a shape rule needs its result */
     cr_block_schedule blocks[2];
     /* For a loop, by output: the value whose memory it takes after each round, or NULL where it must be a copy. */
@@ -28,10 +29,12 @@ typedef struct {
     int first_step, end_step;
     int *live_in; /* the ids of the values that it reads from outside */
     int live_in_count;
+    int *output_sources; /* the ids of the values that it writes, and that have an `output` */
+    int output_source_count;
     bool shapes_read_live_in; /* a shape depends on their elements, so no plan can be reused */
 } cr_segment;
 
-enum { CR_NO_STEP = -1 };
+enum { CR_NO_STEP = -1, CR_NO_OUTPUT = -1 };
 
 typedef struct {
     const cr_value *value;
@@ -39,7 +42,9 @@ typedef struct {
     int step;                    /* that writes it, or CR_NO_STEP */
     int last_read;               /* the last step to read its memory, views included */
     int concat_step;             /* in whose output it may lie, or CR_NO_STEP */
-    bool from_shapes;            /* it can be computed from shapes and constants */
+    int output; /* the model's one output that is it or views it, if its memory can change for each run; or CR_NO_OUTPUT
+                 */
+    bool from_shapes; /* it can be computed from shapes and constants */
     bool owns_memory; /* it outlives its segment or is made while planning, so it cannot lie in the tensor arena */
     bool borrowed;    /* it is an argument of its block, or a view of one */
     bool donates;     /* it is one of a loop's donors */

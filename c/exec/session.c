@@ -35,6 +35,7 @@ static void allocate_tables(coracle_session *session)
     session->given = CR_NEW(arena, const coracle_tensor *, description->input_count);
     session->inputs = CR_NEW(arena, cr_owned, description->input_count);
     session->output_copies = CR_NEW(arena, cr_owned, description->output_count);
+    session->bindings = CR_NEW(arena, cr_output_binding, description->output_count);
     session->outputs = CR_NEW(arena, coracle_tensor, description->output_count);
     for (int i = 0; i < schedule->value_count; i++)
         if (schedule->values[i].value->constant)

@@ -20,6 +20,13 @@ typedef struct {
     cr_tensor *live_in; /* as they were when it was made */
 } cr_plan;
 
+/* The caller's memory for an output. */
+typedef struct {
+    void *data; /* NULL if there is none */
+    size_t capacity;
+    bool must_fit;
+} cr_output_binding;
+
 struct coracle_session {
     coracle_model *model;
     cr_arena arena;
@@ -40,6 +47,7 @@ struct coracle_session {
     const coracle_tensor **given; /* the caller's inputs, in the model's order */
     cr_owned *inputs;             /* the same, checked; each with a copy of whatever lay in the last run's outputs */
     cr_owned *output_copies;      /* of outputs that are the caller's own memory */
+    cr_output_binding *bindings;
     coracle_tensor *outputs;
     bool has_outputs;
 
@@ -62,6 +70,7 @@ typedef struct {
 
 cr_status cr_session_run_within(coracle_session *session, cr_enclosing_call enclosing, const coracle_tensor *inputs,
                                 size_t count, cr_error *err);
+cr_status cr_bind_output(coracle_session *session, int index, cr_output_binding binding, cr_error *err);
 /* Moves an output of the last run into a buffer that is described like it. */
 cr_status cr_session_give_output(coracle_session *session, int index, coracle_buffer *buffer, cr_error *err);
 /* Checks one input against the model's input `index`, as a run would. */
@@ -77,6 +86,12 @@ static inline cr_owned *cr_tensor_of(const coracle_session *session, const cr_va
 static inline const cr_value_info *cr_info_of(const coracle_session *session, const cr_value *value)
 {
     return &session->model->schedule.values[value->id];
+}
+
+static inline bool cr_overlap(const void *a, size_t a_size, const void *b, size_t b_size)
+{
+    const uintptr_t a_start = (uintptr_t)a, b_start = (uintptr_t)b;
+    return a_size > 0 && b_size > 0 && (a_start - b_start < b_size || b_start - a_start < a_size);
 }
 
 /* Gives back all working memory but that of `inputs`, and with it the outputs. */
@@ -98,7 +113,8 @@ void cr_blame_input(const coracle_session *session, cr_error *err);
 cr_status cr_plan_segment(coracle_session *session, int segment);
 /* steps.c */
 cr_status cr_run_block(coracle_session *session, const cr_block_schedule *block);
-/* outputs.c */
+/* outputs.c: gives memory to the outputs that a planned segment writes; and after the run, describes them all. */
+cr_status cr_place_outputs(coracle_session *session, const cr_segment *segment);
 cr_status cr_publish_outputs(coracle_session *session, cr_error *err);
 
 /* profile.c */

@@ -126,8 +126,10 @@ cr_status cr_run_block(coracle_session *session, const cr_block_schedule *block)
     const cr_schedule *schedule = &session->model->schedule;
     for (int i = block->first_segment; i < block->first_segment + block->segment_count; i++) {
         const cr_segment *segment = &schedule->segments[i];
-        if (schedule->steps[segment->first_step].node->op->infer)
+        if (schedule->steps[segment->first_step].node->op->infer) {
             CR_TRY(cr_plan_segment(session, i));
+            CR_TRY(cr_place_outputs(session, segment));
+        }
         for (int step = segment->first_step; step < segment->end_step; step++) {
             CR_TRY(check_cancelled(session));
             if (!schedule->steps[step].runs_when_planned)

@@ -177,6 +177,21 @@ CORACLE_API coracle_status coracle_session_run(coracle_session *session, const c
 /* An output of the last run, valid until the next run, trim or destroy. NULL if there is none. */
 CORACLE_API const coracle_tensor *coracle_session_output(const coracle_session *session, size_t index);
 
+/* What a run does with an output that is larger than the memory bound to it. */
+typedef enum coracle_overflow {
+    CORACLE_OVERFLOW_FAILS = 0,     /* with CORACLE_INVALID_ARGUMENT, and a message that gives the size */
+    CORACLE_OVERFLOW_TO_SESSION = 1 /* it stays in the session, so its `data` is not the bound memory */
+} coracle_overflow;
+
+/* Makes later runs put an output in the caller's memory, until it is bound again or, with NULL `data`, unbound. It is
+ * written there directly wherever its size is known before its operator runs, and is otherwise copied there.
+ * coracle_session_output still describes it, until the binding changes. The memory must be aligned as the output's type
+ * and overlap no other output's. It does not count against the memory limit, and a run that fails may have written it.
+ */
+CORACLE_API coracle_status coracle_session_bind_output(coracle_session *session, size_t index, void *data,
+                                                       size_t capacity, coracle_overflow overflow,
+                                                       coracle_error *error);
+
 /* While set, the run in progress and later ones fail with CORACLE_CANCELLED within a step.
  * This is the one function that may be called while the session runs on another thread. */
 CORACLE_API void coracle_session_set_cancelled(coracle_session *session, bool cancelled);

@@ -135,6 +135,19 @@ const coracle_tensor *coracle_session_output(const coracle_session *session, siz
                : NULL;
 }
 
+coracle_status coracle_session_bind_output(coracle_session *session, size_t index, void *data, size_t capacity,
+                                           coracle_overflow overflow, coracle_error *error)
+{
+    if (!session)
+        return CR_FAIL(error, CORACLE_INVALID_ARGUMENT, "the session is NULL");
+    if (index >= coracle_model_output_count(session->model))
+        return CR_FAIL(error, CORACLE_INVALID_ARGUMENT, "the model has no output %zu", index);
+    if (overflow != CORACLE_OVERFLOW_FAILS && overflow != CORACLE_OVERFLOW_TO_SESSION)
+        return CR_FAIL(error, CORACLE_INVALID_ARGUMENT, "there is no coracle_overflow %d", (int)overflow);
+    const cr_output_binding binding = {data, data ? capacity : 0, .must_fit = overflow == CORACLE_OVERFLOW_FAILS};
+    return cr_bind_output(session, (int)index, binding, error);
+}
+
 void coracle_session_set_cancelled(coracle_session *session, bool cancelled)
 {
     if (session)

@@ -98,3 +98,8 @@ FUNCTION(coracle_session_set_profiling, void (coracle_session *, _Bool));
 FUNCTION(coracle_session_profile, const coracle_step_profile *(coracle_session *, size_t));
 FUNCTION(coracle_model_measure_peak, coracle_status (const coracle_model *, double *, double *, coracle_error *));
 FUNCTION(coracle_cpu_count, int32_t (void));
+SIZE(enum coracle_overflow, 4);
+CONSTANT(CORACLE_OVERFLOW_FAILS, 0);
+CONSTANT(CORACLE_OVERFLOW_TO_SESSION, 1);
+TYPE(coracle_overflow, enum coracle_overflow);
+FUNCTION(coracle_session_bind_output, coracle_status (coracle_session *, size_t, void *, size_t, coracle_overflow, coracle_error *));
