@@ -46,8 +46,20 @@ type Element interface {
 // TypeFor describes a Go type.
 func TypeFor[T Element]() Type {
 	t := reflect.TypeFor[T]()
-	codes := map[byte]Code{'i': Int, 'u': Uint, 'f': Float, 'c': Complex, 'b': Bool}
-	return Type{codes[t.Name()[0]], uint8(8 * t.Size()), 1}
+	var code Code
+	switch t.Kind() {
+	case reflect.Int8, reflect.Int16, reflect.Int32, reflect.Int64:
+		code = Int
+	case reflect.Uint8, reflect.Uint16, reflect.Uint32, reflect.Uint64:
+		code = Uint
+	case reflect.Float32, reflect.Float64:
+		code = Float
+	case reflect.Complex64, reflect.Complex128:
+		code = Complex
+	case reflect.Bool:
+		code = Bool
+	}
+	return Type{Code: code, Bits: uint8(8 * t.Size()), Lanes: 1}
 }
 
 // TypeOf describes a model's type.

@@ -27,11 +27,14 @@ func tokens(text []byte) iter.Seq[[]byte] {
 	isGap := func(c byte) bool { return c <= ' ' || c == ',' }
 	return func(yield func([]byte) bool) {
 		for start, end := 0, 0; start < len(text); start = end {
-			if end++; isGap(text[start]) {
+			end = start + 1
+			if isGap(text[start]) {
 				continue
 			}
-			for text[start] != '[' && text[start] != ']' && end < len(text) && !isGap(text[end]) && text[end] != ']' {
-				end++
+			if text[start] != '[' && text[start] != ']' {
+				for end < len(text) && !isGap(text[end]) && text[end] != ']' {
+					end++
+				}
 			}
 			if !yield(text[start:end]) {
 				return
@@ -53,13 +56,15 @@ func shapeOfArray(text []byte) ([]int, error) {
 			shape[depth-1], lengths = lengths[depth], lengths[:depth]
 			continue
 		}
-		switch lengths[depth]++; {
+		lengths[depth]++
+		switch {
 		case token[0] == '"' || token[0] == '{':
 			return nil, fmt.Errorf("%.40s is not a number", token)
 		case token[0] == '[' && depth == maxRank:
 			return nil, fmt.Errorf("its lists are nested over the limit of %d", maxRank)
 		case token[0] == '[':
-			if lengths = append(lengths, 0); len(shape) == depth {
+			lengths = append(lengths, 0)
+			if len(shape) == depth {
 				shape = append(shape, -1)
 			}
 		case leafDepth >= 0 && leafDepth != depth:
@@ -151,11 +156,6 @@ func parseArray(text []byte, dtype paddle.DType, shape []int) (*paddle.Tensor, e
 	return tensor, fillAs(tensor, text, parseBool)
 }
 
-func elementWriter[T paddle.Element](tensor *paddle.Tensor, write func([]byte, T) []byte) func([]byte, int) []byte {
-	elements, _ := paddle.Data[T](tensor)
-	return func(text []byte, i int) []byte { return write(text, elements[i]) }
-}
-
 func appendWhole[T int64 | int32 | int8 | uint8](text []byte, whole T) []byte {
 	return strconv.AppendInt(text, int64(whole), 10)
 }
@@ -166,7 +166,8 @@ func appendReal[T float32 | float64](text []byte, number T) []byte {
 		return append(text, "null"...)
 	}
 	start := len(text)
-	if text = strconv.AppendFloat(text, float64(number), 'g', -1, 8*int(unsafe.Sizeof(number))); !bytes.ContainsAny(text[start:], ".e") {
+	text = strconv.AppendFloat(text, float64(number), 'g', -1, 8*int(unsafe.Sizeof(number)))
+	if !bytes.ContainsAny(text[start:], ".e") {
 		return append(text, ".0"...)
 	}
 	return text
@@ -174,28 +175,43 @@ func appendReal[T float32 | float64](text []byte, number T) []byte {
 
 // appendArray writes the tensor's elements as nested lists of a shape.
 func appendArray(text []byte, tensor *paddle.Tensor, shape []int) []byte {
-	write := map[paddle.DType]func([]byte, int) []byte{
-		paddle.Float32: elementWriter(tensor, appendReal[float32]), paddle.Float64: elementWriter(tensor, appendReal[float64]),
-		paddle.Int64: elementWriter(tensor, appendWhole[int64]), paddle.Int32: elementWriter(tensor, appendWhole[int32]),
-		paddle.Int8: elementWriter(tensor, appendWhole[int8]), paddle.Uint8: elementWriter(tensor, appendWhole[uint8]),
-		paddle.Bool: elementWriter(tensor, strconv.AppendBool),
-	}[tensor.DType()]
 	if tensor.Len() == 0 { // however many empty lists its shape would call for
 		return append(text, "[]"...)
 	}
-	next := 0
-	var nest func(shape []int)
-	nest = func(shape []int) {
-		if len(shape) == 0 {
-			text, next = write(text, next), next+1
-			return
-		}
-		for i := range shape[0] {
-			text = append(text, "[,"[min(i, 1)])
-			nest(shape[1:])
-		}
-		text = append(text, ']')
+	switch tensor.DType() {
+	case paddle.Float32:
+		return appendAs(text, tensor, shape, appendReal[float32])
+	case paddle.Float64:
+		return appendAs(text, tensor, shape, appendReal[float64])
+	case paddle.Int64:
+		return appendAs(text, tensor, shape, appendWhole[int64])
+	case paddle.Int32:
+		return appendAs(text, tensor, shape, appendWhole[int32])
+	case paddle.Int8:
+		return appendAs(text, tensor, shape, appendWhole[int8])
+	case paddle.Uint8:
+		return appendAs(text, tensor, shape, appendWhole[uint8])
 	}
-	nest(shape)
-	return text
+	return appendAs(text, tensor, shape, strconv.AppendBool)
+}
+
+func appendAs[T paddle.Element](text []byte, tensor *paddle.Tensor, shape []int, appendOne func([]byte, T) []byte) []byte {
+	elements, _ := paddle.Data[T](tensor)
+	return appendNested(text, elements, shape, appendOne)
+}
+
+// appendNested takes a shape without zeros.
+func appendNested[T any](text []byte, elements []T, shape []int, appendOne func([]byte, T) []byte) []byte {
+	if len(shape) == 0 {
+		return appendOne(text, elements[0])
+	}
+	perItem := len(elements) / shape[0]
+	text = append(text, '[')
+	for i := range shape[0] {
+		if i > 0 {
+			text = append(text, ',')
+		}
+		text = appendNested(text, elements[i*perItem:(i+1)*perItem], shape[1:], appendOne)
+	}
+	return append(text, ']')
 }

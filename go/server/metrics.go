@@ -17,7 +17,7 @@ type metrics struct {
 	durations *prometheus.HistogramVec
 }
 
-func newMetrics(g *gate) *metrics {
+func newMetrics(l *limiter) *metrics {
 	registry := prometheus.NewRegistry()
 	m := &metrics{
 		promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
@@ -31,8 +31,8 @@ func newMetrics(g *gate) *metrics {
 		return prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) })
 	}
 	registry.MustRegister(m.requests, m.durations, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
-		gauge("coracle_requests_inside", "Requests that are arriving, waiting, running or being answered.", g.inside),
-		gauge("coracle_requests_running", "Requests that have a worker.", func() int { return len(g.turns) }))
+		gauge("coracle_requests_inside", "Requests that are arriving, waiting, running or being answered.", l.inside),
+		gauge("coracle_requests_running", "Requests that have a worker.", func() int { return len(l.turns) }))
 	return m
 }
 

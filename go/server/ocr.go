@@ -81,28 +81,53 @@ func ownAnswer(picture image.Image, page *vision.Page) object {
 	return object{"width": picture.Bounds().Dx(), "height": picture.Bounds().Dy(), "turn": page.Turn, "lines": lines}
 }
 
-func (r *paddleXRequest) answer(logID string, picture image.Image, page *vision.Page) object {
-	lists := map[string][]any{"dt_polys": {}, "textline_orientation_angles": {}, "rec_texts": {}, "rec_scores": {}, "rec_polys": {}, "rec_boxes": {}}
-	add := func(key string, value any) { lists[key] = append(lists[key], value) }
+// boundsOf gives the left, top, right and bottom of the upright box around a line.
+func boundsOf(line vision.Line) [4]int {
+	low, high := line.Box[0], line.Box[0]
+	for _, corner := range line.Box[1:] {
+		low = image.Pt(min(low.X, corner.X), min(low.Y, corner.Y))
+		high = image.Pt(max(high.X, corner.X), max(high.Y, corner.Y))
+	}
+	return [4]int{low.X, low.Y, high.X, high.Y}
+}
+
+// prunedResult lists every line that was detected, and the texts of those that score high enough.
+func (r *paddleXRequest) prunedResult(page *vision.Page) object {
+	detected, orientations := []any{}, []any{}
+	texts, scores, polygons, boxes := []any{}, []any{}, []any{}, []any{}
 	for _, line := range page.Lines {
-		add("dt_polys", cornersOf(line))
-		add("textline_orientation_angles", map[bool]int{true: 1}[line.UpsideDown])
-		if b := line.Box; line.Score >= r.MinScore {
-			add("rec_texts", line.Text)
-			add("rec_scores", line.Score)
-			add("rec_polys", cornersOf(line))
-			add("rec_boxes", []int{min(b[0].X, b[1].X, b[2].X, b[3].X), min(b[0].Y, b[1].Y, b[2].Y, b[3].Y), max(b[0].X, b[1].X, b[2].X, b[3].X), max(b[0].Y, b[1].Y, b[2].Y, b[3].Y)})
+		orientation := 0 // PaddleX gives the class, not the angle
+		if line.UpsideDown {
+			orientation = 1
+		}
+		detected = append(detected, cornersOf(line))
+		orientations = append(orientations, orientation)
+		if line.Score >= r.MinScore {
+			texts = append(texts, line.Text)
+			scores = append(scores, line.Score)
+			polygons = append(polygons, cornersOf(line))
+			boxes = append(boxes, boundsOf(line))
 		}
 	}
-	pruned := object{"text_type": "general", "text_rec_score_thresh": r.MinScore}
-	for key, list := range lists {
-		pruned[key] = list
+	return object{
+		"text_type":                   "general",
+		"text_rec_score_thresh":       r.MinScore,
+		"dt_polys":                    detected,
+		"textline_orientation_angles": orientations,
+		"rec_texts":                   texts,
+		"rec_scores":                  scores,
+		"rec_polys":                   polygons,
+		"rec_boxes":                   boxes,
 	}
-	result := object{"prunedResult": pruned}
+}
+
+func (r *paddleXRequest) answer(logID string, picture image.Image, page *vision.Page) object {
+	result := object{"prunedResult": r.prunedResult(page)}
 	if r.Visualize == nil || *r.Visualize {
 		var drawn bytes.Buffer
 		c := canvas.New(picture)
-		if c.Page(page); jpeg.Encode(&drawn, c.RGBA, nil) == nil {
+		c.Page(page)
+		if jpeg.Encode(&drawn, c.RGBA, nil) == nil {
 			result["ocrImage"] = drawn.Bytes()
 		}
 	}
@@ -132,7 +157,8 @@ func (s *Server) readPicture(x *exchange) error {
 		if kind == "multipart/form-data" {
 			data, err = uploaded(data, parameters["boundary"])
 		} else if x.logID != "" || bytes.HasPrefix(data, []byte("{")) {
-			if x.logID, err = cmp.Or(x.logID, rand.Text()), parseJSON(data, &request); err == nil {
+			x.logID = cmp.Or(x.logID, rand.Text())
+			if err = parseJSON(data, &request); err == nil {
 				data, err = request.picture()
 			}
 		}

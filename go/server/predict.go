@@ -30,7 +30,12 @@ func columns(m *model, instances []byte) ([][]byte, error) {
 			if instance[input.Name] == nil {
 				return nil, badRequest("instance %d has no %q", count, input.Name)
 			}
-			arrays[i] = append(append(arrays[i], "[,"[min(count, 1)]), instance[input.Name]...)
+			separator := byte(',')
+			if count == 0 {
+				separator = '['
+			}
+			arrays[i] = append(arrays[i], separator)
+			arrays[i] = append(arrays[i], instance[input.Name]...)
 		}
 	}
 	for i := range arrays {

@@ -44,7 +44,7 @@ type Config struct {
 type Server struct {
 	config  Config
 	mux     *http.ServeMux
-	gate    *gate
+	limiter *limiter
 	metrics *metrics
 	ready   atomic.Bool
 	ocr     atomic.Pointer[vision.OCR]
@@ -78,8 +78,8 @@ func New(config Config) *Server {
 	orDefault(&config.IOTimeout, 30*time.Second)
 	config.MaxBodyBytes = min(config.MaxBodyBytes, 1<<40)
 	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	s := &Server{config: config, mux: http.NewServeMux(), gate: newGate(config), models: map[string]*model{}}
-	s.metrics = newMetrics(s.gate)
+	s := &Server{config: config, mux: http.NewServeMux(), limiter: newLimiter(config), models: map[string]*model{}}
+	s.metrics = newMetrics(s.limiter)
 
 	const get, post = http.MethodGet, http.MethodPost
 	s.handle("/v2/health/live", "health", get, func(x *exchange) error { return x.reply(object{"live": true}) })

@@ -12,8 +12,8 @@ import (
 	"unsafe"
 )
 
-// gate bounds the requests that are inside the server, the bytes of their bodies, and how many of them run.
-type gate struct {
+// limiter bounds the requests that are inside the server, the bytes of their bodies, and how many of them run.
+type limiter struct {
 	turns chan struct{} // holds a token for each run in progress
 	spare sync.Pool     // of *[]byte, for bodies
 
@@ -22,44 +22,44 @@ type gate struct {
 	bytes, mostBytes       int64
 }
 
-func newGate(c Config) *gate {
-	return &gate{turns: make(chan struct{}, c.Workers), mostRequests: c.Workers + c.Queue, mostBytes: 8 * c.MaxBodyBytes}
+func newLimiter(c Config) *limiter {
+	return &limiter{turns: make(chan struct{}, c.Workers), mostRequests: c.Workers + c.Queue, mostBytes: 8 * c.MaxBodyBytes}
 }
 
-// take gives back what is negative.
-func (g *gate) take(requests int, bytes int64) bool {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	if g.requests+requests > g.mostRequests || g.bytes+bytes > g.mostBytes {
+// take reports whether there was room. Negative amounts give it back.
+func (l *limiter) take(requests int, bytes int64) bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	if l.requests+requests > l.mostRequests || l.bytes+bytes > l.mostBytes {
 		return false
 	}
-	g.requests, g.bytes = g.requests+requests, g.bytes+bytes
+	l.requests, l.bytes = l.requests+requests, l.bytes+bytes
 	return true
 }
 
-func (g *gate) inside() int {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	return g.requests
+func (l *limiter) inside() int {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return l.requests
 }
 
-// hold counts something against the gate until the exchange ends.
+// hold counts something against the limiter until the exchange ends.
 func (x *exchange) hold(requests int, bytes int64) error {
-	if !x.server.gate.take(requests, bytes) {
+	if !x.server.limiter.take(requests, bytes) {
 		return failf(http.StatusTooManyRequests, "the queue is full; try again shortly")
 	}
-	x.later(func() { x.server.gate.take(-requests, -bytes) })
+	x.later(func() { x.server.limiter.take(-requests, -bytes) })
 	return nil
 }
 
 // room gives size bytes, of which the one at offset is aligned for any element type.
 func (x *exchange) room(size, offset int64) []byte {
-	held, _ := x.server.gate.spare.Get().(*[]byte)
+	held, _ := x.server.limiter.spare.Get().(*[]byte)
 	if held == nil || int64(len(*held)) < size+8 || int64(len(*held)) > 2*size+4096 {
 		held = new([]byte)
 		*held = make([]byte, size+size/64+8)
 	}
-	x.later(func() { x.server.gate.spare.Put(held) })
+	x.later(func() { x.server.limiter.spare.Put(held) })
 	skipped := -(uintptr(unsafe.Pointer(&(*held)[0])) + uintptr(offset)) % 8
 	return (*held)[skipped:][:size]
 }
@@ -127,8 +127,8 @@ func (x *exchange) inTurn(work func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(x.request.Context(), x.server.config.Timeout)
 	defer cancel()
 	select {
-	case x.server.gate.turns <- struct{}{}:
-		defer func() { <-x.server.gate.turns }()
+	case x.server.limiter.turns <- struct{}{}:
+		defer func() { <-x.server.limiter.turns }()
 		return work(ctx)
 	case <-ctx.Done():
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
