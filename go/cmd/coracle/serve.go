@@ -50,7 +50,7 @@ func serveCommand() *cobra.Command {
 	flags.Int64Var(&f.config.MaxBodyBytes, "max-body", 64<<20, "the largest body, in `BYTES`")
 	flags.IntVar(&f.config.MaxElements, "max-elements", 1<<24, "the most elements in a request's tensors")
 	flags.IntVar(&f.config.MaxPixels, "max-pixels", 32_000_000, "the most pixels in a picture")
-	flags.Int64Var(&f.memoryLimit, "memory-limit", 1<<30, "the working memory of one run, in `BYTES`; 0 is no limit")
+	flags.Int64Var(&f.memoryLimit, "memory-limit", 1<<30, "the working memory of one run, in `BYTES`; 0 is three quarters of the machine's or container's memory")
 	flags.DurationVar(&f.config.Timeout, "timeout", time.Minute, "for a request to wait and run")
 	flags.DurationVar(&f.config.IOTimeout, "io-timeout", 30*time.Second, "for a client to send a request, and to take its answer")
 	flags.DurationVar(&f.drainDelay, "drain-delay", time.Second, "how long to go on accepting after SIGTERM, while not ready")
