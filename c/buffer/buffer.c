@@ -7,8 +7,10 @@
 #include <stdlib.h>
 
 #define REQUIRE_ARGUMENTS(condition, err)                                                                              \
-    if (!(condition))                                                                                                  \
-    return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "an argument is NULL")
+    do {                                                                                                               \
+        if (!(condition))                                                                                              \
+            return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "an argument is NULL");                                      \
+    } while (0)
 
 coracle_type coracle_type_of(coracle_dtype dtype)
 {

@@ -57,7 +57,7 @@ static cr_status parse_npy_header(const char *dictionary, npy_header *header, cr
                        (int)strcspn(type, "'\""), type);
     for (dims += strspn(dims, "( "); *dims != ')'; dims += strspn(dims, "L, ")) {
         if (*dims < '0' || *dims > '9')
-            return BAD_NPY(err, "its shape is not a list of whole numbers");
+            return BAD_NPY(err, "its shape is not a list of integers");
         if (header->shape.rank == CR_MAX_RANK)
             return BAD_NPY(err, "its rank is over the limit of %d", CR_MAX_RANK);
         char *end;

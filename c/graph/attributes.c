@@ -8,12 +8,12 @@ cr_attribute *cr_attribute_add(cr_arena *arena, cr_attributes *attributes, const
     return attributes->first = attribute;
 }
 
-static void push_number(cr_arena *arena, cr_attribute *attribute, int64_t whole, double real)
+static void push_number(cr_arena *arena, cr_attribute *attribute, int64_t integer, double real)
 {
     attribute->reals = cr_arena_grow(arena, attribute->reals, attribute->count, sizeof(double));
     attribute->reals[attribute->count] = real;
     attribute->texts = NULL;
-    CR_PUSH(arena, attribute->ints, attribute->count, whole);
+    CR_PUSH(arena, attribute->ints, attribute->count, integer);
 }
 
 void cr_attribute_push_int(cr_arena *arena, cr_attribute *attribute, int64_t number)

@@ -44,10 +44,10 @@ cr_status cr_scale_by_alpha(cr_loader *loader, const cr_old_operator *old, cr_no
     double alpha = cr_attributes_real(&old->attributes, "alpha", 1);
     if (alpha == 1)
         return CORACLE_OK;
-    cr_value *product = cr_node_add_output(loader->graph, *node, NULL);
+    cr_value *unscaled = cr_node_add_output(loader->graph, *node, NULL);
     CR_TRY(cr_finish_node(loader, *node));
     *node = cr_begin_node(loader, &cr_op_scale);
-    cr_node_add_input(loader->graph, *node, product);
+    cr_node_add_input(loader->graph, *node, unscaled);
     cr_node_add_input(loader->graph, *node, cr_value_new_real(loader->graph, alpha));
     return CORACLE_OK;
 }

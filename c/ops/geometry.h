@@ -32,7 +32,7 @@ typedef struct {
     cr_view x, y; /* over the batch axes */
     int64_t rows, depth, columns;
     int64_t x_row_stride, x_k_stride, y_k_stride, y_column_stride;
-    int64_t parts, floats; /* into which each product's rows are split; of scratch for a thread */
+    int64_t parts, floats; /* into which each matmul's rows are split; of scratch for a thread */
     float *scratch;
 } cr_matmul;
 

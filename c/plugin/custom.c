@@ -71,7 +71,8 @@ static void guess_output(const cr_call *call, const cr_value *output, PD_Tensor 
         shape = x->shape;
     for (int axis = 0; x && axis < shape.rank && shape.rank == x->shape.rank; axis++)
         shape.dims[axis] = shape.dims[axis] < 0 ? x->shape.dims[axis] : shape.dims[axis];
-    tensor->dtype = cr_pd_dtype(output->dtype || !x ? output->dtype : x->dtype);
+    const bool type_is_open = output->dtype == CORACLE_UNKNOWN_DTYPE;
+    tensor->dtype = cr_pd_dtype(type_is_open && x ? x->dtype : output->dtype);
     cr_pd_tensor_reshape(tensor, shape.rank < 0 ? &CR_SHAPE(-1) : &shape);
 }
 

@@ -1,4 +1,5 @@
-/* Every operator against what real Paddle gave: plain, on every instruction set, and with each pass left out. */
+/* Every operator against what real Paddle gave: its reference version, on every instruction set, and with each pass
+ * left out. */
 #include "load/kernel_orders.h"
 #include "passes/passes.h"
 #include "support/recording.h"

@@ -150,9 +150,8 @@ static void detect_in_image(const cr_call *call, const scored_boxes *image, surv
     /* The best are listed by score if soft; else by class, and within it by score or, with unshared boxes, by box. */
     for (int64_t i = 0; i < found && !soft; i++) {
         const detection *d = &s->found[s->order[i].index];
-        s->order[i].key =
-            image->shared ? 0
-                          : -(d->index % image->classes * (image->first + image->boxes) + d->index / image->classes);
+        const int64_t label = d->index % image->classes, box = d->index / image->classes;
+        s->order[i].key = image->shared ? 0 : -(label * (image->first + image->boxes) + box);
     }
     if (!soft)
         cr_rank_best(s->order, found, -1);
@@ -239,7 +238,8 @@ static cr_status generate_proposals_reference(cr_call *call)
         if (count == 0)
             s.found[count++] = (detection){0};
         memcpy(s.kept + s.count, s.found, (size_t)count * sizeof *s.found);
-        s.offsets[image + 1] = (size_t)(s.count += count);
+        s.count += count;
+        s.offsets[image + 1] = (size_t)s.count;
     }
     return write_survivors(call, &s, offsetof(detection, box), 4, CORACLE_FLOAT32);
 }

@@ -8,7 +8,7 @@ typedef struct {
 
 typedef struct {
     const binary_expression *real;
-    int64_t (*whole)(int64_t x, int64_t y); /* NULL to take integers through `real` */
+    int64_t (*integer)(int64_t x, int64_t y); /* NULL to take integers through `real` */
     bool gives_bool, divides;
     cr_arithmetic kernel;
 } binary_rule;
@@ -20,13 +20,13 @@ static double floored_remainder(double x, double y)
     return r != 0 && (r < 0) != (y < 0) ? r + y : r;
 }
 
-static int64_t whole_remainder(int64_t x, int64_t y)
+static int64_t integer_remainder(int64_t x, int64_t y)
 {
     int64_t r = y == -1 ? 0 : x % y;
     return r != 0 && (r < 0) != (y < 0) ? r + y : r;
 }
 
-static int64_t whole_quotient(int64_t x, int64_t y)
+static int64_t integer_quotient(int64_t x, int64_t y)
 {
     return y == -1 ? (int64_t)(0 - (uint64_t)x) : x / y;
 }
@@ -37,13 +37,13 @@ static int64_t whole_quotient(int64_t x, int64_t y)
         return expression;                                                                                             \
     }                                                                                                                  \
     static const binary_expression name##_real = {name##_of_reals, #expression};
-#define DEFINE_WHOLE(name, expression)                                                                                 \
-    static int64_t name##_whole(int64_t x, int64_t y)                                                                  \
+#define DEFINE_INTEGER(name, expression)                                                                               \
+    static int64_t name##_integer(int64_t x, int64_t y)                                                                \
     {                                                                                                                  \
         return (int64_t)(expression);                                                                                  \
     }
-#define DEFINE_BOTH(name, expression) DEFINE_REAL(name, expression) DEFINE_WHOLE(name, expression)
-#define DEFINE_WRAPPING(name, sign) DEFINE_REAL(name, x sign y) DEFINE_WHOLE(name, (uint64_t)x sign(uint64_t) y)
+#define DEFINE_BOTH(name, expression) DEFINE_REAL(name, expression) DEFINE_INTEGER(name, expression)
+#define DEFINE_WRAPPING(name, sign) DEFINE_REAL(name, x sign y) DEFINE_INTEGER(name, (uint64_t)x sign(uint64_t) y)
 
 // clang-format off
 DEFINE_WRAPPING(add, +)
@@ -51,15 +51,15 @@ DEFINE_WRAPPING(subtract, -)
 DEFINE_WRAPPING(multiply, *)
 DEFINE_REAL(divide, x / y)
 DEFINE_REAL(floor_divide, y == 0 ? x / y : round((x - floored_remainder(x, y)) / y))
-DEFINE_WHOLE(floor_divide, whole_quotient(x, y) - (whole_remainder(x, y) != 0 && (x < 0) != (y < 0)))
+DEFINE_INTEGER(floor_divide, integer_quotient(x, y) - (integer_remainder(x, y) != 0 && (x < 0) != (y < 0)))
 DEFINE_REAL(remainder, floored_remainder(x, y))
 DEFINE_REAL(power, pow(x, y))
 DEFINE_REAL(fmax, fmax(x, y))
 DEFINE_REAL(fmin, fmin(x, y))
 DEFINE_REAL(maximum, x > y || x != x ? x : y) /* NOLINT(misc-redundant-expression): finds NaN */
-DEFINE_WHOLE(maximum, x > y ? x : y)
+DEFINE_INTEGER(maximum, x > y ? x : y)
 DEFINE_REAL(minimum, x < y || x != x ? x : y) /* NOLINT(misc-redundant-expression) */
-DEFINE_WHOLE(minimum, x < y ? x : y)
+DEFINE_INTEGER(minimum, x < y ? x : y)
 DEFINE_BOTH(equal, x == y)
 DEFINE_BOTH(not_equal, x != y)
 DEFINE_BOTH(less_than, x < y)
@@ -69,9 +69,9 @@ DEFINE_BOTH(greater_equal, x >= y)
 DEFINE_REAL(logical_and, x != 0 && y != 0)
 DEFINE_REAL(logical_or, x != 0 || y != 0)
 DEFINE_REAL(logical_xor, (x != 0) != (y != 0))
-DEFINE_WHOLE(bitwise_and, x & y)
-DEFINE_WHOLE(bitwise_or, x | y)
-DEFINE_WHOLE(bitwise_xor, x ^ y)
+DEFINE_INTEGER(bitwise_and, x & y)
+DEFINE_INTEGER(bitwise_or, x | y)
+DEFINE_INTEGER(bitwise_xor, x ^ y)
 
 static const binary_expression no_real = {NULL, NULL};
 // clang-format on
@@ -106,14 +106,14 @@ static cr_status binary_reference(cr_call *call)
 {
     const binary_rule *rule = call->node->op->rule;
     const cr_tensor *x = call->in[0], *y = call->in[1], *out = call->out[0];
-    bool whole = rule->whole && !cr_is_real(x->dtype) && !cr_is_real(y->dtype);
+    bool on_integers = rule->integer && !cr_is_real(x->dtype) && !cr_is_real(y->dtype);
     for (cr_walk walk = broadcast_walk(call, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             int64_t a = walk.at[0] + i * walk.stride[0], b = walk.at[1] + i * walk.stride[1],
                     to = walk.at[2] + i * walk.stride[2];
-            if (whole) {
+            if (on_integers) {
                 CR_REQUIRE(call, !rule->divides || cr_get_int(y, b) != 0, "integer division by zero");
-                cr_set_int(out, to, rule->whole(cr_get_int(x, a), cr_get_int(y, b)));
+                cr_set_int(out, to, rule->integer(cr_get_int(x, a), cr_get_int(y, b)));
             } else {
                 cr_set_real(out, to, rule->real->function(cr_get_real(x, a), cr_get_real(y, b)));
             }
@@ -199,7 +199,7 @@ static cr_status add_n_reference(cr_call *call)
             if (cr_is_real(out->dtype))
                 cr_set_real(out, i, cr_get_real(out, i) + cr_get_real(call->in[k], i));
             else
-                cr_set_int(out, i, add_whole(cr_get_int(out, i), cr_get_int(call->in[k], i)));
+                cr_set_int(out, i, add_integer(cr_get_int(out, i), cr_get_int(call->in[k], i)));
         }
     }
     return CORACLE_OK;
@@ -253,19 +253,19 @@ static cr_status prelu_reference(cr_call *call)
 #define ARITHMETIC(op, operation, ...)                                                                                 \
     const cr_op cr_op_##op = {#op, .any_pitch = true, .optimized = binary_optimized,                                   \
                               BINARY_FIELDS(.kernel = (operation), .real = &__VA_ARGS__)}
-#define COMPARISON(op) BINARY(op, op##_real, op##_whole, .gives_bool = true)
+#define COMPARISON(op) BINARY(op, op##_real, op##_integer, .gives_bool = true)
 
-ARITHMETIC(add, CR_ADD, add_real, add_whole);
-ARITHMETIC(subtract, CR_SUBTRACT, subtract_real, subtract_whole);
-ARITHMETIC(multiply, CR_MULTIPLY, multiply_real, multiply_whole);
-ARITHMETIC(divide, CR_DIVIDE, divide_real, whole_quotient, .divides = true);
-ARITHMETIC(maximum, CR_MAXIMUM, maximum_real, maximum_whole);
-ARITHMETIC(minimum, CR_MINIMUM, minimum_real, minimum_whole);
-BINARY(floor_divide, floor_divide_real, floor_divide_whole, .divides = true);
-BINARY(remainder, remainder_real, whole_remainder, .divides = true);
+ARITHMETIC(add, CR_ADD, add_real, add_integer);
+ARITHMETIC(subtract, CR_SUBTRACT, subtract_real, subtract_integer);
+ARITHMETIC(multiply, CR_MULTIPLY, multiply_real, multiply_integer);
+ARITHMETIC(divide, CR_DIVIDE, divide_real, integer_quotient, .divides = true);
+ARITHMETIC(maximum, CR_MAXIMUM, maximum_real, maximum_integer);
+ARITHMETIC(minimum, CR_MINIMUM, minimum_real, minimum_integer);
+BINARY(floor_divide, floor_divide_real, floor_divide_integer, .divides = true);
+BINARY(remainder, remainder_real, integer_remainder, .divides = true);
 BINARY(elementwise_pow, power_real);
-BINARY(fmax, fmax_real, maximum_whole);
-BINARY(fmin, fmin_real, minimum_whole);
+BINARY(fmax, fmax_real, maximum_integer);
+BINARY(fmin, fmin_real, minimum_integer);
 COMPARISON(equal);
 COMPARISON(not_equal);
 COMPARISON(less_than);
@@ -275,9 +275,9 @@ COMPARISON(greater_equal);
 BINARY(logical_and, logical_and_real, .gives_bool = true);
 BINARY(logical_or, logical_or_real, .gives_bool = true);
 BINARY(logical_xor, logical_xor_real, .gives_bool = true);
-BINARY(bitwise_and, no_real, bitwise_and_whole);
-BINARY(bitwise_or, no_real, bitwise_or_whole);
-BINARY(bitwise_xor, no_real, bitwise_xor_whole);
+BINARY(bitwise_and, no_real, bitwise_and_integer);
+BINARY(bitwise_or, no_real, bitwise_or_integer);
+BINARY(bitwise_xor, no_real, bitwise_xor_integer);
 
 const cr_op cr_op_where = {
     .name = "where",

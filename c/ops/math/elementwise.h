@@ -14,7 +14,7 @@ typedef struct {
     double a, b;
     double (*unary)(double x, double a, double b);
     double (*binary)(double x, double y);
-    /* Faster ways, where there are any. */
+    /* The kernels that can do it, where there are any. */
     cr_activation activation;
     bool has_arithmetic;
     cr_arithmetic arithmetic;

@@ -35,9 +35,9 @@ cr_status cr_read_matmul(const cr_call *call, cr_matmul *p)
     x_batch.rank -= 2;
     y_batch.rank -= 2;
     CR_REQUIRE(call, cr_shape_broadcast(&x_batch, &y_batch, &p->batch), "the batch dimensions do not broadcast");
-    cr_shape whole = {.rank = p->batch.rank + 2};
-    p->x = cr_view_broadcast(&x, &whole);
-    p->y = cr_view_broadcast(&y, &whole);
+    cr_shape full = {.rank = p->batch.rank + 2};
+    p->x = cr_view_broadcast(&x, &full);
+    p->y = cr_view_broadcast(&y, &full);
     return CORACLE_OK;
 }
 
@@ -62,15 +62,15 @@ static void multiply_elements(const cr_matmul *p, int64_t out, int64_t x_at, int
     for (int64_t i = 0; i < p->rows * p->columns; i++) {
         int64_t a = x_at + i / p->columns * p->x_row_stride, b = y_at + i % p->columns * p->y_column_stride;
         double real = 0;
-        uint64_t whole = 0;
+        uint64_t integer = 0;
         for (int64_t k = 0; k < p->depth; k++, a += p->x_k_stride, b += p->y_k_stride) {
             real += cr_get_real(x, a) * cr_get_real(y, b);
-            whole += (uint64_t)cr_get_int(x, a) * (uint64_t)cr_get_int(y, b);
+            integer += (uint64_t)cr_get_int(x, a) * (uint64_t)cr_get_int(y, b);
         }
         if (cr_is_real(x->dtype))
             cr_set_real(p->call->out[0], out + i, real);
         else
-            cr_set_int(p->call->out[0], out + i, (int64_t)whole);
+            cr_set_int(p->call->out[0], out + i, (int64_t)integer);
     }
 }
 
@@ -108,12 +108,12 @@ static cr_status matmul_run(cr_call *call)
 {
     cr_matmul p;
     CR_TRY(cr_read_matmul(call, &p));
-    int64_t products = cr_shape_product(&p.batch, 0, p.batch.rank), threads = cr_team_size(call->context->team);
-    p.parts = call->in[0]->dtype == CORACLE_FLOAT32 ? cr_clamp(p.rows / 24, 1, cr_ceil_div(threads, products)) : 1;
+    int64_t matmuls = cr_shape_product(&p.batch, 0, p.batch.rank), threads = cr_team_size(call->context->team);
+    p.parts = call->in[0]->dtype == CORACLE_FLOAT32 ? cr_clamp(p.rows / 24, 1, cr_ceil_div(threads, matmuls)) : 1;
     p.floats = cr_size_add(cr_packed_matrix_floats(p.depth, p.columns),
                            p.x_k_stride == 1 ? 0 : cr_round_up(p.rows * p.depth, CR_MAX_LANES));
     CR_TRY(cr_scratch(call, cr_size_mul(p.floats, threads), sizeof(float), &p.scratch));
-    cr_parallel(call, products * p.parts, cr_truncate(call->flops / 16) / (products * p.parts), multiply_parts, &p);
+    cr_parallel(call, matmuls * p.parts, cr_truncate(call->flops / 16) / (matmuls * p.parts), multiply_parts, &p);
     return CORACLE_OK;
 }
 

@@ -39,10 +39,10 @@ static double random_fraction(twister *t)
 
 static cr_status random_infer(cr_call *call)
 {
-    const bool whole = cr_is(call->node, &cr_op_randint);
-    const cr_dtype dtype = cr_attributes_dtype(call->attributes, "dtype", whole ? CORACLE_INT64 : CORACLE_FLOAT32);
-    CR_REQUIRE(call, whole ? cr_is_index(dtype) : cr_is_real(dtype), "it cannot make %s", cr_dtype_name(dtype));
-    CR_REQUIRE(call, !whole || cr_int(call, "low", 0) < cr_int(call, "high", 0), "low must be less than high");
+    const bool integers = cr_is(call->node, &cr_op_randint);
+    const cr_dtype dtype = cr_attributes_dtype(call->attributes, "dtype", integers ? CORACLE_INT64 : CORACLE_FLOAT32);
+    CR_REQUIRE(call, integers ? cr_is_index(dtype) : cr_is_real(dtype), "it cannot make %s", cr_dtype_name(dtype));
+    CR_REQUIRE(call, !integers || cr_int(call, "low", 0) < cr_int(call, "high", 0), "low must be less than high");
     cr_ints dims;
     cr_shape shape;
     CR_TRY(cr_ints_of(call, call->in[0], &dims));
@@ -70,10 +70,10 @@ static cr_status gaussian_reference(cr_call *call)
         const double x = 2 * random_fraction(&t) - 1, y = 2 * random_fraction(&t) - 1, square = x * x + y * y;
         if (square > 1 || square == 0)
             continue;
-        const double factor = deviation * sqrt(-2 * log(square) / square);
-        cr_set_real(call->out[0], i++, mean + y * factor);
+        const double gain = deviation * sqrt(-2 * log(square) / square);
+        cr_set_real(call->out[0], i++, mean + y * gain);
         if (i < call->out[0]->count)
-            cr_set_real(call->out[0], i++, mean + x * factor);
+            cr_set_real(call->out[0], i++, mean + x * gain);
     }
     return CORACLE_OK;
 }

@@ -42,8 +42,12 @@ static cr_status read_reduction(const cr_call *call, reduction *r)
                      .merged = *shape,
                      .view = cr_view_of(call->in[0])};
     for (int i = 0; i < shape->rank; i++) {
-        (all || reduced[i] ? &r->kept : &r->merged)->dims[i] = 1;
-        if (keep || !(all || reduced[i]))
+        const bool is_reduced = all || reduced[i];
+        if (is_reduced)
+            r->kept.dims[i] = 1;
+        else
+            r->merged.dims[i] = 1;
+        if (keep || !is_reduced)
             r->out.dims[r->out.rank++] = r->kept.dims[i];
     }
     r->line = cr_walk_begin(&r->merged, &r->view, 1);
@@ -66,11 +70,19 @@ static cr_status reduction_infer(cr_call *call)
     return cr_output(call, 0, r.kind == REDUCE_ALL || r.kind == REDUCE_ANY ? CORACLE_BOOL : dtype, &r.out);
 }
 
+/* What folding starts from. */
+static double empty_result(reduction_kind kind)
+{
+    if (kind == REDUCE_MAX)
+        return -INFINITY;
+    if (kind == REDUCE_MIN)
+        return INFINITY;
+    return kind == REDUCE_PRODUCT || kind == REDUCE_ALL ? 1 : 0;
+}
+
 static double fold_real(const reduction *r, reduction_kind kind, int64_t start, double largest)
 {
-    double result = kind == REDUCE_MAX   ? -INFINITY
-                    : kind == REDUCE_MIN ? INFINITY
-                                         : (double)(kind == REDUCE_PRODUCT || kind == REDUCE_ALL);
+    double result = empty_result(kind);
     for (cr_walk walk = r->line; walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             double x = cr_get_real(r->call->in[0], start + walk.at[0] + i * walk.stride[0]);
@@ -119,17 +131,20 @@ static double reduce_real(const reduction *r, int64_t start)
     return r->kind == REDUCE_MEAN ? result / (double)r->count : result;
 }
 
-static int64_t reduce_whole(const reduction *r, int64_t start)
+static int64_t reduce_integer(const reduction *r, int64_t start)
 {
-    int64_t result = r->kind == REDUCE_MAX ? INT64_MIN : r->kind == REDUCE_MIN ? INT64_MAX : r->kind == REDUCE_PRODUCT;
+    int64_t result = r->kind == REDUCE_MIN ? INT64_MAX : cr_truncate(empty_result(r->kind));
     for (cr_walk walk = r->line; walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             int64_t x = cr_get_int(r->call->in[0], start + walk.at[0] + i * walk.stride[0]);
-            if (r->kind == REDUCE_MAX || r->kind == REDUCE_MIN)
-                result = (x > result) == (r->kind == REDUCE_MAX) ? x : result;
+            if (r->kind == REDUCE_MAX)
+                result = CR_MAX(result, x);
+            else if (r->kind == REDUCE_MIN)
+                result = CR_MIN(result, x);
+            else if (r->kind == REDUCE_PRODUCT)
+                result = (int64_t)((uint64_t)result * (uint64_t)x);
             else
-                result = (int64_t)(r->kind == REDUCE_PRODUCT ? (uint64_t)result * (uint64_t)x
-                                                             : (uint64_t)result + (uint64_t)x);
+                result = (int64_t)((uint64_t)result + (uint64_t)x);
         }
     }
     return r->kind == REDUCE_MEAN && r->count > 0 ? result / r->count : result;
@@ -155,7 +170,7 @@ static void reduce_range(void *context, int64_t first, int64_t end, int thread)
             ((float *)out->data)[i] =
                 kernels->sum((const float *)x->data + start, r->count) / (r->kind == REDUCE_MEAN ? (float)r->count : 1);
         else if (!cr_is_real(out->dtype) && r->kind <= REDUCE_MIN)
-            cr_set_int(out, i, reduce_whole(r, start));
+            cr_set_int(out, i, reduce_integer(r, start));
         else
             cr_set_real(out, i, reduce_real(r, start));
     }
@@ -184,17 +199,17 @@ static cr_status cumsum_reference(cr_call *call)
     bool reverse = cr_flag(call, "reverse", false), exclusive = cr_flag(call, "exclusive", false);
     for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
         double real = 0;
-        uint64_t whole = 0;
+        uint64_t integer = 0;
         for (int64_t i = 0; i < lines.extent; i++) {
             int64_t at = cr_line_start(lines, line) + (reverse ? lines.extent - 1 - i : i) * lines.inner;
             double next_real = real + cr_get_real(x, at);
-            uint64_t next_whole = whole + (uint64_t)cr_get_int(x, at);
+            uint64_t next_integer = integer + (uint64_t)cr_get_int(x, at);
             if (cr_is_real(x->dtype))
                 cr_set_real(out, at, exclusive ? real : next_real);
             else
-                cr_set_int(out, at, (int64_t)(exclusive ? whole : next_whole));
+                cr_set_int(out, at, (int64_t)(exclusive ? integer : next_integer));
             real = next_real;
-            whole = next_whole;
+            integer = next_integer;
         }
     }
     return CORACLE_OK;

@@ -182,17 +182,22 @@ static cr_status unary_optimized(cr_call *call)
     return CORACLE_OK;
 }
 
-bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
+static bool cast_element_rule(const cr_node *node, cr_element_rule *rule)
 {
-    const cr_dtype made = cr_is(node, &cr_op_cast)
-                              ? cr_attributes_dtype(&node->attributes, "dtype", CORACLE_UNKNOWN_DTYPE)
-                              : CORACLE_UNKNOWN_DTYPE;
+    const cr_dtype made = cr_attributes_dtype(&node->attributes, "dtype", CORACLE_UNKNOWN_DTYPE);
     if (made == CORACLE_BOOL)
         *rule = (cr_element_rule){1, truth_expression.source, .unary = truth_expression.function};
     else if (made == CORACLE_FLOAT32)
         *rule = (cr_element_rule){1, "x", .activation = {CR_LINEAR, 1, -0.0f}};
+    return made == CORACLE_BOOL || made == CORACLE_FLOAT32;
+}
+
+bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
+{
+    if (cr_is(node, &cr_op_cast))
+        return cast_element_rule(node, rule);
     if (!node || node->op->optimized != unary_optimized)
-        return made == CORACLE_BOOL || made == CORACLE_FLOAT32;
+        return false;
     const cr_tensor *parameters[2] = {NULL, NULL};
     for (int i = 1; i < node->input_count; i++) {
         const cr_value *input = node->inputs[i];
@@ -203,15 +208,14 @@ bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
     const unary_rule *own = node->op->rule;
     const unary_parameters p = read_parameters(node, parameters[0], parameters[1]);
     const bool squares = own->expression == &square_expression || (own->expression == &pow_expression && p.a == 2);
-    *rule = (cr_element_rule){1,
-                              own->expression->source,
-                              p.a,
-                              own->kernel == CR_LINEAR && adds_bias_first(node) ? p.a * p.b : p.b,
-                              own->expression->function,
-                              NULL,
-                              as_activation(node, p),
-                              squares,
-                              CR_MULTIPLY};
+    *rule = (cr_element_rule){.arity = 1,
+                              .source = own->expression->source,
+                              .a = p.a,
+                              .b = own->kernel == CR_LINEAR && adds_bias_first(node) ? p.a * p.b : p.b,
+                              .unary = own->expression->function,
+                              .activation = as_activation(node, p),
+                              .has_arithmetic = squares,
+                              .arithmetic = CR_MULTIPLY};
     return true;
 }
 

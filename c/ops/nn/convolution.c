@@ -1,4 +1,4 @@
-/* Reference convolutions. With constant weights, the passes turn them into the layers of layers.h. */
+/* Reference convolutions. With constant weights, the passes turn them into fused convolutions. */
 #include "ops/geometry.h"
 
 static bool is_transposed(const cr_call *call)

@@ -19,7 +19,7 @@ static cr_status scale_lines(const cr_call *call, cr_lines *lines)
     const quantizer *q = call->node->op->rule;
     const cr_tensor *x = call->in[0];
     int64_t axis = q->default_axis < 0 ? -1 : cr_int(call, "quant_axis", q->default_axis);
-    if (call->in_count > 2 && call->in[2]) /* a weight's scales and an activation's, applied to their product */
+    if (call->in_count > 2 && call->in[2]) /* a weight's scales and an activation's, applied to a matmul of the two */
         axis = cr_int(call, "x_num_col_dims", 1) > 1 ? 2 : 1;
     CR_REQUIRE(call, axis < x->shape.rank, "quant_axis %" PRId64 " is outside rank %d", axis, x->shape.rank);
     *lines = axis < 0 ? (cr_lines){1, 1, x->count} : cr_lines_along(&x->shape, (int)axis);

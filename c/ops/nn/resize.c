@@ -87,10 +87,10 @@ static int source_weights(const cr_resizing *r, int axis, int64_t index, int64_t
         weights[1] = tap.weight;
         return nearest ? 1 : 2;
     }
-    const float a = -0.75f, position = source_position(r, axis, index), whole = floorf(position);
+    const float a = -0.75f, position = source_position(r, axis, index), below = floorf(position);
     for (int i = 0; i < 4; i++) {
-        float d = fabsf(position - whole - (float)(i - 1));
-        at[i] = cr_clamp(cr_truncate(whole + (float)(i - 1)), 0, r->in.size[axis] - 1);
+        float d = fabsf(position - below - (float)(i - 1));
+        at[i] = cr_clamp(cr_truncate(below + (float)(i - 1)), 0, r->in.size[axis] - 1);
         weights[i] = d <= 1 ? ((a + 2) * d - (a + 3)) * d * d + 1 : ((a * d - 5 * a) * d + 8 * a) * d - 4 * a;
     }
     return 4;

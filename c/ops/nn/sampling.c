@@ -72,11 +72,11 @@ static void sample_grid(void *context, int64_t first, int64_t end, int thread)
     (void)thread;
     const grid_job *job = context;
     int64_t pixels = job->out.size[0] * job->out.size[1];
-    enum { STRETCH = 64 }; /* positions worked out once and then applied to one plane after another */
+    enum { BATCH = 64 }; /* positions worked out once and then applied to one plane after another */
     for (int64_t count; first < end; first += count) {
         int64_t n = first / pixels, pixel = first % pixels;
-        count = CR_MIN(CR_MIN(end - first, pixels - pixel), STRETCH);
-        sample samples[STRETCH];
+        count = CR_MIN(CR_MIN(end - first, pixels - pixel), BATCH);
+        sample samples[BATCH];
         for (int64_t i = 0; i < count; i++)
             samples[i] = sample_at(&job->in, grid_position(job, job->grid[2 * (first + i) + 1], job->in.size[0]),
                                    grid_position(job, job->grid[2 * (first + i)], job->in.size[1]));
@@ -231,9 +231,9 @@ static cr_status deformable_conv_run(cr_call *call)
             for (int64_t i = 0; i < count; i++)
                 sample_window(&d, n, (first + i) / d.out.size[1], (first + i) % d.out.size[1], samples + i, COLUMNS);
             for (int64_t g = 0; g < d.groups; g++) {
-                cr_packed_matrix factor = {samples + g * depth * COLUMNS, COLUMNS, 1, depth, .columns = count};
-                cr_pack_matrix(&factor, call->context->kernels, samples + d.groups * depth * COLUMNS);
-                cr_multiply_packed(&factor, cr_map_at(&d.out, n, g * outs, 0, first), pixels,
+                cr_packed_matrix matrix = {samples + g * depth * COLUMNS, COLUMNS, 1, depth, .columns = count};
+                cr_pack_matrix(&matrix, call->context->kernels, samples + d.groups * depth * COLUMNS);
+                cr_multiply_packed(&matrix, cr_map_at(&d.out, n, g * outs, 0, first), pixels,
                                    (const float *)call->in[2]->data + g * outs * depth, depth, outs, false);
             }
         }

@@ -17,10 +17,12 @@ static inline void cr_apply_gate(const cr_call *call, cr_gate gate, float *out, 
     }
     for (int64_t i = 0; i < count; i++) {
         float x = in[i];
-        out[i] = gate == CR_GATE_SIGMOID         ? 1 / (1 + expf(-x))
-                 : gate == CR_GATE_TANH          ? tanhf(x)
-                 : gate == CR_GATE_RELU && x < 0 ? 0
-                                                 : x;
+        if (gate == CR_GATE_SIGMOID)
+            out[i] = 1 / (1 + expf(-x));
+        else if (gate == CR_GATE_TANH)
+            out[i] = tanhf(x);
+        else
+            out[i] = gate == CR_GATE_RELU && x < 0 ? 0 : x;
     }
 }
 

@@ -87,31 +87,31 @@ static void rnn_cell(const rnn *r, float *from_input, const float *from_state, f
     }
 }
 
-static void rnn_project(const rnn *r, const cr_packed_matrix *factor, const cr_tensor *bias, float *out,
+static void rnn_project(const rnn *r, const cr_packed_matrix *weights, const cr_tensor *bias, float *out,
                         const float *in, int64_t rows)
 {
     for (int64_t row = 0; row < rows; row++)
         memcpy(out + row * r->gates, bias->data, (size_t)r->gates * sizeof *out);
-    cr_multiply_packed(factor, out, r->gates, in, factor->depth, rows, true);
+    cr_multiply_packed(weights, out, r->gates, in, weights->depth, rows, true);
 }
 
-/* `memory` holds the gates of every step, those of one more, and a factor. */
+/* `memory` holds the gates of every step, those of one more, and a packed matrix. */
 static void rnn_direction(const rnn *r, int64_t index, const float *in, float *out, float *memory)
 {
     const int64_t layer = r->directions == 2 ? index / 2 : index, backwards = index - layer * r->directions;
     const int64_t width = rnn_input_width(r, layer), h = r->hidden;
     float *sums = memory, *state_sums = sums + r->steps * r->batch * r->gates,
           *packed = state_sums + r->batch * r->gates;
-    cr_packed_matrix factor = {r->weights[2 * index]->data, 1, width, width, .columns = r->gates};
-    cr_pack_matrix(&factor, r->call->context->kernels, packed);
-    rnn_project(r, &factor, r->biases[2 * index], sums, in, r->steps * r->batch);
-    factor = (cr_packed_matrix){r->weights[2 * index + 1]->data, 1, h, h, .columns = r->gates};
-    cr_pack_matrix(&factor, r->call->context->kernels, packed);
+    cr_packed_matrix weights = {r->weights[2 * index]->data, 1, width, width, .columns = r->gates};
+    cr_pack_matrix(&weights, r->call->context->kernels, packed);
+    rnn_project(r, &weights, r->biases[2 * index], sums, in, r->steps * r->batch);
+    weights = (cr_packed_matrix){r->weights[2 * index + 1]->data, 1, h, h, .columns = r->gates};
+    cr_pack_matrix(&weights, r->call->context->kernels, packed);
     float *hidden = (float *)r->call->out[2]->data + index * r->batch * h;
     float *cell = (float *)r->call->out[1 + r->states]->data + index * r->batch * h;
     for (int64_t step = 0; step < r->steps; step++) {
         int64_t t = backwards ? r->steps - 1 - step : step;
-        rnn_project(r, &factor, r->biases[2 * index + 1], state_sums, hidden, r->batch);
+        rnn_project(r, &weights, r->biases[2 * index + 1], state_sums, hidden, r->batch);
         for (int64_t b = 0; b < r->batch; b++) {
             float *y = out + ((t * r->batch + b) * r->directions + backwards) * h;
             if (r->lengths && t >= cr_get_int(r->lengths, b)) {

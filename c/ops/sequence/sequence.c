@@ -123,7 +123,7 @@ static cr_status stepper_run(cr_call *call)
             int64_t row = first + (reverse ? length - 1 - step : step);
             const float *x = (const float *)call->in[STEP_GATES]->data + row * s.gates;
             float *new_hidden = (float *)call->out[0]->data + row * w,
-                  *new_cell = (float *)call->out[s.is_lstm]->data + row * w;
+                  *new_cell = (float *)call->out[s.is_lstm ? 1 : 0]->data + row * w;
             for (int64_t i = 0; i < s.gates; i++)
                 g[i] = x[i] + (bias ? bias[i] : 0);
             if (s.is_lstm)
@@ -159,12 +159,16 @@ static cr_status sequence_pool_reference(cr_call *call)
     float *out = call->out[0]->data;
     for (int64_t sequence = 0; sequence < sequences.count; sequence++, out += width) {
         int64_t length = cr_group_size(&sequences, sequence);
-        for (int64_t t = 0; t < length; t++, x += width)
-            for (int64_t i = 0; i < width; i++)
-                out[i] = t == 0 || type == LAST ? x[i]
-                         : type == MAX          ? CR_MAX(x[i], out[i])
-                         : type == FIRST        ? out[i]
-                                                : out[i] + x[i];
+        for (int64_t t = 0; t < length; t++, x += width) {
+            for (int64_t i = 0; i < width; i++) {
+                if (t == 0 || type == LAST)
+                    out[i] = x[i];
+                else if (type == MAX)
+                    out[i] = CR_MAX(x[i], out[i]);
+                else if (type != FIRST)
+                    out[i] += x[i];
+            }
+        }
         float divisor = type == AVERAGE ? (float)length : type == SQRT ? sqrtf((float)length) : 1;
         for (int64_t i = 0; i < width; i++)
             out[i] = length > 0 ? out[i] / divisor : filler;

@@ -74,7 +74,7 @@ static cr_status full_like_infer(cr_call *call)
 
 static cr_status fill_reference(cr_call *call)
 {
-    const cr_tensor *value = call->in[cr_is(call->node, &cr_op_full_like)];
+    const cr_tensor *value = call->in[cr_is(call->node, &cr_op_full_like) ? 1 : 0];
     CR_REQUIRE(call, value->count == 1, "the value must be one number");
     cr_convert_element(call->out[0], 0, value, 0);
     cr_repeat_first(call->out[0]);
@@ -85,7 +85,9 @@ static cr_status fill_reference(cr_call *call)
 static double range_bound(const cr_call *call, int index, cr_dtype dtype)
 {
     double bound = cr_scalar_real(call->in[index], 0);
-    return dtype == CORACLE_FLOAT32 ? (float)bound : cr_is_real(dtype) ? bound : trunc(bound);
+    if (dtype == CORACLE_FLOAT32)
+        return (float)bound;
+    return cr_is_real(dtype) ? bound : trunc(bound);
 }
 
 static cr_status arange_infer(cr_call *call)

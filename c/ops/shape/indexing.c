@@ -173,16 +173,15 @@ static cr_status scatter_reference(cr_call *call)
                "the updates do not fit the index");
     bool add = !cr_flag(call, "overwrite", true);
     cr_copy_elements(out, 0, call->in[0], 0, out->count);
-    for (int clearing = add; clearing >= 0; clearing--) {
-        for (int64_t i = 0, row; i < index->count; i++) {
-            CR_TRY(checked_index(call, cr_get_int(index, i), rows.extent, &row));
-            for (int64_t j = 0; j < rows.inner; j++) {
-                if (clearing)
-                    cr_set_int(out, row * rows.inner + j, 0);
-                else
-                    put_element(out, row * rows.inner + j, updates, i * rows.inner + j, add);
-            }
-        }
+    for (int64_t i = 0, row; add && i < index->count; i++) {
+        CR_TRY(checked_index(call, cr_get_int(index, i), rows.extent, &row));
+        for (int64_t j = 0; j < rows.inner; j++)
+            cr_set_int(out, row * rows.inner + j, 0);
+    }
+    for (int64_t i = 0, row; i < index->count; i++) {
+        CR_TRY(checked_index(call, cr_get_int(index, i), rows.extent, &row));
+        for (int64_t j = 0; j < rows.inner; j++)
+            put_element(out, row * rows.inner + j, updates, i * rows.inner + j, add);
     }
     return CORACLE_OK;
 }
@@ -218,14 +217,10 @@ static cr_status along_axis_reference(cr_call *call)
     int adds = 0;
     CR_TRY(along_axis_view(call, &views[0], &stride, &extent));
     if (puts) {
-        cr_shape joint;
         CR_TRY(cr_choice(call, "reduce", "assign add", &adds));
         if (adds && !cr_flag(call, "include_self", true))
             return CR_NOT_IMPLEMENTED(call, "include_self false is not implemented");
-        CR_REQUIRE(call,
-                   cr_shape_broadcast(&index->shape, &call->in[2]->shape, &joint) &&
-                       cr_shape_equal(&joint, &index->shape),
-                   "the values do not fit the index");
+        CR_REQUIRE(call, cr_shape_broadcasts_to(&call->in[2]->shape, &index->shape), "the values do not fit the index");
         views[2] = cr_view_broadcast(call->in[2], &index->shape);
         cr_copy_elements(out, 0, call->in[0], 0, out->count);
     }
@@ -296,7 +291,7 @@ static cr_status add_offsets(const cr_call *call, const cr_tensor *index, int ax
 static cr_status index_put_reference(cr_call *call)
 {
     const cr_tensor *values = call->in[call->in_count - 1], *out = call->out[0];
-    cr_shape places, joint;
+    cr_shape places;
     int axes;
     CR_TRY(picked_places(call, &places, &axes));
     cr_copy_elements(out, 0, call->in[0], 0, out->count);
@@ -314,9 +309,7 @@ static cr_status index_put_reference(cr_call *call)
     for (int axis = axes; axis < out->shape.rank; axis++)
         cr_shape_insert(&places, places.rank, out->shape.dims[axis]);
     int64_t size = cr_shape_product(&out->shape, axes, out->shape.rank);
-    CR_REQUIRE(call,
-               values->count == 1 ||
-                   (cr_shape_broadcast(&places, &values->shape, &joint) && cr_shape_equal(&joint, &places)),
+    CR_REQUIRE(call, values->count == 1 || cr_shape_broadcasts_to(&values->shape, &places),
                "the values do not broadcast to %s", CR_SHOW(&places));
     cr_view view = values->count == 1 ? (cr_view){0} : cr_view_broadcast(values, &places);
     bool add = cr_flag(call, "accumulate", false);

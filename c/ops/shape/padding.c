@@ -12,10 +12,9 @@ static cr_status read_padding(const cr_call *call, padding *pad)
 {
     const cr_shape *in = &call->in[0]->shape;
     bool spatial = cr_is(call->node, &cr_op_pad3d);
-    int mode, axes = spatial ? in->rank - 2 : in->rank,
-              first = !spatial                             ? 0
-                      : cr_channels_last(call->attributes) ? 1
-                                                           : 2;
+    const int axes = spatial ? in->rank - 2 : in->rank;
+    const int first_spatial = cr_channels_last(call->attributes) ? 1 : 2, first = spatial ? first_spatial : 0;
+    int mode;
     cr_ints amounts;
     CR_TRY(spatial ? cr_ints_of(call, call->in[1], &amounts) : cr_ints_named(call, "paddings", &amounts));
     CR_TRY(cr_choice(call, "mode", "constant reflect replicate circular", &mode));

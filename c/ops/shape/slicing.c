@@ -114,9 +114,8 @@ static cr_status set_value_reference(cr_call *call)
         else
             axis++;
     values.pitch = cr_last_dim(&values);
-    cr_shape joint;
-    CR_REQUIRE(call, cr_shape_broadcast(&part.shape, &values.shape, &joint) && cr_shape_equal(&joint, &part.shape),
-               "the values do not broadcast to %s", CR_SHOW(&part.shape));
+    CR_REQUIRE(call, cr_shape_broadcasts_to(&values.shape, &part.shape), "the values do not broadcast to %s",
+               CR_SHOW(&part.shape));
     const cr_view views[] = {part.view, cr_view_broadcast(&values, &part.shape)};
     for (cr_walk walk = cr_walk_begin(&part.shape, views, 2); walk.rows_left > 0; cr_walk_next(&walk))
         for (int64_t i = 0; i < walk.length; i++)
