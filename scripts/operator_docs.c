@@ -1,5 +1,5 @@
 /* Prints docs/operators.md from the operator table. */
-#include "load/load.h"
+#include "load/old_names.h"
 
 static void print_row(const cr_op *op)
 {
@@ -8,7 +8,7 @@ static void print_row(const cr_op *op)
         cr_append(old_names, sizeof old_names, "%s`%s`", i ? ", " : "", cr_old_name(op, i));
     if (op->internal && !*old_names)
         return;
-    if (!*old_names && (op->elementwise || op == &cr_op_while))
+    if (!*old_names && (cr_find_translation(op->name).op == op || op == &cr_op_while))
         cr_append(old_names, sizeof old_names, "`%s`", op->name);
     if (op == &cr_op_if)
         cr_append(old_names, sizeof old_names, "`conditional_block`");

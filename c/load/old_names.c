@@ -18,7 +18,7 @@
 #define RESIZE_SLOTS "X OutSize SizeTensor* Scale"
 #define STARTS_ENDS "Input StartsTensor|StartsTensorList+ EndsTensor|EndsTensorList+"
 
-/* An elementwise operator that kept its name needs no row. */
+/* An elementwise operator of one or two tensors that kept its name needs no row. */
 static const cr_translation translations[] = {
     SAME(conv2d, "Input Filter", .outputs = "Output"),
     SAME(depthwise_conv2d, "Input Filter", .outputs = "Output"),
@@ -242,7 +242,7 @@ cr_translation cr_find_translation(const char *type)
         if (cr_equal(translations[i].old_name, type))
             return translations[i];
     const cr_op *op = cr_op_find(type);
-    if (!op || !op->elementwise)
+    if (!op || !op->elementwise || cr_op_operand_count(op) > 2)
         return (cr_translation){0};
     const bool binary = cr_op_operand_count(op) == 2 && !op->inputs[1].optional;
     if (binary)

@@ -110,6 +110,7 @@ CR_OP(bitwise_and)
 CR_OP(bitwise_or)
 CR_OP(bitwise_xor)
 CR_OP(where)
+CR_OP(masked_fill)
 CR_OP(add_n)
 CR_OP(prelu)
 

@@ -183,6 +183,23 @@ static cr_status where_reference(cr_call *call)
     return CORACLE_OK;
 }
 
+static cr_status masked_fill_infer(cr_call *call)
+{
+    return broadcast_inputs(call, call->in[0]->dtype);
+}
+
+static cr_status masked_fill_reference(cr_call *call)
+{
+    const uint8_t *mask = call->in[1]->data;
+    for (cr_walk walk = broadcast_walk(call, 3); walk.rows_left > 0; cr_walk_next(&walk)) {
+        for (int64_t i = 0; i < walk.length; i++) {
+            const int from = mask[walk.at[1] + i * walk.stride[1]] ? 2 : 0;
+            cr_convert_element(call->out[0], walk.at[3] + i, call->in[from], walk.at[from] + i * walk.stride[from]);
+        }
+    }
+    return CORACLE_OK;
+}
+
 static cr_status add_n_infer(cr_call *call)
 {
     for (int i = 1; i < call->in_count; i++)
@@ -287,6 +304,16 @@ const cr_op cr_op_where = {
     .in_place = true,
     .infer = where_infer,
     .reference = where_reference,
+};
+
+const cr_op cr_op_masked_fill = {
+    .name = "masked_fill",
+    .inputs = {{"x", .type = CR_ANY_TYPE}, {"mask", .type = CR_BOOLS}, {"value", .type = CR_ANY_TYPE}},
+    .outputs = 1,
+    .elementwise = true,
+    .in_place = true,
+    .infer = masked_fill_infer,
+    .reference = masked_fill_reference,
 };
 
 const cr_op cr_op_add_n = {
