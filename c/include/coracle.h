@@ -90,7 +90,7 @@ typedef struct coracle_model coracle_model;
 typedef enum coracle_optimization {
     CORACLE_OPTIMIZE_FULL = 0,
     CORACLE_OPTIMIZE_UNFUSED = 1, /* vector kernels, but every operator stays a step of its own */
-    CORACLE_OPTIMIZE_NONE = 2     /* each operator as written, in its plain version: slow, for finding faults */
+    CORACLE_OPTIMIZE_NONE = 2     /* each operator as written, in its reference version: slow, for finding faults */
 } coracle_optimization;
 
 /* Start from `coracle_options options = {sizeof options};`. Zero selects the default of every other field.
@@ -206,7 +206,7 @@ typedef struct coracle_step_profile {
     const char *description;
     uint64_t calls;
     double seconds;
-    double flops; /* two for each multiplication in the definition of a convolution or matrix product */
+    double flops; /* two for each multiplication in the definition of a convolution or matmul */
     double bytes; /* of inputs, weights and outputs, each counted once */
 } coracle_step_profile;
 

@@ -1,4 +1,4 @@
-/* Back ends, which take regions of a model's graph as compiled programs: which there are, what they took, and how to
+/* Back ends, which take subgraphs of a model's graph as compiled programs: which there are, what they took, and how to
  * add one. A model gets its back end from coracle_options. See docs/backends.md. */
 #ifndef CORACLE_BACKEND_H
 #define CORACLE_BACKEND_H
@@ -49,7 +49,7 @@ typedef struct coracle_operation {
 CORACLE_API coracle_value coracle_operation_attribute(const coracle_operation *operation, const char *name,
                                                       size_t index);
 
-/* A region of the graph, in an order in which it can run. It lasts as long as the model. */
+/* A subgraph of the graph, in an order in which it can run. It lasts as long as the model. */
 typedef struct coracle_program {
     const char *name; /* unique in the process, and safe to use in source code */
     const coracle_operation *operations;
@@ -67,7 +67,7 @@ CORACLE_API coracle_status coracle_launch_prepare(coracle_launch *launch, size_t
 typedef struct coracle_backend {
     size_t struct_size;
     const char *name;        /* letters, digits and _ */
-    size_t least_operations; /* in a region that is worth the journey */
+    size_t least_operations; /* in a subgraph that is worth the journey */
     /* Describes the device, once for each model. Its context is given to the functions below, and it is released when
      * the model closes. Left untouched, it is the host: arguments are then at `host`, not `handle`. */
     coracle_status (*open)(coracle_device *device, coracle_error *error);

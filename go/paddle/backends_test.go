@@ -52,7 +52,7 @@ func TestCorpusOnOpenCL(t *testing.T) {
 			placements := fixture.Must(model.Placements())(t)
 			for _, p := range placements {
 				if strings.HasSuffix(name, "_det") && p.Program != placements[0].Program {
-					t.Errorf("%+v is not in the detector's one region", p)
+					t.Errorf("%+v is not in the detector's one subgraph", p)
 				}
 			}
 		})

@@ -40,7 +40,7 @@ func BenchmarkCorpus(b *testing.B) {
 	}
 }
 
-// BenchmarkChain times eight elementwise operators over 16 million floats, as one strip program and one by one.
+// BenchmarkChain times eight elementwise operators over 16 million floats, as one elementwise program and one by one.
 func BenchmarkChain(b *testing.B) {
 	x, y := noise(1, 4096, 4096), noise(2, 4096, 4096)
 	var models [2]*paddle.Model

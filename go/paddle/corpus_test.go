@@ -137,7 +137,7 @@ func TestCorpusMatchesPaddle(t *testing.T) {
 				t.Parallel()
 				folder := fixture.Corpus(t, "models", name)
 				if level == paddle.OptimizeNone && megabytes(t, folder) > 80 && os.Getenv("CORACLE_TEST_ALL_PLAIN") == "" {
-					t.Skip("the plain operators take up to a minute on a model of this size")
+					t.Skip("the reference operators take up to a minute on a model of this size")
 				}
 				model := open(t, folder, paddle.WithOptimization(level))
 				checkCases(t, model, name)

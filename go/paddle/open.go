@@ -19,7 +19,7 @@ type Optimization int
 const (
 	OptimizeFull    Optimization = iota // the default
 	OptimizeUnfused                     // vector kernels, but every operator stays a step of its own
-	OptimizeNone                        // each operator as written, in its plain version: slow, for finding faults
+	OptimizeNone                        // each operator as written, in its reference version: slow, for finding faults
 )
 
 // WithThreads sets how many threads one run may use. Results do not depend on it. The default, 0, is every core that

@@ -20,7 +20,7 @@ type Profile struct {
 type StepProfile struct {
 	Description string
 	Time        time.Duration
-	FLOPs       float64 // two for each multiplication in the definition of a convolution or matrix product
+	FLOPs       float64 // two for each multiplication in the definition of a convolution or matmul
 	Bytes       float64 // of inputs, weights and outputs, each counted once
 }
 

@@ -21,12 +21,12 @@ func inspectCommand() *cobra.Command {
 		Use:   "inspect MODEL",
 		Short: "Show a model's format, inputs, outputs and operators",
 		Long: "Show a model's format, inputs, outputs and operators.\nThe exit status is 1 if an operator is not supported.\n" +
-			"With --backend it also shows the compiled regions, and why each other operator stayed behind.",
+			"With --backend it also shows the compiled subgraphs, and why each other operator stayed behind.",
 		Args: oneModel,
 		RunE: flags.inspect,
 	}
 	flags.register(command)
-	command.Flags().BoolVar(&flags.dot, "dot", false, "print the optimised graph and its regions for Graphviz instead")
+	command.Flags().BoolVar(&flags.dot, "dot", false, "print the optimised graph and its subgraphs for Graphviz instead")
 	return command
 }
 
@@ -44,7 +44,7 @@ func (f *inspectFlags) inspect(command *cobra.Command, arguments []string) error
 	if f.dot {
 		printDot(out, placements)
 	} else {
-		printRegions(out, placements)
+		printSubgraphs(out, placements)
 	}
 	return out.Flush()
 }

@@ -73,9 +73,9 @@ func TestBench(t *testing.T) {
 	expect(t, false, []string{"bench", fixture.Model("linear"), "--shape", "x=99999999999,2"}, "limit")
 }
 
-func TestRegions(t *testing.T) {
+func TestSubgraphs(t *testing.T) {
 	expect(t, true, []string{"devices"}, "cpu ")
-	expect(t, true, []string{"inspect", fixture.Model("detector"), "--backend", "cpu"}, "Regions: 0", "1 x multiclass_nms3")
+	expect(t, true, []string{"inspect", fixture.Model("detector"), "--backend", "cpu"}, "Subgraphs: 0", "1 x multiclass_nms3")
 	expect(t, false, []string{"bench", fixture.Model("linear"), "--backend", "cuda"}, `no back end "cuda"`)
 	if len(paddle.Devices()) > 1 {
 		t.Setenv("CORACLE_CACHE", t.TempDir())

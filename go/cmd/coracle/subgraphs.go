@@ -17,7 +17,11 @@ func devicesCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, _ []string) error {
 			out := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
 			for _, device := range paddle.Devices() {
-				fmt.Fprintf(out, "%s\t%s%s\n", device.Backend, map[bool]string{true: "GPU: "}[device.IsGPU], printable(device.Description))
+				description := printable(device.Description)
+				if device.IsGPU {
+					description = "GPU: " + description
+				}
+				fmt.Fprintf(out, "%s\t%s\n", device.Backend, description)
 			}
 			return out.Flush()
 		},
@@ -48,9 +52,9 @@ func grouped(placements []paddle.Placement, key func(paddle.Placement) string) (
 
 func programOf(p paddle.Placement) string { return p.Program }
 
-func printRegions(out io.Writer, placements []paddle.Placement) {
+func printSubgraphs(out io.Writer, placements []paddle.Placement) {
 	programs, members := grouped(placements, programOf)
-	fmt.Fprintf(out, "Regions: %d\n", len(programs))
+	fmt.Fprintf(out, "Subgraphs: %d\n", len(programs))
 	for _, program := range programs {
 		list := members[program]
 		fmt.Fprintf(out, "  %s\t%d operators\tfrom %s to %s\n", program, len(list),
