@@ -21,13 +21,24 @@ void *cr_library_symbol(void *library, const char *name)
 #else
 #include <dlfcn.h>
 #ifdef __linux__
-#include <sys/auxv.h>
+#include <link.h>
+
+/* The first object is the program. Its header tells, where AT_BASE would also be 0 for one started through ld.so. */
+static int find_interpreter(struct dl_phdr_info *program, size_t size, void *found)
+{
+    (void)size;
+    for (int i = 0; i < program->dlpi_phnum; i++)
+        *(bool *)found |= program->dlpi_phdr[i].p_type == PT_INTERP;
+    return 1;
+}
 #endif
 
 cr_status cr_library_open(const char *path, bool calls_us, void **library, cr_error *err)
 {
 #ifdef __linux__
-    if (getauxval(AT_BASE) == 0)
+    bool dynamic = false;
+    dl_iterate_phdr(find_interpreter, &dynamic);
+    if (!dynamic)
         return CR_FAIL(err, CORACLE_UNSUPPORTED, "a statically linked program cannot open shared libraries");
 #endif
     static const char in_this_library = 0;

@@ -1,4 +1,4 @@
-/* Back ends, which take subgraphs of a model's graph as compiled programs: which there are, what they took, and how to
+/* Back ends, which take subgraphs of a model as compiled programs: which there are, what they took, and how to
  * add one. A model gets its back end from coracle_options. See docs/backends.md. */
 #ifndef CORACLE_BACKEND_H
 #define CORACLE_BACKEND_H
@@ -49,7 +49,7 @@ typedef struct coracle_operation {
 CORACLE_API coracle_value coracle_operation_attribute(const coracle_operation *operation, const char *name,
                                                       size_t index);
 
-/* A subgraph of the graph, in an order in which it can run. It lasts as long as the model. */
+/* A subgraph, in an order in which it can run. It lasts as long as the model. */
 typedef struct coracle_program {
     const char *name; /* unique in the process, and safe to use in source code */
     const coracle_operation *operations;

@@ -11,8 +11,29 @@ void cr_close_source(cr_source *source)
     source->file = NULL;
 }
 
-/* What people are left with when a download went wrong. */
-static cr_status reject_impostors(cr_loader *loader, const cr_source *source)
+typedef struct {
+    char bytes[264]; /* the first of a file, and zeros after them */
+} file_head;
+
+/* A ModelProto opens with its small ir_version, and goes on with a producer, a domain, a version, a text or a graph. */
+static bool is_onnx(const file_head *head)
+{
+    const char *bytes = head->bytes;
+    return bytes[0] == 0x08 && bytes[1] >= 1 && bytes[1] < 64 && bytes[2] &&
+           strchr("\x12\x1a\x22\x28\x32\x3a\x42", bytes[2]);
+}
+
+/* It opens with a format's number in two bytes, and the version or commit of the tool that wrote it, as text. */
+static bool is_paddle_lite(const file_head *head)
+{
+    bool matches = (unsigned char)head->bytes[0] <= 2 && head->bytes[1] == 0;
+    for (int i = 2; i < 6; i++)
+        matches &= head->bytes[i] > ' ' && head->bytes[i] <= '~';
+    return matches;
+}
+
+/* What people are left with when a download went wrong, or they took the wrong file. NULL if it is none of those. */
+static const char *impostor_of(const file_head *head)
 {
     static const struct {
         const char *start, *what;
@@ -26,22 +47,37 @@ static cr_status reject_impostors(cr_loader *loader, const cr_source *source)
         {"\x80\x04\x95", "a Python pickle, such as training weights: export the model for inference first"},
         {"\x80\x02}", "a Python pickle, such as training weights: export the model for inference first"},
     };
-    char head[264] = "";
-    CR_TRY(cr_source_read(source, 0, head, CR_MIN(source->size, (int64_t)sizeof head - 1), loader->err));
+    const char *text = head->bytes + strspn(head->bytes, "\r\n");
     for (size_t i = 0; i < CR_COUNT(impostors); i++)
-        if (strncmp(head + strspn(head, "\r\n"), impostors[i].start, strlen(impostors[i].start)) == 0)
-            return CR_BAD_PROGRAM(loader, "%s is %s", source->name, impostors[i].what);
-    if (memcmp(head + 257, "ustar", 5) == 0)
-        return CR_BAD_PROGRAM(loader, "%s is a tar archive: unpack it first", source->name);
-    return CORACLE_OK;
+        if (strncmp(text, impostors[i].start, strlen(impostors[i].start)) == 0)
+            return impostors[i].what;
+    if (memcmp(head->bytes + 257, "ustar", 5) == 0)
+        return "a tar archive: unpack it first";
+    if (is_onnx(head))
+        return "an ONNX model: use the Paddle model that it was exported from, or convert it with X2Paddle";
+    if (is_paddle_lite(head))
+        return "a Paddle Lite model (.nb): use the inference model that paddle_lite_opt made it from";
+    return NULL;
 }
+
+static cr_status reject_impostors(cr_loader *loader, const cr_source *source)
+{
+    file_head head = {""};
+    CR_TRY(cr_source_read(source, 0, head.bytes, CR_MIN(source->size, (int64_t)sizeof head.bytes - 1), loader->err));
+    const char *impostor = impostor_of(&head);
+    return impostor ? CR_BAD_PROGRAM(loader, "%s is %s", source->name, impostor) : CORACLE_OK;
+}
+
+/* Every message about something missing ends with this, in any locale. Go's fs.ErrNotExist goes by it. */
+#define NOT_FOUND "No such file or directory"
 
 static cr_status system_failure(const cr_loader *loader, const char *verb, const char *path)
 {
     const int reason = errno;
     if (reason == ENOMEM)
         return CR_FAIL(loader->err, CORACLE_OUT_OF_MEMORY, "the system refused memory to %s %s", verb, path);
-    return CR_FAIL(loader->err, CORACLE_IO_ERROR, "cannot %s %s: %s", verb, path, strerror(reason));
+    return CR_FAIL(loader->err, CORACLE_IO_ERROR, "cannot %s %s: %s", verb, path,
+                   reason == ENOENT ? NOT_FOUND : strerror(reason));
 }
 
 static cr_status open_path(cr_loader *loader, const char *path, cr_source *source)
@@ -69,7 +105,7 @@ cr_status cr_open_in_folder(cr_loader *loader, const char *name, cr_source *sour
     for (size_t i = 0; i < loader->location.file_count; i++)
         if (loader->location.files[i].name && cr_equal(loader->location.files[i].name, name))
             return open_memory(loader, &loader->location.files[i], NULL, source);
-    return CR_FAIL(loader->err, CORACLE_IO_ERROR, "there is no file \"%s\" among those given", name);
+    return CR_FAIL(loader->err, CORACLE_IO_ERROR, "cannot find \"%s\" among the files given: " NOT_FOUND, name);
 }
 
 static void note_name(cr_loader *loader, const char *name)
@@ -106,6 +142,23 @@ static size_t stem_length(const char *name)
     return dot ? (size_t)(dot - name) : strlen(name);
 }
 
+/* For a folder without a program. A file that looks like another engine's model is opened, to say what it is. */
+static cr_status report_no_model(cr_loader *loader, const char *place)
+{
+    for (int i = 0; i < loader->name_count; i++) {
+        if (!cr_ends_with(loader->names[i], ".onnx") && !cr_ends_with(loader->names[i], ".nb"))
+            continue;
+        const cr_status status = cr_open_in_folder(loader, loader->names[i], &loader->program);
+        cr_close_source(&loader->program);
+        if (status == CORACLE_BAD_MODEL) {
+            cr_error_prefix(loader->err, "no model in %s", place);
+            return loader->err->status = CORACLE_IO_ERROR;
+        }
+    }
+    return CR_FAIL(loader->err, CORACLE_IO_ERROR,
+                   "no model in %s: cannot find inference.json, a .pdmodel file or __model__: " NOT_FOUND, place);
+}
+
 static cr_status choose_program(cr_loader *loader, const char **program)
 {
     static const char *const usual[] = {"__model__.json", "__model__",     "inference.json", "inference.pdmodel",
@@ -126,10 +179,7 @@ static cr_status choose_program(cr_loader *loader, const char **program)
                            "%s holds several models, such as %s and %s: name one", place, *program, name);
         *program = name;
     }
-    if (!*program)
-        return CR_FAIL(loader->err, CORACLE_IO_ERROR,
-                       "no model in %s: it needs inference.json, a .pdmodel file or __model__", place);
-    return CORACLE_OK;
+    return *program ? CORACLE_OK : report_no_model(loader, place);
 }
 
 static cr_status open_weights_beside(cr_loader *loader, const char *program)

@@ -73,8 +73,11 @@ func SetOrder(operator string, order Order) error {
 // Inputs are the engine's memory: they must not be written, or kept after the call. Outputs are copied. The function
 // may be called by several runs at once, and its error or panic becomes the run's error.
 func Register(operator string, function any) error {
+	if operator == "" {
+		return invalid("the kernel's operator has no name")
+	}
 	f, err := describe(reflect.ValueOf(function))
-	if err != nil || operator == "" {
+	if err != nil {
 		return invalid("the kernel for %q: %v", operator, err)
 	}
 	return withC(func(text func(string) *C.char, failure *C.coracle_error) C.coracle_status {

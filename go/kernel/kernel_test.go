@@ -66,6 +66,7 @@ func TestFunctionsThatCannotBeKernels(t *testing.T) {
 	} {
 		fixture.FailsWith(t, kernel.Register("any", function), part)
 	}
+	fixture.FailsWith(t, kernel.Register("", func(x floats) floats { return x }), "operator has no name")
 	fixture.FailsWith(t, kernel.SetOrder("", kernel.Order{}), "no name")
 	fixture.FailsWith(t, kernel.LoadPlugin("absent.so"), "plug-in absent.so")
 }

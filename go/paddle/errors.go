@@ -6,6 +6,7 @@ import "C"
 
 import (
 	"fmt"
+	"io/fs"
 
 	"github.com/coracle-engine/coracle/go/internal/status"
 )
@@ -35,6 +36,11 @@ func (e *Error) Error() string { return "paddle: " + e.Message }
 
 // Unwrap returns the kind.
 func (e *Error) Unwrap() error { return e.Kind }
+
+// Is makes an error of the kind [ErrIO] also match [fs.ErrNotExist] if a model or file is missing.
+func (e *Error) Is(target error) bool {
+	return target == fs.ErrNotExist && e.Kind == ErrIO && status.SaysMissing(e.Message)
+}
 
 func errorf(kind error, format string, arguments ...any) error {
 	return &Error{kind, fmt.Sprintf(format, arguments...)}

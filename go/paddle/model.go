@@ -5,9 +5,10 @@ import "C"
 
 import (
 	"context"
-	"github.com/coracle-engine/coracle/go/internal/native"
 	"runtime"
 	"slices"
+
+	"github.com/coracle-engine/coracle/go/internal/native"
 )
 
 // Model is a loaded model, safe for any number of goroutines. As many runs proceed at once as the process has cores,
@@ -51,7 +52,8 @@ func cloneInfos(infos []TensorInfo) []TensorInfo {
 }
 
 // Run computes the outputs. Inputs go by position, or by name where they have one; they are read in place, and only
-// during the call. Shapes may change on every run. When ctx ends, the run stops within a step.
+// during the call. An output of any model may be an input: it goes by position unless there is an input of its name.
+// Shapes may change on every run. When ctx ends, the run stops within a step.
 func (m *Model) Run(ctx context.Context, inputs ...*Tensor) ([]*Tensor, error) {
 	outputs := make([]*Tensor, len(m.outputs))
 	if err := m.RunInto(ctx, outputs, inputs...); err != nil {
@@ -61,8 +63,8 @@ func (m *Model) Run(ctx context.Context, inputs ...*Tensor) ([]*Tensor, error) {
 }
 
 // RunInto is [Model.Run] for a caller that reuses memory. It needs an entry in outputs for each of the model's. A nil
-// entry gets a new tensor; any other is overwritten, and keeps its memory if that is large enough. A failed run leaves
-// them as they were.
+// entry gets a new tensor; any other is overwritten, and keeps its memory if that is large enough. An output may also be an
+// input, as a decoder's state is. A failed run leaves the outputs as they were.
 func (m *Model) RunInto(ctx context.Context, outputs []*Tensor, inputs ...*Tensor) error {
 	if len(outputs) != len(m.outputs) {
 		return errorf(ErrInvalidArgument, "there is room for %d outputs, and the model has %d", len(outputs), len(m.outputs))
@@ -79,7 +81,7 @@ func (m *Model) RunInto(ctx context.Context, outputs []*Tensor, inputs ...*Tenso
 		if output == nil {
 			outputs[i] = new(Tensor)
 		}
-		outputs[i].name = m.outputs[i].Name
+		outputs[i].name, outputs[i].namedByRun = m.outputs[i].Name, true
 		s.copyOutput(i, outputs[i])
 	}
 	return nil

@@ -4,13 +4,16 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/coracle-engine/coracle/go/internal/fixture"
@@ -65,6 +68,44 @@ func TestOpenRefuses(t *testing.T) {
 	failsWith(t, errorOf(paddle.Open(fixture.Model("linear"), paddle.WithThreads(-1))), paddle.ErrInvalidArgument)
 	failsWith(t, errorOf(paddle.OpenFiles(fixture.Model("linear/inference.json"), fixture.Model("words/inference.pdiparams"))),
 		paddle.ErrBadModel, "does not belong")
+}
+
+func TestWhatIsMissingDoesNotExist(t *testing.T) {
+	noWeights := fixture.Copy(t, "linear", t.TempDir())
+	equal(t, os.Remove(filepath.Join(noWeights, "inference.pdiparams")), nil)
+	for _, err := range []error{
+		errorOf(paddle.Open("nowhere")),
+		errorOf(paddle.Open(t.TempDir())),
+		errorOf(paddle.Open(noWeights)),
+		errorOf(paddle.Inspect("nowhere")),
+		errorOf(paddle.OpenFiles(fixture.Model("linear/inference.json"), "nowhere")),
+		errorOf(paddle.OpenFS(os.DirFS("."), "nowhere")),
+		errorOf(paddle.OpenFS(os.DirFS(t.TempDir()), ".")),
+		errorOf(paddle.OpenFS(os.DirFS(noWeights), ".")),
+		errorOf(paddle.OpenFS(fstest.MapFS{}, "nowhere")),
+		fixture.Panic(func() { newPredictor("nowhere", "") }),
+	} {
+		failsWith(t, err, fs.ErrNotExist)
+		equal(t, err.(*paddle.Error).Kind, paddle.ErrIO)
+	}
+	weightsAreAFolder := errorOf(paddle.OpenFiles(fixture.Model("linear/inference.json"), t.TempDir()))
+	failsWith(t, weightsAreAFolder, paddle.ErrIO)
+	equal(t, weightsAreAFolder.(*paddle.Error).Is(fs.ErrNotExist), false)
+}
+
+func TestOtherEnginesModelsAreNamed(t *testing.T) {
+	for _, file := range []struct{ name, start, what string }{
+		{"model.onnx", "\x08\x07\x12\x07pytorch\x1a\x032.1", "an ONNX model: use the Paddle model"},
+		{"model.onnx", "\x08\x0a\x3a\xc5\x01\x0a", "an ONNX model"}, // with no producer
+		{"model.nb", "\x02\x00v2.12\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00\x00", "a Paddle Lite model"},
+		{"model.nb", "\x00\x0068b64e0eb\x00\x00\x00\x00\x00\x00\x00", "paddle_lite_opt"},
+	} {
+		path := fixture.Write(t, file.start, t.TempDir(), file.name)
+		failsWith(t, errorOf(paddle.Open(path)), paddle.ErrBadModel, path, file.what)
+		failsWith(t, errorOf(paddle.Open(filepath.Dir(path))), paddle.ErrIO, "no model", path, file.what)
+		renamed := fixture.Write(t, file.start, t.TempDir(), "inference.pdmodel")
+		failsWith(t, errorOf(paddle.Open(filepath.Dir(renamed))), paddle.ErrBadModel, file.what)
+	}
 }
 
 func TestDescriptions(t *testing.T) {
@@ -149,6 +190,39 @@ func TestReusedOutputsAllocateLittle(t *testing.T) {
 		t.Error("the output moved")
 	}
 	failsWith(t, model.RunInto(t.Context(), nil, input), paddle.ErrInvalidArgument, "0 outputs")
+}
+
+// typesInputs suit the model "types", whose first three outputs are its first three inputs doubled.
+func typesInputs(t *testing.T) []*paddle.Tensor {
+	return []*paddle.Tensor{
+		tensor(t, [][]float32{{1, 2}}), tensor(t, [][]int32{{3}}), tensor(t, [][]int64{{4}}), tensor(t, [][]uint8{{5}}), tensor(t, [][]int8{{6}}),
+	}
+}
+
+func TestOutputsCanBeInputs(t *testing.T) {
+	doubler, linear := open(t, fixture.Model("types")), open(t, fixture.Model("linear-protobuf"))
+	outputs := run(t, doubler, run(t, doubler, typesInputs(t)...)[:5]...)
+	equal(t, outputs[0].Value(), [][]float32{{4, 8}})
+	equal(t, run(t, linear, outputs[0])[0].Value(), [][]float32{{46, 68, 90}})
+	equal(t, run(t, linear, outputs[0].WithLoD([]int{0, 1}))[0].Shape(), []int{1, 3})
+	failsWith(t, errorOf(linear.Run(t.Context(), outputs[0].WithName("ex"))), paddle.ErrBadInput, `no input "ex"`)
+	failsWith(t, errorOf(linear.Run(t.Context(), outputs[0].WithName(outputs[0].Name()))), paddle.ErrBadInput, "no input")
+}
+
+func TestOutputsMayOverwriteTheInputs(t *testing.T) {
+	model, state := open(t, fixture.Model("types")), append(typesInputs(t), nil, nil)
+	for range 3 {
+		equal(t, model.RunInto(t.Context(), state, state[:5]...), nil)
+	}
+	for i, want := range []any{[][]float32{{8, 16}}, [][]int32{{24}}, [][]int64{{32}}, [][]uint8{{5}}, [][]int8{{6}}, 12.0} {
+		equal(t, state[i].Value(), want)
+	}
+	// Outputs 3 and 4 only reshape their inputs, and each is written where the other's input lies.
+	inputs := slices.Clone(state[:5])
+	state[3], state[4] = state[4], state[3]
+	equal(t, model.RunInto(t.Context(), state, inputs...), nil)
+	equal(t, state[3].Value(), [][]uint8{{5}})
+	equal(t, state[4].Value(), [][]int8{{6}})
 }
 
 func checkConcurrentRuns(t *testing.T, model *paddle.Model, input func(caller int) *paddle.Tensor) {

@@ -40,7 +40,7 @@ func (s *session) view(t *Tensor) C.coracle_tensor {
 		name: s.names[t.name], dtype: C.coracle_dtype(t.dtype), rank: C.int32_t(len(t.shape)),
 		data: native.Pinned(arguments, t.data), size: C.size_t(len(t.data)), lod_levels: C.size_t(len(t.lod)),
 	}
-	if view.name == nil {
+	if view.name == nil && !t.namedByRun {
 		view.name = cText(&s.arguments, t.name)
 	}
 	for i, extent := range t.shape {

@@ -68,6 +68,8 @@ type Tensor struct {
 	shape []int
 	data  []byte // aligned for the element type
 	lod   [][]int
+
+	namedByRun bool // so the name is an output's, and no mistake if the next model has no such input
 }
 
 // NewTensor gives a shape to data, which it borrows: a later change to the slice shows in the tensor.
@@ -128,7 +130,7 @@ func (t *Tensor) LoD() [][]int { return cloneLevels(t.lod) }
 // An empty name makes it go by position.
 func (t *Tensor) WithName(name string) *Tensor {
 	named := *t
-	named.name, named.shape = name, slices.Clone(t.shape)
+	named.name, named.namedByRun, named.shape = name, false, slices.Clone(t.shape)
 	return &named
 }
 
@@ -136,7 +138,7 @@ func (t *Tensor) WithName(name string) *Tensor {
 // Two sequences of 3 and 4 rows are []int{0, 3, 7}.
 func (t *Tensor) WithLoD(levels ...[]int) *Tensor {
 	sequences := t.WithName(t.name)
-	sequences.lod = cloneLevels(levels)
+	sequences.lod, sequences.namedByRun = cloneLevels(levels), t.namedByRun
 	return sequences
 }
 

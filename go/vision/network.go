@@ -5,6 +5,7 @@ import (
 	"image"
 	"strconv"
 
+	"github.com/coracle-engine/coracle/go/internal/native"
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
@@ -14,12 +15,15 @@ type network struct {
 	inputs []paddle.TensorInfo
 	steps  []step
 	labels []string
+
+	instructionSet string
 }
 
 func (n *network) open(model string, f *folder, list []parameters, parse func(*parameters) (step, error), options []paddle.Option) (err error) {
 	if n.steps, err = parseSteps(list, parse); err != nil {
 		return within(f.yamlName, err)
 	}
+	n.instructionSet = native.Apply(options).InstructionSet
 	if n.model, err = paddle.Open(model, options...); err == nil {
 		n.inputs = n.model.Inputs()
 	}
@@ -45,7 +49,7 @@ func (n *network) run(ctx context.Context, picture image.Image) ([]*paddle.Tenso
 		case "scale_factor":
 			inputs[i], err = paddle.NewTensor([]float32{height / float32(size.Y), width / float32(size.X)}, 1, 2)
 		default:
-			inputs[i], err = l.tensor(picture)
+			inputs[i], err = l.tensor(picture, n.instructionSet)
 		}
 		if err != nil {
 			return nil, nil, err

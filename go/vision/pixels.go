@@ -70,8 +70,8 @@ const (
 	smoothLanczos filter = C.CR_FILTER_SMOOTH_LANCZOS
 )
 
-// tensor makes the network's input, of shape [1, 3, height, width].
-func (l *layout) tensor(picture image.Image) (*paddle.Tensor, error) {
+// tensor makes the network's input, of shape [1, 3, height, width]. An empty instruction set is the default one.
+func (l *layout) tensor(picture image.Image, instructionSet string) (*paddle.Tensor, error) {
 	var arguments native.Arguments
 	defer arguments.Unpin()
 	view, err := viewOf(&arguments, picture)
@@ -96,7 +96,7 @@ func (l *layout) tensor(picture image.Image) (*paddle.Tensor, error) {
 		scratch C.cr_storage
 	)
 	defer C.cr_storage_release(&scratch, nil)
-	if C.cr_kernels_choose(nil, &kernels, &failure) != C.CORACLE_OK || C.cr_image_of(view, &source, &failure) != C.CORACLE_OK ||
+	if C.cr_kernels_choose((*C.char)(arguments.Text(instructionSet)), &kernels, &failure) != C.CORACLE_OK || C.cr_image_of(view, &source, &failure) != C.CORACLE_OK ||
 		C.cr_image_to_planes(kernels, nil, &source, &recipe, (*C.float)(&planes[0]), &scratch, &failure) != C.CORACLE_OK {
 		return nil, errorFromC(&failure)
 	}

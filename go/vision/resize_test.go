@@ -30,7 +30,7 @@ func TestFiltersMatchOpenCVAndPillow(t *testing.T) {
 	source := &image.Gray{Pix: record.Source.Pixels, Stride: record.Source.Width, Rect: image.Rectangle{Max: size(record.Source)}}
 	for _, want := range record.Resized {
 		l := fixture.Must(layOut([]step{resize(filter(want.Filter), always(size(want)))}, source.Rect.Max))(t)
-		got := fixture.Must(paddle.Data[float32](fixture.Must(l.tensor(source))(t)))(t)
+		got := fixture.Must(paddle.Data[float32](fixture.Must(l.tensor(source, ""))(t)))(t)
 		for i, pixel := range want.Pixels {
 			if math.Abs(float64(got[i])-float64(pixel)) > 1 { // both round in fixed point
 				t.Fatalf("filter %d, width %d: pixel %d is %v, not %d", want.Filter, want.Width, i, got[i], pixel)

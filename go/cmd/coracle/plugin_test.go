@@ -1,6 +1,7 @@
 package main
 
 import (
+	"debug/elf"
 	"fmt"
 	"math"
 	"os"
@@ -72,6 +73,16 @@ func TestPlugins(t *testing.T) {
 		shell(t, true, "", run(model, "--plugin", plugin, "--kernel-order", "clipped_sum::low,high:Out,Clipped")...)
 	}
 	shell(t, false, "registers no kernel", run("/model-json", "--plugin", build(t, fixture.Write(t, "int nothing;", folder, "empty.c"), "cc"))...)
+
+	t.Run("started through ld.so", func(t *testing.T) {
+		file, err := elf.Open(program)
+		if err != nil {
+			t.Skip("programs are not ELF here")
+		}
+		defer file.Close()
+		loader := strings.TrimRight(string(fixture.Must(file.Section(".interp").Data())(t)), "\x00")
+		shell(t, true, "int64", append([]string{loader}, run("/model-json", "--plugin", plugin)...)...)
+	})
 
 	t.Run("built with Paddle's headers", func(t *testing.T) {
 		headers := os.Getenv("CORACLE_PADDLE_HEADERS")

@@ -93,6 +93,10 @@ func TestSIGTERMUnderLoadLosesNoRequest(t *testing.T) {
 	}
 }
 
+func TestHelpDoesNotPromiseUnlimitedMemory(t *testing.T) {
+	expect(t, true, []string{"serve", "--help"}, "0 is three quarters of the machine's or container's memory")
+}
+
 func TestServeRefusesToStartWrong(t *testing.T) {
 	expect(t, false, []string{"serve"}, "--model_dir")
 	expect(t, false, []string{"serve", t.TempDir(), "--http_port=0"}, "no model")

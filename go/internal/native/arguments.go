@@ -116,7 +116,7 @@ func (a *Arguments) Files(fsys fs.FS, dir string) (array unsafe.Pointer, count i
 		files = append(files, C.coracle_file{name: (*C.char)(a.Text(entry.Name())), data: Pinned(a, data), size: C.size_t(len(data))})
 	}
 	if len(files) == 0 {
-		return nil, 0, fmt.Errorf("no model in %s: it has no files", dir)
+		return nil, 0, fmt.Errorf("no model in %s, which has no files: %w", dir, fs.ErrNotExist)
 	}
 	return Pinned(a, files), len(files), nil
 }

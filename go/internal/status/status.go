@@ -4,6 +4,9 @@ package status
 import (
 	"context"
 	"errors"
+	"io/fs"
+	"strings"
+	"syscall"
 )
 
 // In the order of coracle_status, from 1.
@@ -21,5 +24,19 @@ var kinds = []error{
 // ErrClosed is the one kind that the engine does not know.
 var ErrClosed = errors.New("the model is closed")
 
-// Kind returns the error that stands for a coracle_status other than success .
+// Kind returns the error that stands for a coracle_status other than success.
 func Kind(status int) error { return kinds[status-1] }
+
+// SaysMissing reports whether the reason that ends a message is that a file does not exist. A failure leaves the engine
+// as a status and a text, so the text is all that there is to go by.
+func SaysMissing(message string) bool {
+	if strings.HasSuffix(message, ": No such file or directory") { // the engine's words, on every system
+		return true
+	}
+	for _, reason := range []error{fs.ErrNotExist, syscall.ENOENT, syscall.ENOTDIR} { // Windows has two
+		if errors.Is(reason, fs.ErrNotExist) && strings.HasSuffix(message, ": "+reason.Error()) {
+			return true
+		}
+	}
+	return false
+}
