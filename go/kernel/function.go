@@ -202,6 +202,6 @@ func coracleCallGoKernel(context *C.PD_KernelContext) {
 		var arguments native.Arguments
 		defer arguments.Unpin()
 		C.coracle_kernel_fail(context, (*C.char)(arguments.Text(err.Error())))
-		native.KeepKernelError(unsafe.Pointer(context.call.context.err), err)
+		native.KeepKernelError(unsafe.Pointer(context.call.context), err)
 	}
 }

@@ -27,7 +27,7 @@ func newSession(model *C.coracle_model, inputs []TensorInfo) (*session, error) {
 	if s.handle = C.coracle_session_create(model, s.failure); s.handle == nil {
 		return nil, errorFromC(s.failure)
 	}
-	s.kernelError, s.forget = native.AwaitKernelErrors(unsafe.Pointer(s.failure))
+	s.kernelError, s.forget = native.AwaitKernelErrors(unsafe.Pointer(s.handle))
 	for i, input := range inputs {
 		s.names[input.Name] = C.coracle_model_input(model, C.size_t(i)).name
 	}

@@ -1,7 +1,7 @@
 // Package native holds what the packages that call the engine share: options, pinned arguments, and pools of handles.
 package native
 
-// #cgo CFLAGS: -std=c11 -I${SRCDIR}/../../../c/include
+// #cgo CFLAGS: -std=c11 -D_GNU_SOURCE -I${SRCDIR}/../../../c -I${SRCDIR}/../../../c/include
 // #include "coracle.h"
 import "C"
 
