@@ -21,14 +21,47 @@ static void allocate_block(cr_storage *storage, size_t size)
 #endif
 }
 
+cr_status cr_budget_take(cr_budget *budget, int64_t bytes, cr_error *err)
+{
+    if (!budget)
+        return CORACLE_OK;
+    const int64_t needed = __atomic_add_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+    cr_status status = CORACLE_OK;
+    if (budget->whole) {
+        status = cr_budget_take(budget->whole, bytes, err);
+    } else if (budget->limit > 0 && needed > budget->limit) {
+        __atomic_store_n(&budget->reached, true, __ATOMIC_RELAXED);
+        status = CR_FAIL(err, CORACLE_OUT_OF_MEMORY,
+                         "the run needs at least %" PRId64 " bytes of working memory, and the memory limit is %" PRId64,
+                         needed, budget->limit);
+    }
+    if (status != CORACLE_OK)
+        __atomic_sub_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+    return status;
+}
+
+void cr_budget_give_back(cr_budget *budget, int64_t bytes)
+{
+    for (; budget; budget = budget->whole)
+        __atomic_sub_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
+}
+
+/* Whether the budget is so far from its limit that a block may be larger than it need be. */
+static bool has_room_to_spare(const cr_budget *budget, int64_t bytes)
+{
+    while (budget && budget->whole)
+        budget = budget->whole;
+    return !budget || budget->limit <= 0 ||
+           __atomic_load_n(&budget->used, __ATOMIC_RELAXED) + bytes < budget->limit / 4;
+}
+
 void cr_storage_release(cr_storage *storage, cr_budget *budget)
 {
     if (storage->allocation)
         free(storage->allocation);
     else if (storage->data)
         cr_pages_unmap(storage->data, (size_t)storage->size);
-    if (budget)
-        budget->used -= storage->size;
+    cr_budget_give_back(budget, storage->size);
     *storage = (cr_storage){0};
 }
 
@@ -38,36 +71,46 @@ cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budge
         return CORACLE_OK;
     if (size < 0 || size >= CR_TOO_LARGE || (uint64_t)size > SIZE_MAX / 2)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "more memory is needed than can be addressed");
-    const int64_t limit = budget && budget->limit > 0 ? budget->limit : INT64_MAX;
-    const int64_t needed = size + (budget ? budget->used - storage->size : 0);
-    if (budget && needed > limit) {
-        budget->reached = true;
-        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY,
-                       "the run needs at least %" PRId64 " bytes of working memory, and the memory limit is %" PRId64,
-                       needed, limit);
-    }
-    if (needed <
-        limit / 4) /* slowly rising sizes then cost few reallocations, and pages never touched are not resident */
+    /* Slowly rising sizes then cost few reallocations, and pages never touched are not resident. */
+    if (has_room_to_spare(budget, size - storage->size))
         size = CR_MAX(size, storage->size + storage->size / 4);
-    cr_storage_release(storage, budget);
+    CR_TRY(cr_budget_take(budget, size - storage->size, err));
+    cr_storage_release(storage, NULL);
     allocate_block(storage, (size_t)size);
-    if (!storage->data)
+    if (!storage->data) {
+        cr_budget_give_back(budget, size);
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused %" PRId64 " bytes of memory", size);
+    }
     storage->size = size;
-    if (budget)
-        budget->used += size;
     return CORACLE_OK;
 }
 
-cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_error *err)
+cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err)
 {
     if (storage->data && size <= storage->size)
         return CORACLE_OK;
     cr_storage grown = {0};
-    CR_TRY(cr_storage_reserve(&grown, CR_MAX(size, 2 * storage->size), NULL, err));
+    CR_TRY(cr_storage_reserve(&grown, CR_MAX(size, 2 * storage->size), budget, err));
     if (storage->data)
         memcpy(grown.data, storage->data, (size_t)storage->size);
-    cr_storage_release(storage, NULL);
+    cr_storage_release(storage, budget);
     *storage = grown;
     return CORACLE_OK;
+}
+
+cr_status cr_list_append(cr_list *list, const void *items, int64_t count, size_t item_size, cr_budget *budget,
+                         cr_error *err)
+{
+    const int64_t size = cr_size_mul(cr_size_add(list->count, count), (int64_t)item_size);
+    CR_TRY(cr_storage_extend(&list->items, size, budget, err));
+    if (count > 0)
+        memcpy((char *)list->items.data + (size_t)list->count * item_size, items, (size_t)count * item_size);
+    list->count += count;
+    return CORACLE_OK;
+}
+
+void cr_list_release(cr_list *list, cr_budget *budget)
+{
+    cr_storage_release(&list->items, budget);
+    list->count = 0;
 }

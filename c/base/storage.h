@@ -6,11 +6,17 @@
 
 enum { CR_ALIGNMENT = 64 };
 
-typedef struct {
+typedef struct cr_budget {
     int64_t used;
     int64_t limit; /* 0 for none */
     bool reached;  /* the limit has refused something */
+    /* A budget that this one is part of, or NULL. What this uses counts there too, and that one's limit applies. */
+    struct cr_budget *whole;
 } cr_budget;
+
+/* Counts `bytes` as used, unless that would pass the limit. Any thread may call these two. `budget` may be NULL. */
+cr_status cr_budget_take(cr_budget *budget, int64_t bytes, cr_error *err);
+void cr_budget_give_back(cr_budget *budget, int64_t bytes);
 
 /* All zero is empty. */
 typedef struct {
@@ -22,7 +28,18 @@ typedef struct {
 /* Makes `data` non-NULL with at least `size` bytes. Growing loses the contents. `budget` may be NULL. */
 cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err);
 /* The same, but it keeps the contents, and after a failure the old block. */
-cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_error *err);
+cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err);
 void cr_storage_release(cr_storage *storage, cr_budget *budget);
+
+/* An array that grows at its end. All zero is empty. */
+typedef struct {
+    cr_storage items;
+    int64_t count;
+} cr_list;
+
+cr_status cr_list_append(cr_list *list, const void *items, int64_t count, size_t item_size, cr_budget *budget,
+                         cr_error *err);
+#define CR_APPEND(list, item, budget, err) cr_list_append(list, &(item), 1, sizeof(item), budget, err)
+void cr_list_release(cr_list *list, cr_budget *budget);
 
 #endif

@@ -119,7 +119,7 @@ cr_status cr_session_give_output(coracle_session *session, int index, coracle_bu
     if (storage) {
         const int64_t size = storage->size;
         CR_TRY(cr_buffer_adopt(buffer, storage, err));
-        session->context.budget.used -= size;
+        cr_budget_give_back(&session->context.budget, size);
         cr_forget_plans(session);
     }
     CR_TRY(coracle_buffer_allocate(buffer, err));

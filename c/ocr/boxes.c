@@ -55,7 +55,7 @@ static cr_status trace_border(cr_box_finder *finder, int64_t pitch, int64_t star
         else if (marks[at] == UNTRACED)
             marks[at] = TRACED;
         if (way != back + 4) {
-            CR_TRY(cr_storage_extend(&finder->points, (*count + 1) * 3 * (int64_t)sizeof(cr_point), err));
+            CR_TRY(cr_storage_extend(&finder->points, (*count + 1) * 3 * (int64_t)sizeof(cr_point), NULL, err));
             const int64_t x = at % pitch - 1, y = at / pitch - 1;
             ((cr_point *)finder->points.data)[(*count)++] = (cr_point){(double)x, (double)y};
         }
@@ -140,7 +140,7 @@ static cr_status consider_border(cr_box_finder *finder, const cr_text_map *map, 
         CR_TRY(score_polygon(finder, map, box.corners, 4, &score, err));
     if (score < settings->box_threshold || (box = cr_unclip(&box, settings->unclip_ratio)).shorter_side < 5)
         return CORACLE_OK;
-    CR_TRY(cr_storage_extend(&finder->found, (finder->box_count + 1) * (int64_t)sizeof box, err));
+    CR_TRY(cr_storage_extend(&finder->found, (finder->box_count + 1) * (int64_t)sizeof box, NULL, err));
     finder->boxes = finder->found.data;
     finder->boxes[finder->box_count++] = box;
     return CORACLE_OK;

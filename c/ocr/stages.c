@@ -78,7 +78,7 @@ static cr_resize_axis fit_line(const cr_stage *stage, const cr_image *line, int6
 
 static cr_status add_text(cr_reader *reader, const char *text, size_t size)
 {
-    CR_TRY(cr_storage_extend(&reader->texts, reader->texts_size + (int64_t)size, &reader->error));
+    CR_TRY(cr_storage_extend(&reader->texts, reader->texts_size + (int64_t)size, NULL, &reader->error));
     memcpy((char *)reader->texts.data + reader->texts_size, text, size);
     reader->texts_size += (int64_t)size;
     return CORACLE_OK;

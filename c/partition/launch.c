@@ -69,7 +69,7 @@ int64_t cr_block_pool_release(cr_block_pool *pool, cr_budget *budget)
     }
     pool->count = 0;
     cr_storage_release(&pool->list, NULL);
-    budget->used -= freed;
+    cr_budget_give_back(budget, freed);
     return freed;
 }
 
@@ -91,7 +91,7 @@ static pooled_block *best_idle_block(const cr_block_pool *pool, size_t size)
 
 static cr_status add_empty_block(cr_block_pool *pool, const coracle_device *device, pooled_block **block, cr_error *err)
 {
-    CR_TRY(cr_storage_extend(&pool->list, (pool->count + 1) * (int64_t)sizeof(pooled_block), err));
+    CR_TRY(cr_storage_extend(&pool->list, (pool->count + 1) * (int64_t)sizeof(pooled_block), NULL, err));
     *block = (pooled_block *)pool->list.data + pool->count++;
     **block = (pooled_block){.memory = {.device = device, .type = coracle_type_of(CORACLE_UINT8)}};
     return CORACLE_OK;
@@ -100,12 +100,12 @@ static cr_status add_empty_block(cr_block_pool *pool, const coracle_device *devi
 static cr_status reserve_in_block(pooled_block *block, int64_t size, cr_budget *budget, cr_error *err)
 {
     const int64_t held = (int64_t)block->memory.capacity;
-    if (budget->limit > 0 && budget->used + size - held > budget->limit)
-        return CR_FAIL(err, CORACLE_OUT_OF_MEMORY,
-                       "the run needs more working memory than the limit of %" PRId64 " bytes", budget->limit);
-    CR_TRY(coracle_buffer_resize(&block->memory, 1, &size, err));
-    const cr_status status = coracle_buffer_allocate(&block->memory, err);
-    budget->used += (int64_t)block->memory.capacity - held; /* a failure may have lost the old memory */
+    const int64_t expected = CR_MAX(held, size);
+    CR_TRY(cr_budget_take(budget, expected - held, err));
+    cr_status status = coracle_buffer_resize(&block->memory, 1, &size, err);
+    if (status == CORACLE_OK)
+        status = coracle_buffer_allocate(&block->memory, err);
+    cr_budget_give_back(budget, expected - (int64_t)block->memory.capacity); /* a failure may lose the old memory */
     return status;
 }
 
