@@ -4,6 +4,7 @@
 #include "backends/cpu/cpu.h"
 #include "base/cpu.h"
 #include "base/options.h"
+#include "fused/top_class.h"
 #include "partition/partition.h"
 #include "passes/passes.h"
 
@@ -140,6 +141,11 @@ void cr_model_release(coracle_model *model)
     cr_graph_free(&model->graph);
     free(model);
     cr_pool_release();
+}
+
+bool cr_model_gives_top_class(const coracle_model *model)
+{
+    return cr_is(model->graph.main.results[0]->producer, &cr_op_top_class);
 }
 
 cr_status cr_find_input(const coracle_model *model, const char *name, int *index, cr_error *err)

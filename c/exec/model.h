@@ -30,6 +30,9 @@ cr_status cr_model_open_checked(const cr_model_location *location, const coracle
 void cr_model_retain(coracle_model *model);
 void cr_model_release(coracle_model *model);
 
+/* Whether CR_PASS_TOP_CLASS has replaced the first output's probabilities by the best class and its own. */
+bool cr_model_gives_top_class(const coracle_model *model);
+
 cr_status cr_find_input(const coracle_model *model, const char *name, int *index, cr_error *err);
 
 #endif

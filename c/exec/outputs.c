@@ -99,6 +99,12 @@ cr_status cr_publish_outputs(coracle_session *session, cr_error *err)
     return CORACLE_OK;
 }
 
+const coracle_tensor *cr_session_output(const coracle_session *session, size_t index)
+{
+    const bool exists = session->has_outputs && index < (size_t)session->model->description.output_count;
+    return exists && session->outputs[index].name ? &session->outputs[index] : NULL;
+}
+
 /* NULL unless the session owns the output's memory, and no other output lies there. */
 static cr_storage *storage_of_output(coracle_session *session, int index)
 {

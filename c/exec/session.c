@@ -80,6 +80,12 @@ cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_
     return status;
 }
 
+void cr_session_share_budget(coracle_session *session, cr_budget *whole)
+{
+    assert(session->context.budget.used == 0);
+    session->context.budget.whole = whole;
+}
+
 void cr_forget_plans(coracle_session *session)
 {
     for (int i = 0; i < session->model->schedule.segment_count; i++)

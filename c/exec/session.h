@@ -59,6 +59,10 @@ struct coracle_session {
 cr_status cr_session_create(coracle_model *model, coracle_session **session, cr_error *err);
 void cr_session_destroy(coracle_session *session);
 size_t cr_session_trim(coracle_session *session);
+/* Makes a new session's memory count in `whole`, whose limit takes the place of the model's. */
+void cr_session_share_budget(coracle_session *session, cr_budget *whole);
+/* NULL unless the last run gave that output, and it is still there. */
+const coracle_tensor *cr_session_output(const coracle_session *session, size_t index);
 /* `inputs` is non-NULL if `count` is not 0. */
 cr_status cr_session_run(coracle_session *session, const coracle_tensor *inputs, size_t count, cr_error *err);
 

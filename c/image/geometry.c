@@ -1,76 +1,98 @@
 #include "image/geometry.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-static int compare_pairs(double a_first, double a_second, double b_first, double b_second)
+static int compare_reals(double a, double b)
 {
-    return a_first != b_first ? (a_first > b_first) - (a_first < b_first)
-                              : (a_second > b_second) - (a_second < b_second);
+    return (a > b) - (a < b);
 }
 
 static int compare_left_to_right(const void *first, const void *second)
 {
     const cr_point *a = first, *b = second;
-    return compare_pairs(a->x, a->y, b->x, b->y);
+    return a->x != b->x ? compare_reals(a->x, b->x) : compare_reals(a->y, b->y);
 }
 
-static bool turns_clockwise(cr_point a, cr_point b, cr_point c)
+static double dot_product(cr_point a, cr_point b)
 {
-    return (b.x - a.x) * (c.y - a.y) > (b.y - a.y) * (c.x - a.x);
+    return a.x * b.x + a.y * b.y;
 }
 
-/* Andrew's monotone chain. The first point is repeated after the hull's last. */
+static double cross_product(cr_point a, cr_point b)
+{
+    return a.x * b.y - a.y * b.x;
+}
+
+/* Adds a point to a chain that must keep turning clockwise. The first `fixed` points stay. Returns the new size. */
+static int64_t extend_chain(cr_point *chain, int64_t size, int64_t fixed, cr_point point)
+{
+    while (size > fixed &&
+           cross_product(cr_vector(chain[size - 2], chain[size - 1]), cr_vector(chain[size - 2], point)) <= 0)
+        size--;
+    chain[size] = point;
+    return size + 1;
+}
+
+/* Andrew's monotone chain: the upper half from the left, then the lower half back. The first point is repeated after
+ * the hull's last. */
 static int64_t convex_hull(cr_point *points, int64_t count, cr_point *hull)
 {
     qsort(points, (size_t)count, sizeof *points, compare_left_to_right);
     int64_t size = 0;
-    for (int64_t i = 0, settled = 1; i < 2 * count - 1; i++) {
-        const cr_point point = points[i < count ? i : 2 * count - 2 - i];
-        if (i == count)
-            settled = size;
-        while (size > settled && !turns_clockwise(hull[size - 2], hull[size - 1], point))
-            size--;
-        hull[size++] = point;
-    }
+    for (int64_t i = 0; i < count; i++)
+        size = extend_chain(hull, size, 1, points[i]);
+    const int64_t upper_size = size;
+    for (int64_t i = count - 2; i >= 0; i--)
+        size = extend_chain(hull, size, upper_size, points[i]);
     return size - 1;
 }
 
 /* The two that lie furthest left are the left side. Corners that differ by less than OpenCV's floats are level. */
 static void order_corners(cr_point corners[4])
 {
+    cr_point sorted[4];
     for (int i = 0; i < 4; i++)
-        corners[i] = (cr_point){(float)corners[i].x, (float)corners[i].y};
-    qsort(corners, 4, sizeof *corners, compare_left_to_right);
-    const int top_left = corners[1].y > corners[0].y ? 0 : 1, top_right = corners[3].y > corners[2].y ? 2 : 3;
-    const cr_point ordered[] = {corners[top_left], corners[top_right], corners[5 - top_right], corners[1 - top_left]};
-    memcpy(corners, ordered, sizeof ordered);
+        sorted[i] = (cr_point){(float)corners[i].x, (float)corners[i].y};
+    qsort(sorted, 4, sizeof *sorted, compare_left_to_right);
+    const cr_point *left = sorted, *right = sorted + 2;
+    const int upper_left = left[0].y < left[1].y ? 0 : 1;
+    const int upper_right = right[0].y < right[1].y ? 0 : 1;
+    corners[CR_TOP_LEFT] = left[upper_left];
+    corners[CR_TOP_RIGHT] = right[upper_right];
+    corners[CR_BOTTOM_RIGHT] = right[1 - upper_right];
+    corners[CR_BOTTOM_LEFT] = left[1 - upper_left];
 }
 
-cr_rectangle cr_enclosing_rectangle(cr_point *points, int64_t count, cr_point *spare)
+/* The best rectangle has a side on an edge of the convex hull, so each edge is tried. */
+cr_rectangle cr_min_area_rectangle(cr_point *points, int64_t count, cr_point *scratch)
 {
-    cr_rectangle best = {{points[0], points[0], points[0], points[0]}, 0};
-    const cr_point *hull = spare;
-    const int64_t size = convex_hull(points, count, spare);
+    cr_rectangle best = {.corners = {points[0], points[0], points[0], points[0]}};
+    const cr_point *hull = scratch;
+    const int64_t hull_size = convex_hull(points, count, scratch);
     double least_area = INFINITY;
-    for (int64_t edge = 0; edge < size; edge++) { /* the best one lies along an edge of the hull */
-        const cr_point from = hull[edge], along = {hull[edge + 1].x - from.x, hull[edge + 1].y - from.y};
-        const double square = along.x * along.x + along.y * along.y;
-        double low = 0, high = 0, depth = 0; /* each times the edge's length */
-        for (int64_t i = 0; i < size; i++) {
-            const double x = hull[i].x - from.x, y = hull[i].y - from.y, reach = x * along.x + y * along.y;
-            low = CR_MIN(low, reach);
-            high = CR_MAX(high, reach);
-            depth = CR_MAX(depth, y * along.x - x * along.y);
-        }
-        if (square == 0 || (high - low) * depth / square >= least_area)
+    for (int64_t i = 0; i < hull_size; i++) {
+        const cr_point origin = hull[i], edge = cr_vector(origin, hull[i + 1]);
+        const double length_squared = dot_product(edge, edge);
+        if (length_squared == 0)
             continue;
-        least_area = (high - low) * depth / square;
-        best.shorter_side = fmin(high - low, depth) / sqrt(square);
-        for (int i = 0; i < 4; i++) {
-            const double u = i % 2 ? high : low, v = i / 2 ? depth : 0;
-            best.corners[i] = (cr_point){from.x + (u * along.x - v * along.y) / square,
-                                         from.y + (u * along.y + v * along.x) / square};
+        /* The hull's extent along the edge and away from it, each times the edge's length. */
+        double low = 0, high = 0, depth = 0;
+        for (int64_t j = 0; j < hull_size; j++) {
+            const cr_point offset = cr_vector(origin, hull[j]);
+            low = CR_MIN(low, dot_product(edge, offset));
+            high = CR_MAX(high, dot_product(edge, offset));
+            depth = CR_MAX(depth, cross_product(edge, offset));
+        }
+        const double area = (high - low) * depth / length_squared;
+        if (area >= least_area)
+            continue;
+        least_area = area;
+        best.shorter_side = fmin(high - low, depth) / sqrt(length_squared);
+        const cr_point extents[] = {{low, 0}, {high, 0}, {low, depth}, {high, depth}};
+        for (int corner = 0; corner < 4; corner++) {
+            const double along = extents[corner].x, away = extents[corner].y;
+            best.corners[corner] = (cr_point){origin.x + (along * edge.x - away * edge.y) / length_squared,
+                                              origin.y + (along * edge.y + away * edge.x) / length_squared};
         }
     }
     order_corners(best.corners);
@@ -79,35 +101,45 @@ cr_rectangle cr_enclosing_rectangle(cr_point *points, int64_t count, cr_point *s
 
 static cr_point outward_normal(cr_point from, cr_point to)
 {
-    const double length = fmax(hypot(to.x - from.x, to.y - from.y), 1e-9);
+    const double length = fmax(cr_distance(from, to), 1e-9);
     return (cr_point){(to.y - from.y) / length, (from.x - to.x) / length};
 }
 
+static cr_point rotate_vector(cr_point v, double angle)
+{
+    const double sine = sin(angle), cosine = cos(angle);
+    return (cr_point){v.x * cosine - v.y * sine, v.x * sine + v.y * cosine};
+}
+
+static cr_point offset_and_round(cr_point point, cr_point direction, double distance)
+{
+    return (cr_point){round(point.x + direction.x * distance), round(point.y + direction.y * distance)};
+}
+
+/* A polygon offset with round joins: each corner becomes an arc from the normal of one side to that of the next. */
 cr_rectangle cr_unclip(const cr_rectangle *rectangle, double ratio)
 {
-    enum { MOST_ARC_STEPS = 64, MOST_POINTS = 4 * (MOST_ARC_STEPS + 1) };
-    const cr_point *c = rectangle->corners;
-    const double width = hypot(c[1].x - c[0].x, c[1].y - c[0].y), height = hypot(c[3].x - c[0].x, c[3].y - c[0].y);
+    enum { MAX_ARC_CHORDS = 64, MAX_POINTS = 4 * (MAX_ARC_CHORDS + 1) };
+    const double width = cr_distance(rectangle->corners[CR_TOP_LEFT], rectangle->corners[CR_TOP_RIGHT]);
+    const double height = cr_distance(rectangle->corners[CR_TOP_LEFT], rectangle->corners[CR_BOTTOM_LEFT]);
     const double distance = width * height * ratio / (2 * (width + height));
+    const double arc_tolerance = 0.25; /* the pixels by which a chord may stray from its arc */
+    const double chord_angle = fmax(2 * acos(1 - arc_tolerance / fmax(distance, 1)), 2 / distance);
 
-    /* Each corner becomes an arc, whose chords stray from it by a quarter of a pixel at most. */
-    const double step = fmax(2 * acos(1 - 0.25 / fmax(distance, 1)), 2 / distance);
-    cr_point whole[4], points[MOST_POINTS], spare[2 * MOST_POINTS];
+    cr_point corners[4], points[MAX_POINTS], scratch[2 * MAX_POINTS];
     for (int i = 0; i < 4; i++)
-        whole[i] = (cr_point){trunc(c[i].x), trunc(c[i].y)};
+        corners[i] = (cr_point){trunc(rectangle->corners[i].x), trunc(rectangle->corners[i].y)};
     int count = 0;
     for (int i = 0; i < 4; i++) {
-        const cr_point in = outward_normal(whole[(i + 3) % 4], whole[i]),
-                       out = outward_normal(whole[i], whole[(i + 1) % 4]);
-        const double sweep = fabs(atan2(in.x * out.y - in.y * out.x, in.x * out.x + in.y * out.y));
-        const int steps = (int)fmin(fmax(round(sweep / step), 1), MOST_ARC_STEPS);
-        for (int j = 0; j <= steps; j++) {
-            const double sine = sin(j * step), cosine = cos(j * step);
-            const cr_point way = j < steps ? (cr_point){in.x * cosine - in.y * sine, in.x * sine + in.y * cosine} : out;
-            points[count++] = (cr_point){round(whole[i].x + way.x * distance), round(whole[i].y + way.y * distance)};
-        }
+        const cr_point first = outward_normal(corners[(i + 3) % 4], corners[i]);
+        const cr_point last = outward_normal(corners[i], corners[(i + 1) % 4]);
+        const double sweep = fabs(atan2(cross_product(first, last), dot_product(first, last)));
+        const int chords = (int)fmin(fmax(round(sweep / chord_angle), 1), MAX_ARC_CHORDS);
+        for (int chord = 0; chord < chords; chord++)
+            points[count++] = offset_and_round(corners[i], rotate_vector(first, chord * chord_angle), distance);
+        points[count++] = offset_and_round(corners[i], last, distance);
     }
-    return cr_enclosing_rectangle(points, count, spare);
+    return cr_min_area_rectangle(points, count, scratch);
 }
 
 static int compare_tops(const void *first, const void *second)
@@ -115,7 +147,7 @@ static int compare_tops(const void *first, const void *second)
     const cr_point *a = ((const cr_rectangle *)first)->corners, *b = ((const cr_rectangle *)second)->corners;
     int order = 0;
     for (int i = 0; i < 4 && order == 0; i++)
-        order = compare_pairs(a[i].y, a[i].x, b[i].y, b[i].x);
+        order = a[i].y != b[i].y ? compare_reals(a[i].y, b[i].y) : compare_reals(a[i].x, b[i].x);
     return order;
 }
 

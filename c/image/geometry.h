@@ -4,13 +4,27 @@
 
 #include "image/image.h"
 
+#include <math.h>
+
+static inline cr_point cr_vector(cr_point from, cr_point to)
+{
+    return (cr_point){to.x - from.x, to.y - from.y};
+}
+
+static inline double cr_distance(cr_point a, cr_point b)
+{
+    return hypot(b.x - a.x, b.y - a.y);
+}
+
+enum { CR_TOP_LEFT, CR_TOP_RIGHT, CR_BOTTOM_RIGHT, CR_BOTTOM_LEFT };
+
 typedef struct {
-    cr_point corners[4]; /* top left, top right, bottom right, bottom left */
+    cr_point corners[4];
     double shorter_side;
 } cr_rectangle;
 
-/* The rectangle of least area around at least one point. It sorts them, and needs room for 2 * count in `spare`. */
-cr_rectangle cr_enclosing_rectangle(cr_point *points, int64_t count, cr_point *spare);
+/* The rectangle of least area around at least one point. It sorts them, and needs room for 2 * count in `scratch`. */
+cr_rectangle cr_min_area_rectangle(cr_point *points, int64_t count, cr_point *scratch);
 
 /* Grows a rectangle on every side by area * ratio / perimeter, rounding where the Clipper library does. */
 cr_rectangle cr_unclip(const cr_rectangle *rectangle, double ratio);

@@ -1,4 +1,4 @@
-/* Checking, turning and cutting images. */
+/* Checking, rotating and cropping images. */
 #include "image/image.h"
 
 #include <math.h>
@@ -18,7 +18,8 @@ cr_status cr_image_of(const coracle_image *given, cr_image *image, cr_error *err
         return CR_FAIL(err, CORACLE_BAD_INPUT, "the picture is %d x %d, and a side must be from 1 to %d",
                        (int)given->width, (int)given->height, CR_LONGEST_SIDE);
     *image = formats[given->format];
-    const size_t row = (size_t)(given->width * image->pixel_bytes), stride = given->stride ? given->stride : row;
+    const size_t row = (size_t)(given->width * image->pixel_bytes);
+    const size_t stride = given->stride ? given->stride : row;
     if (stride < row || stride > (size_t)(PTRDIFF_MAX / given->height))
         return CR_FAIL(err, CORACLE_BAD_INPUT, "a stride of %zu does not suit rows of %zu bytes", stride, row);
     image->pixels = given->pixels;
@@ -28,69 +29,113 @@ cr_status cr_image_of(const coracle_image *given, cr_image *image, cr_error *err
     return CORACLE_OK;
 }
 
-static cr_status new_image(const cr_image *like, int64_t width, int64_t height, ptrdiff_t pixel_bytes,
-                           cr_storage *memory, cr_image *made, cr_error *err)
+/* Gives memory to an image whose size and pixel format are set. */
+static cr_status allocate_pixels(const cr_image_context *context, cr_image *image, cr_storage *memory)
 {
-    CR_TRY(cr_storage_reserve(memory, cr_size_mul(width * pixel_bytes, height), NULL, err));
-    *made = (cr_image){memory->data,        width,       height,
-                       width * pixel_bytes, pixel_bytes, {like->rgb[0], like->rgb[1], like->rgb[2]}};
+    image->stride = image->width * image->pixel_bytes;
+    CR_TRY(cr_storage_reserve(memory, cr_size_mul(image->stride, image->height), context->budget, context->err));
+    image->pixels = memory->data;
     return CORACLE_OK;
 }
 
-cr_status cr_image_turn(const cr_image *image, int quarters, cr_storage *memory, cr_image *turned, cr_error *err)
+/* Copies `count` pixels that lie `step` bytes apart into a row. A size that the compiler knows needs no call. */
+static void gather_pixels(uint8_t *to, const uint8_t *from, ptrdiff_t step, ptrdiff_t count, ptrdiff_t pixel_bytes)
 {
-    const cr_image p = *image;
-    const ptrdiff_t right = (p.width - 1) * p.pixel_bytes, bottom = (p.height - 1) * p.stride;
-    const ptrdiff_t origins[] = {0, right, right + bottom, bottom},
-                    moves[] = {p.pixel_bytes, p.stride, -p.pixel_bytes, -p.stride};
-    const ptrdiff_t across = moves[quarters % 4], down = moves[(quarters + 1) % 4];
-    CR_TRY(new_image(&p, quarters % 2 ? p.height : p.width, quarters % 2 ? p.width : p.height, p.pixel_bytes, memory,
-                     turned, err));
-    uint8_t *to = memory->data;
-    for (ptrdiff_t y = 0; y < turned->height; y++) {
-        const uint8_t *from = p.pixels + origins[quarters % 4] + y * down;
-        for (ptrdiff_t x = 0; x < turned->width; x++, to += p.pixel_bytes) {
-            if (p.pixel_bytes == 4)
-                memcpy(to, from + x * across, 4);
-            else
-                memcpy(to, from + x * across, (size_t)p.pixel_bytes);
-        }
+    for (ptrdiff_t x = 0; x < count; x++) {
+        if (pixel_bytes == 4)
+            memcpy(to + 4 * x, from + x * step, 4);
+        else if (pixel_bytes == 3)
+            memcpy(to + 3 * x, from + x * step, 3);
+        else
+            to[x] = from[x * step];
     }
+}
+
+cr_status cr_image_rotate(const cr_image_context *context, const cr_image *image, int quarters, cr_storage *memory,
+                          cr_image *rotated)
+{
+    const cr_image source = *image; /* `rotated` may be `image` */
+    const ptrdiff_t right = (source.width - 1) * source.pixel_bytes;
+    const ptrdiff_t bottom = (source.height - 1) * source.stride;
+    /* Where the result's first pixel lies in the source, and the bytes from there to the next in its row and column. */
+    const struct {
+        ptrdiff_t origin, x_step, y_step;
+    } walks[] = {{0, source.pixel_bytes, source.stride},
+                 {right, source.stride, -source.pixel_bytes},
+                 {right + bottom, -source.pixel_bytes, -source.stride},
+                 {bottom, -source.stride, source.pixel_bytes}};
+
+    *rotated = source;
+    if (quarters % 2 == 1) {
+        rotated->width = source.height;
+        rotated->height = source.width;
+    }
+    CR_TRY(allocate_pixels(context, rotated, memory));
+    for (ptrdiff_t y = 0; y < rotated->height; y++)
+        gather_pixels((uint8_t *)memory->data + y * rotated->stride,
+                      source.pixels + walks[quarters].origin + y * walks[quarters].y_step, walks[quarters].x_step,
+                      rotated->width, source.pixel_bytes);
     return CORACLE_OK;
 }
 
-static int64_t whole_length(cr_point a, cr_point b)
+/* Truncated from float32, as PaddleOCR does. */
+static int64_t side_length(cr_point from, cr_point to)
 {
-    return CR_MAX((int64_t)(float)hypot(a.x - b.x, a.y - b.y), 1);
+    return CR_MAX((int64_t)(float)hypot(from.x - to.x, from.y - to.y), 1);
 }
 
-cr_status cr_image_cut(const cr_kernels *kernels, const cr_image *image, const cr_point corners[4], cr_storage *memory,
-                       cr_image *cut, cr_error *err)
+/* A position in the source is counted in subpixels, with this many more bits so that it is stepped without drift. */
+enum { FRACTION_BITS = 24 };
+typedef struct {
+    int64_t x, y;
+} fixed_point;
+
+static fixed_point to_fixed_point(double x, double y, double bias)
 {
-    enum { RUN = 256 };
-    const int64_t width = whole_length(corners[0], corners[1]), height = whole_length(corners[0], corners[3]);
-    CR_TRY(new_image(image, width, height, 4, memory, cut, err));
+    const double unit = (double)CR_SUBPIXELS * (1 << FRACTION_BITS);
+    return (fixed_point){llround(x * unit + bias), llround(y * unit + bias)};
+}
+
+static void sample_row(const cr_kernels *kernels, const cr_image *image, fixed_point start, fixed_point step,
+                       const float *weights, uint8_t *row, int64_t width)
+{
+    enum { CHUNK = 256 };
+    for (int64_t first = 0; first < width; first += CHUNK) {
+        int32_t positions[2 * CHUNK];
+        const int64_t count = CR_MIN(width - first, CHUNK);
+        for (int64_t i = 0; i < count; i++) {
+            positions[2 * i] = (int32_t)((start.x + (first + i) * step.x) >> FRACTION_BITS);
+            positions[2 * i + 1] = (int32_t)((start.y + (first + i) * step.y) >> FRACTION_BITS);
+        }
+        kernels->sample_cubic(row + 4 * first, image, positions, weights, count);
+    }
+}
+
+/* An affine warp with bicubic sampling, whose positions are rounded to subpixels as OpenCV's are. */
+cr_status cr_image_crop(const cr_image_context *context, const cr_image *image, const cr_point corners[4],
+                        cr_storage *memory, cr_image *crop)
+{
+    const cr_point top_left = corners[0], top_right = corners[1], bottom_left = corners[3];
+    *crop = *image;
+    crop->width = side_length(top_left, top_right);
+    crop->height = side_length(top_left, bottom_left);
+    crop->pixel_bytes = 4;
+    CR_TRY(allocate_pixels(context, crop, memory));
+
     float weights[4 * CR_SUBPIXELS];
     for (int subpixel = 0; subpixel < CR_SUBPIXELS; subpixel++)
         for (int tap = 0; tap < 4; tap++)
-            weights[4 * subpixel + tap] = (float)cr_cubic(tap - 1 - (double)subpixel / CR_SUBPIXELS, -0.75);
+            weights[4 * subpixel + tap] =
+                (float)cr_cubic(tap - 1 - (double)subpixel / CR_SUBPIXELS, CR_OPENCV_CUBIC_SLOPE);
 
-    /* Places are in subpixels, with 24 more bits so that they can be stepped without drift. */
-    const double unit = CR_SUBPIXELS * 0x1p24;
-    const int64_t across[2] = {llround((corners[1].x - corners[0].x) / (double)width * unit),
-                               llround((corners[1].y - corners[0].y) / (double)width * unit)};
-    for (int64_t y = 0; y < height; y++) {
-        const double down = (double)y / (double)height;
-        const int64_t start[2] = {llround((corners[0].x + (corners[3].x - corners[0].x) * down) * unit + 0x1p23),
-                                  llround((corners[0].y + (corners[3].y - corners[0].y) * down) * unit + 0x1p23)};
-        for (int64_t x = 0; x < width; x += RUN) {
-            int32_t places[2 * RUN];
-            const int64_t count = CR_MIN(width - x, RUN);
-            for (int64_t i = 0; i < count; i++)
-                for (int axis = 0; axis < 2; axis++)
-                    places[2 * i + axis] = (int32_t)((start[axis] + (x + i) * across[axis]) >> 24);
-            kernels->sample_cubic((uint8_t *)memory->data + 4 * (y * width + x), image, places, weights, count);
-        }
+    const double width = (double)crop->width, half_subpixel = 1 << (FRACTION_BITS - 1);
+    const fixed_point step = to_fixed_point((top_right.x - top_left.x) / width, (top_right.y - top_left.y) / width, 0);
+    for (int64_t y = 0; y < crop->height; y++) {
+        const double part = (double)y / (double)crop->height;
+        const fixed_point start = to_fixed_point(top_left.x + (bottom_left.x - top_left.x) * part,
+                                                 top_left.y + (bottom_left.y - top_left.y) * part, half_subpixel);
+        sample_row(context->kernels, image, start, step, weights, (uint8_t *)memory->data + y * crop->stride,
+                   crop->width);
     }
     return CORACLE_OK;
 }

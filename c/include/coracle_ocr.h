@@ -50,7 +50,8 @@ typedef struct coracle_ocr_options {
     /* The recognizer's dictionary in UTF-8, without the blank that comes before it or the space that comes after. */
     const char *const *characters;
     size_t character_count;
-    const coracle_options *engine; /* for all the networks; may be NULL */
+    /* For all the networks; may be NULL. Its memory limit holds for all that one handle works with. */
+    const coracle_options *engine;
 
     int32_t min_side;       /* 64: the detector sees a picture enlarged until its shorter side is this long */
     int32_t max_side;       /* 4000: and then reduced until its longer side is no longer than this */

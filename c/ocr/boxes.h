@@ -1,4 +1,4 @@
-/* From a text detector's map of probabilities to boxes: the post-processing of Differentiable Binarization. */
+/* From a text detector's probability map to boxes: the post-processing of Differentiable Binarization. */
 #ifndef CR_OCR_BOXES_H
 #define CR_OCR_BOXES_H
 
@@ -17,9 +17,9 @@ typedef struct {
 
 /* Memory that is kept from one map to the next. All zero is empty. */
 typedef struct {
-    cr_storage marks, points, window, found;
-    cr_rectangle *boxes; /* in `found`, in the map's coordinates and in no useful order */
-    int64_t box_count;
+    cr_budget *budget;
+    cr_storage labels, contour, mask;
+    cr_list boxes; /* of cr_rectangle, in the map's coordinates and in no useful order */
 } cr_box_finder;
 
 cr_status cr_find_boxes(cr_box_finder *finder, const cr_text_map *map, const cr_box_settings *settings, cr_error *err);

@@ -1,47 +1,10 @@
 /* Reading a page: turn it upright, find its lines, and share them among the threads. */
 #include "base/cpu.h"
+#include "base/system.h"
+#include "ocr/detect.h"
+#include "ocr/line.h"
 #include "ocr/ocr.h"
-
-static int64_t nearest_32(double side)
-{
-    return CR_MAX(32 * llrint(trunc(side) / 32), 32);
-}
-
-/* PaddleOCR's rule, except that a long strip such as a receipt is not reduced until its text is gone: it keeps a
- * width of 512 for as long as that is no more pixels than a square at the limit. */
-static void detection_size(const cr_pipeline *pipeline, const cr_image *page, int64_t *width, int64_t *height)
-{
-    const double least_strip = 512, shorter = (double)CR_MIN(page->width, page->height),
-                 most = (double)pipeline->max_side;
-    const double enlarged = fmax((double)pipeline->min_side / shorter, 1);
-    const double across = trunc((double)page->width * enlarged), down = trunc((double)page->height * enlarged);
-    const double strip = fmin(least_strip * (double)CR_MAX(page->width, page->height) / fmax(shorter, least_strip),
-                              most * most / least_strip);
-    const double reduced = fmin(fmax(most, strip) / fmax(across, down), 1);
-    *width = nearest_32(across * reduced);
-    *height = nearest_32(down * reduced);
-}
-
-/* Leaves the boxes in the finder, in the page's pixels and in reading order. */
-static cr_status detect_lines(coracle_ocr *ocr, cr_reader *reader, const cr_image *page)
-{
-    const cr_stage *stage = &ocr->pipeline->stages[CR_DETECTOR];
-    int64_t width = stage->width, height = stage->height;
-    if (width == 0)
-        detection_size(ocr->pipeline, page, &width, &height);
-    const coracle_tensor *output;
-    CR_TRY(cr_run_stage(ocr, reader, CR_DETECTOR, page, cr_resize_to(width), cr_resize_to(height), &output));
-    const cr_text_map map = {output->data, output->shape[3], output->shape[2]};
-    CR_TRY(cr_find_boxes(&ocr->finder, &map, &ocr->pipeline->boxes, &reader->error));
-    const cr_point size = {(double)page->width, (double)page->height};
-    for (int64_t i = 0; i < 4 * ocr->finder.box_count; i++) {
-        cr_point *corner = &ocr->finder.boxes[i / 4].corners[i % 4];
-        corner->x = fmin(fmax(rint(corner->x * (size.x / (double)map.width)), 0), size.x);
-        corner->y = fmin(fmax(rint(corner->y * (size.y / (double)map.height)), 0), size.y);
-    }
-    cr_sort_for_reading(ocr->finder.boxes, ocr->finder.box_count);
-    return CORACLE_OK;
-}
+#include "ocr/orientation.h"
 
 typedef struct {
     coracle_ocr *ocr;
@@ -52,12 +15,13 @@ typedef struct {
 static void read_one_line(void *context, int64_t index, int thread)
 {
     lines_job *job = context;
-    cr_reader *reader = &job->ocr->readers[thread];
     if (atomic_load(&job->failed))
         return;
+    cr_reader *reader = &job->ocr->readers[thread];
+    const cr_rectangle *boxes = job->ocr->finder.boxes.items.data;
+    cr_reading *readings = job->ocr->readings.data;
     const double start = cr_seconds();
-    reader->status = cr_read_line(job->ocr, reader, job->page, &job->ocr->finder.boxes[index],
-                                  (cr_reading *)job->ocr->readings.data + index);
+    reader->status = cr_read_line(reader, job->page, &boxes[index], &readings[index]);
     reader->seconds += cr_seconds() - start;
     if (reader->status != CORACLE_OK)
         atomic_store(&job->failed, true);
@@ -67,16 +31,17 @@ static void read_one_line(void *context, int64_t index, int thread)
 static cr_status read_lines(coracle_ocr *ocr, cr_team *team, const cr_image *page)
 {
     const int threads = ocr->pipeline->threads;
-    const int64_t count = ocr->finder.box_count;
-    CR_TRY(cr_storage_reserve(&ocr->readings, count * (int64_t)sizeof(cr_reading), NULL, &ocr->readers->error));
+    const int64_t count = ocr->finder.boxes.count;
+    const bool one_at_a_time = count == 1 || ocr->frugal;
+    CR_TRY(cr_storage_reserve(&ocr->readings, count * (int64_t)sizeof(cr_reading), &ocr->budget, &ocr->readers->error));
     for (cr_reader *reader = ocr->readers; reader < ocr->readers + threads; reader++) {
-        reader->team = count > 1 ? NULL : team;
+        reader->team = one_at_a_time ? team : NULL;
         reader->seconds = reader->network_seconds = 0;
-        reader->texts_size = 0;
+        reader->texts.count = 0;
         reader->status = CORACLE_OK;
     }
     const double start = cr_seconds();
-    cr_team_run_long(team, count, read_one_line, &(lines_job){ocr, page, false});
+    cr_team_run_long(one_at_a_time ? NULL : team, count, read_one_line, &(lines_job){.ocr = ocr, .page = page});
     double seconds = 1e-9, network_seconds = 0;
     for (const cr_reader *reader = ocr->readers; reader < ocr->readers + threads; reader++) {
         if (reader->status != CORACLE_OK) {
@@ -90,26 +55,35 @@ static cr_status read_lines(coracle_ocr *ocr, cr_team *team, const cr_image *pag
     return CORACLE_OK;
 }
 
+/* From the upright page to the image as it was given. */
+static void unrotate_point(cr_point point, int quarters, const cr_image *given, int32_t result[2])
+{
+    const int32_t x = (int32_t)point.x, y = (int32_t)point.y;
+    const int32_t right = (int32_t)given->width, bottom = (int32_t)given->height;
+    const int32_t by_quarters[4][2] = {{x, y}, {right - y, x}, {right - x, bottom - y}, {y, bottom - x}};
+    result[0] = by_quarters[quarters][0];
+    result[1] = by_quarters[quarters][1];
+}
+
 static cr_status publish_lines(coracle_ocr *ocr, const cr_image *given)
 {
-    const int64_t count = ocr->finder.box_count;
-    CR_TRY(cr_storage_reserve(&ocr->lines, count * (int64_t)sizeof(coracle_ocr_line), NULL, &ocr->readers->error));
+    const int64_t count = ocr->finder.boxes.count;
+    const cr_rectangle *boxes = ocr->finder.boxes.items.data;
+    const cr_reading *readings = ocr->readings.data;
+    CR_TRY(
+        cr_storage_reserve(&ocr->lines, count * (int64_t)sizeof(coracle_ocr_line), &ocr->budget, &ocr->readers->error));
     coracle_ocr_line *lines = ocr->lines.data;
     ocr->page.lines = lines;
     for (int64_t i = 0; i < count; i++) {
-        const cr_reading *reading = (const cr_reading *)ocr->readings.data + i;
-        if (reading->score < ocr->pipeline->min_score)
+        const cr_reading *reading = &readings[i];
+        if (reading->score < ocr->pipeline->settings.min_score)
             continue;
         coracle_ocr_line *line = &lines[ocr->page.line_count++];
-        *line = (coracle_ocr_line){(const char *)ocr->readers[reading->reader].texts.data + reading->text_at,
-                                   reading->score, .upside_down = reading->upside_down};
-        for (int corner = 0; corner < 4; corner++) {
-            const cr_point point = ocr->finder.boxes[i].corners[corner];
-            const int32_t x = (int32_t)point.x, y = (int32_t)point.y, right = (int32_t)given->width,
-                          bottom = (int32_t)given->height;
-            const int32_t unturned[4][2] = {{x, y}, {right - y, x}, {right - x, bottom - y}, {y, bottom - x}};
-            memcpy(line->corners[corner], unturned[ocr->page.turn / 90], sizeof line->corners[corner]);
-        }
+        *line = (coracle_ocr_line){.text = (const char *)reading->reader->texts.items.data + reading->text_at,
+                                   .score = reading->score,
+                                   .upside_down = reading->upside_down};
+        for (int corner = 0; corner < 4; corner++)
+            unrotate_point(boxes[i].corners[corner], ocr->page.turn / 90, given, line->corners[corner]);
     }
     return CORACLE_OK;
 }
@@ -117,28 +91,47 @@ static cr_status publish_lines(coracle_ocr *ocr, const cr_image *given)
 static cr_status read_page(coracle_ocr *ocr, cr_team *team, const cr_image *given)
 {
     cr_reader *reader = ocr->readers;
+    const cr_image_context context = cr_image_context_of(reader);
     reader->team = team;
     reader->network_seconds = 0;
     cr_image page = *given;
     int quarters = 0;
-    if (ocr->pipeline->stages[CR_PAGE_ORIENTER].model)
-        CR_TRY(cr_orient_page(ocr, reader, given, &quarters));
+    if (ocr->pipeline->stages[CR_PAGE_CLASSIFIER].model)
+        CR_TRY(cr_classify_page(reader, given, &quarters));
     if (quarters > 0)
-        CR_TRY(cr_image_turn(given, quarters, &ocr->upright, &page, &reader->error));
-    CR_TRY(detect_lines(ocr, reader, &page));
+        CR_TRY(cr_image_rotate(&context, given, quarters, &ocr->upright, &page));
+    CR_TRY(cr_detect_lines(reader, &ocr->finder, &page, &ocr->pipeline->settings));
+    if (ocr->frugal)
+        cr_reader_trim_networks(reader);
+    cr_sort_for_reading(ocr->finder.boxes.items.data, ocr->finder.boxes.count);
     ocr->page = (coracle_ocr_page){.turn = 90 * quarters, .network_seconds = reader->network_seconds};
     CR_TRY(read_lines(ocr, team, &page));
     return publish_lines(ocr, given);
 }
 
-cr_status cr_ocr_read(coracle_ocr *ocr, const cr_image *picture, cr_error *err)
+/* Neither what earlier pages left nor the number of threads may decide whether a page fits in the memory limit. */
+static cr_status read_or_retry_frugally(coracle_ocr *ocr, cr_team *team, const cr_image *image)
+{
+    ocr->frugal = false;
+    const cr_status status = read_page(ocr, team, image);
+    if (status != CORACLE_OUT_OF_MEMORY)
+        return status;
+    cr_ocr_trim(ocr);
+    ocr->frugal = true;
+    return read_page(ocr, team, image);
+}
+
+cr_status cr_ocr_read(coracle_ocr *ocr, const cr_image *image, cr_error *err)
 {
     const uint64_t mode = cr_float_mode_enter();
     cr_team *team = cr_team_borrow(ocr->pipeline->threads);
-    const cr_status status = read_page(ocr, team, picture);
+    const cr_status status = read_or_retry_frugally(ocr, team, image);
     cr_team_return(team);
     cr_float_mode_restore(mode);
-    if (status != CORACLE_OK && err)
-        *err = ocr->readers->error;
+    if (status != CORACLE_OK) {
+        cr_ocr_trim(ocr);
+        if (err)
+            *err = ocr->readers->error;
+    }
     return status;
 }

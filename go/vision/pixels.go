@@ -82,7 +82,8 @@ func (l *layout) tensor(picture image.Image, instructionSet string) (*paddle.Ten
 		return C.cr_resize_axis{C.int64_t(size), C.int64_t(first), C.int64_t(count), C.int64_t(room)}
 	}
 	recipe := C.cr_preprocessing{
-		across: axis(l.resized.X, l.kept.Min.X, l.kept.Dx(), l.room.X), down: axis(l.resized.Y, l.kept.Min.Y, l.kept.Dy(), l.room.Y),
+		x:      axis(l.resized.X, l.kept.Min.X, l.kept.Dx(), l.room.X),
+		y:      axis(l.resized.Y, l.kept.Min.Y, l.kept.Dy(), l.room.Y),
 		filter: l.filter, unrounded: C.bool(l.unrounded), bgr: C.bool(l.bgr),
 	}
 	for c := range 3 {
@@ -91,13 +92,19 @@ func (l *layout) tensor(picture image.Image, instructionSet string) (*paddle.Ten
 	planes := make([]float32, 3*l.room.X*l.room.Y)
 	var (
 		failure C.coracle_error
-		kernels *C.cr_kernels
 		source  C.cr_image
 		scratch C.cr_storage
 	)
+	arguments.Pin(&failure)
+	context := C.cr_image_context{err: &failure}
 	defer C.cr_storage_release(&scratch, nil)
-	if C.cr_kernels_choose((*C.char)(arguments.Text(instructionSet)), &kernels, &failure) != C.CORACLE_OK || C.cr_image_of(view, &source, &failure) != C.CORACLE_OK ||
-		C.cr_image_to_planes(kernels, nil, &source, &recipe, (*C.float)(&planes[0]), &scratch, &failure) != C.CORACLE_OK {
+	var kernels *C.cr_kernels
+	if C.cr_kernels_choose((*C.char)(arguments.Text(instructionSet)), &kernels, &failure) != C.CORACLE_OK {
+		return nil, errorFromC(&failure)
+	}
+	context.kernels = kernels
+	if C.cr_image_of(view, &source, &failure) != C.CORACLE_OK ||
+		C.cr_image_to_planes(&context, &source, &recipe, (*C.float)(&planes[0]), &scratch) != C.CORACLE_OK {
 		return nil, errorFromC(&failure)
 	}
 	return paddle.NewTensor(planes, 1, 3, l.room.Y, l.room.X)

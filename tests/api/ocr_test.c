@@ -40,6 +40,38 @@ TEST(a_clone_outlives_its_original_and_reads_lines)
     coracle_ocr_close(ocr);
 }
 
+static bool reads_within(size_t limit, int32_t threads, const coracle_image *image)
+{
+    const coracle_options engine = {sizeof engine, .threads = threads, .memory_limit = limit};
+    coracle_ocr_options options = toy_ocr_options();
+    options.engine = &engine;
+    options.max_side = 128;
+    coracle_error error;
+    coracle_ocr *ocr = coracle_ocr_open(&options, &error);
+    REQUIRE(ocr, "%s", error.message);
+    const bool read = coracle_ocr_read(ocr, image, &error) != NULL;
+    if (!read) {
+        assert_int_equal(error.status, CORACLE_OUT_OF_MEMORY);
+        assert_contains(error.message, "memory limit");
+    }
+    coracle_ocr_close(ocr);
+    return read;
+}
+
+/* The networks see little of this page, but a line's crop and its rotated copy take about 8 MiB. */
+TEST(crops_count_against_the_memory_limit_and_threads_need_no_higher_one)
+{
+    enum { SIDE = 2000, BAND = 250 };
+    uint8_t *pixels = malloc((size_t)SIDE * SIDE);
+    for (size_t y = 0; y < SIDE; y++)
+        memset(pixels + y * SIDE, y / BAND % 2 ? 0 : 255, SIDE);
+    const coracle_image image = {pixels, SIDE, SIDE, 0, CORACLE_PIXELS_GRAY};
+    assert_false(reads_within(4 << 20, 1, &image));
+    assert_true(reads_within(12 << 20, 1, &image));
+    assert_true(reads_within(12 << 20, 4, &image));
+    free(pixels);
+}
+
 static void assert_refused(coracle_ocr_options options, const char *part)
 {
     coracle_error error;
@@ -68,4 +100,5 @@ TEST(mistakes_in_the_options_are_named)
     coracle_ocr_close(NULL);
 }
 
-RUN_TESTS(T(a_clone_outlives_its_original_and_reads_lines), T(mistakes_in_the_options_are_named))
+RUN_TESTS(T(a_clone_outlives_its_original_and_reads_lines),
+          T(crops_count_against_the_memory_limit_and_threads_need_no_higher_one), T(mistakes_in_the_options_are_named))

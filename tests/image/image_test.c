@@ -55,7 +55,8 @@ TEST(planes_follow_the_definition)
                                          {7, 8, 9}};
         float *planes = random_floats(3 * (width + 2) * (height + 1)), *got = planes;
         cr_storage scratch = {0};
-        assert_int_equal(cr_image_to_planes(kernels, NULL, &p, &recipe, planes, &scratch, NULL), CORACLE_OK);
+        assert_int_equal(cr_image_to_planes(&(cr_image_context){.kernels = kernels}, &p, &recipe, planes, &scratch),
+                         CORACLE_OK);
         for (int c = 0; c < 3; c++)
             for (int y = 0; y <= height; y++)
                 for (int x = 0; x < width + 2; x++, got++) {
@@ -70,16 +71,17 @@ TEST(planes_follow_the_definition)
     }
 }
 
-TEST(cuts_and_turns_follow_the_definition)
+TEST(crops_and_rotations_follow_the_definition)
 {
     const cr_kernels *kernels;
     for (int round = 0; (kernels = cr_kernels_available(round / 20)); round++) {
         const cr_image p = random_picture(random_int(1, 30), random_int(1, 30));
         const cr_point corners[] = {{3, -2}, {19, 10}, {13, 18}, {-3, 6}}; /* 20 x 10 */
         cr_storage memory[2] = {0};
+        const cr_image_context context = {.kernels = kernels};
         cr_image cut, turned;
-        REQUIRE(cr_image_cut(kernels, &p, corners, memory, &cut, NULL) == CORACLE_OK, "no cut");
-        REQUIRE(cr_image_turn(&cut, 1, memory + 1, &turned, NULL) == CORACLE_OK, "no turn");
+        REQUIRE(cr_image_crop(&context, &p, corners, memory, &cut) == CORACLE_OK, "no cut");
+        REQUIRE(cr_image_rotate(&context, &cut, 1, memory + 1, &turned) == CORACLE_OK, "no turn");
         assert_int_equal(turned.width, 10);
         assert_int_equal(turned.height, 20);
         for (int i = 0; i < 600; i++) {
@@ -135,5 +137,5 @@ TEST(the_top_class_is_that_of_the_softmax)
     }
 }
 
-RUN_TESTS(T(planes_follow_the_definition), T(cuts_and_turns_follow_the_definition),
+RUN_TESTS(T(planes_follow_the_definition), T(crops_and_rotations_follow_the_definition),
           T(the_top_class_is_that_of_the_softmax))

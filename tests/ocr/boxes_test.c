@@ -21,12 +21,12 @@ static int64_t find(cr_box_settings settings)
     cr_box_finder_release(&finder);
     assert_int_equal(cr_find_boxes(&finder, &(cr_text_map){*map, SIDE, SIDE}, &settings, NULL), CORACLE_OK);
     memset(map, 0, sizeof map);
-    return finder.box_count;
+    return finder.boxes.count;
 }
 
 static void assert_box(int index, double left, double top, double right, double bottom)
 {
-    const cr_point *c = finder.boxes[index].corners,
+    const cr_point *c = ((const cr_rectangle *)finder.boxes.items.data)[index].corners,
                    want[] = {{left, top}, {right, top}, {right, bottom}, {left, bottom}};
     for (int i = 0; i < 4; i++) {
         REQUIRE(c[i].x == want[i].x, "corner %d has x %g", i, c[i].x);
@@ -87,7 +87,7 @@ TEST(noise_is_traced_to_its_end)
 TEST(the_least_rectangle_may_be_slanted)
 {
     cr_point points[] = {{3, 0}, {11, 6}, {8, 10}, {0, 4}, {5, 5}, {7, 3}, {3, 0}}, spare[14];
-    const cr_rectangle box = cr_enclosing_rectangle(points, 7, spare);
+    const cr_rectangle box = cr_min_area_rectangle(points, 7, spare);
     const cr_point want[] = {{3, 0}, {11, 6}, {8, 10}, {0, 4}};
     for (int i = 0; i < 4; i++)
         assert_true(hypot(box.corners[i].x - want[i].x, box.corners[i].y - want[i].y) < 1e-6);

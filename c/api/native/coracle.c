@@ -129,10 +129,7 @@ coracle_status coracle_session_run(coracle_session *session, const coracle_tenso
 
 const coracle_tensor *coracle_session_output(const coracle_session *session, size_t index)
 {
-    return session && session->has_outputs && index < coracle_model_output_count(session->model) &&
-                   session->outputs[index].name
-               ? &session->outputs[index]
-               : NULL;
+    return session ? cr_session_output(session, index) : NULL;
 }
 
 coracle_status coracle_session_bind_output(coracle_session *session, size_t index, void *data, size_t capacity,

@@ -1,17 +1,19 @@
 /* coracle_ocr.h: checks the caller's arguments and hands over to the pipeline. */
 #include "ocr/ocr.h"
+#include "api/native/ocr_options.h"
 #include "base/cpu.h"
-#include "base/options.h"
 
 coracle_ocr *coracle_ocr_open(const coracle_ocr_options *options, coracle_error *error)
 {
-    coracle_ocr *ocr = NULL;
-    coracle_ocr_options known;
-    if (CR_READ_OPTIONS(coracle_ocr_options, &known, options, error) != CORACLE_OK)
+    cr_pipeline *pipeline;
+    if (cr_pipeline_create(&pipeline, error) != CORACLE_OK)
         return NULL;
+    coracle_ocr *ocr = NULL;
     const uint64_t mode = cr_float_mode_enter();
-    cr_ocr_open(&known, &ocr, error);
+    if (cr_configure_pipeline(pipeline, options, error) == CORACLE_OK)
+        cr_ocr_create(pipeline, &ocr, error);
     cr_float_mode_restore(mode);
+    cr_pipeline_release(pipeline);
     return ocr;
 }
 
@@ -19,7 +21,7 @@ coracle_ocr *coracle_ocr_clone(const coracle_ocr *ocr, coracle_error *error)
 {
     coracle_ocr *clone = NULL;
     if (ocr)
-        cr_ocr_clone(ocr->pipeline, &clone, error);
+        cr_ocr_create(ocr->pipeline, &clone, error);
     else
         cr_error_set(error, CORACLE_INVALID_ARGUMENT, "the pipeline is NULL");
     return clone;
