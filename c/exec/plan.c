@@ -5,7 +5,8 @@
  *       - a view has its source's;
  *       - a part of a concat along the channels lies among the channels of the whole, by taking the whole's pitch;
  *       - an output overwrites an input that nothing reads afterwards.
- *  3. The slots are placed in the session's one tensor arena (slots.h), which all segments use in turn. */
+ *  3. The slots of large maps shrink to windows of a few rows, where their steps can stream (stream.h).
+ *  4. The slots are placed in the session's one tensor arena (slots.h), which all segments use in turn. */
 #include "exec/session.h"
 
 #include "fused/fused_conv.h"
@@ -179,7 +180,8 @@ static void assign_slot(planner *p, int step, int output)
     }
     if (embed_in_concat(p, value))
         return;
-    if (output == 0 && !node->program && overwrite_input(p, step))
+    const bool streams = p->session->streamed[step].end_step > 0; /* beside the input's other readers */
+    if (output == 0 && !node->program && !streams && overwrite_input(p, step))
         return;
     give_own_slot(p, value);
 }
@@ -210,11 +212,13 @@ cr_status cr_plan_segment(coracle_session *session, int index)
         return CORACLE_OK;
     plan->valid = false;
     CR_TRY(infer_segment(session, segment));
+    cr_find_streams(session, segment);
 
     planner p = {session, .slot_count = 0};
     for (int step = segment->first_step; step < segment->end_step; step++)
         for (int output = 0; output < session->calls[step].out_count; output++)
             assign_slot(&p, step, output);
+    cr_fit_windows(session, segment, p.slot_count);
     CR_TRY(reserve_tensor_arena(session, cr_place_slots(session->slots, p.slot_count)));
     for (int step = segment->first_step; step < segment->end_step; step++)
         point_into_arena(session, &session->calls[step]);

@@ -28,8 +28,10 @@ static void count_call(const cr_call *call, coracle_step_profile *profile)
 void cr_profile_record(coracle_session *session, int step, double seconds)
 {
     coracle_step_profile *profile = &session->profile[step];
-    profile->calls++;
     profile->seconds += seconds;
+    if (session->calls[step].rows.first > 0) /* the turns of a streamed step are one call */
+        return;
+    profile->calls++;
     if (session->launches[step])
         count_launch(session->launches[step], profile);
     else if (!cr_is_view(session->calls[step].node))

@@ -30,6 +30,7 @@ static void allocate_tables(coracle_session *session)
     session->placements = CR_NEW(arena, cr_placement, schedule->value_count);
     session->slots = CR_NEW(arena, cr_arena_slot *, schedule->value_count);
     session->calls = CR_NEW(arena, cr_call, schedule->step_count);
+    session->streamed = CR_NEW(arena, cr_streamed_step, schedule->step_count);
     session->profile = CR_NEW(arena, coracle_step_profile, schedule->step_count);
     session->plans = CR_NEW(arena, cr_plan, schedule->segment_count);
     session->given = CR_NEW(arena, const coracle_tensor *, description->input_count);
@@ -68,7 +69,7 @@ cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a session");
     *session = (coracle_session){
         model, .context = {model->reference_only ? NULL : model->kernels, .budget.limit = model->memory_limit},
-        .threads = model->threads};
+        .threads = model->threads, .turn_bytes = cr_turn_bytes(model->threads)};
     const cr_status status = furnish_session(session, err);
     if (status == CORACLE_OK) {
         cr_model_retain(model);

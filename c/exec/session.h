@@ -5,6 +5,7 @@
 #include "buffer/buffer.h"
 #include "exec/model.h"
 #include "exec/slots.h"
+#include "exec/stream.h"
 #include "partition/launch.h"
 
 /* Where a value lies under the current plan. */
@@ -36,11 +37,13 @@ struct coracle_session {
     atomic_bool cancelled;
 
     int threads;
+    int64_t turn_bytes; /* of a stream */
 
     cr_owned *tensors; /* by value id */
     cr_placement *placements;
     cr_arena_slot **slots;     /* room for the planner to sort in */
     cr_call *calls;            /* by step */
+    cr_streamed_step *streamed; /* by step */
     coracle_launch **launches; /* by step, where it is the last of a program */
     cr_plan *plans;            /* by segment */
 
@@ -115,6 +118,8 @@ void cr_blame_input(const coracle_session *session, cr_error *err);
 
 /* plan.c: brings the segment's plan up to date with the shapes that enter it. */
 cr_status cr_plan_segment(coracle_session *session, int segment);
+/* compute.c */
+cr_status cr_compute_step(coracle_session *session, int step);
 /* steps.c */
 cr_status cr_run_block(coracle_session *session, const cr_block_schedule *block);
 /* outputs.c: gives memory to the outputs that a planned segment writes; and after the run, describes them all. */

@@ -18,6 +18,9 @@
 typedef struct {
     int first_step, last_step;
     int64_t size, offset;
+    struct {
+        int64_t row_bytes, rows, first_row;
+    } window; /* all zero unless it has room for only some rows of a map; see stream.h */
 } cr_arena_slot;
 
 /* Sets their offsets, and reorders them. Returns the size of the arena. */

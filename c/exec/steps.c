@@ -90,18 +90,6 @@ static cr_status run_while(coracle_session *session, const cr_step *step, cr_cal
     return CORACLE_OK;
 }
 
-static cr_status run_operator(cr_call *call)
-{
-    cr_status status = CORACLE_OK;
-    if (!call->node->op->infer) /* so no plan has checked its inputs */
-        status = cr_call_infer(call);
-    if (status == CORACLE_OK)
-        status = cr_call_run(call);
-    if (status != CORACLE_OK)
-        cr_call_explain(call);
-    return status;
-}
-
 static cr_status run_step(coracle_session *session, int index)
 {
     const cr_step *step = &session->model->schedule.steps[index];
@@ -110,14 +98,20 @@ static cr_status run_step(coracle_session *session, int index)
         return run_if(session, step, call);
     if (cr_is(step->node, &cr_op_while))
         return run_while(session, step, call);
-    coracle_launch *launch = session->launches[index];
-    if (step->node->program && !launch) /* the program's last node stands for all */
-        return CORACLE_OK;
-    cr_team_adjust(session->context.team);
-    const double start = session->profiling ? cr_seconds() : 0;
-    CR_TRY(launch ? cr_launch_run(launch) : run_operator(call));
-    if (session->profiling)
-        cr_profile_record(session, index, cr_seconds() - start);
+    return cr_compute_step(session, index);
+}
+
+static cr_status run_segment(coracle_session *session, const cr_segment *segment)
+{
+    int step = segment->first_step;
+    while (step < segment->end_step) {
+        const int stream_end = session->streamed[step].end_step;
+        if (stream_end > 0)
+            CR_TRY(cr_run_stream(session, step));
+        else if (!session->model->schedule.steps[step].runs_when_planned)
+            CR_TRY(run_step(session, step));
+        step = CR_MAX(step + 1, stream_end);
+    }
     return CORACLE_OK;
 }
 
@@ -126,15 +120,12 @@ cr_status cr_run_block(coracle_session *session, const cr_block_schedule *block)
     const cr_schedule *schedule = &session->model->schedule;
     for (int i = block->first_segment; i < block->first_segment + block->segment_count; i++) {
         const cr_segment *segment = &schedule->segments[i];
+        CR_TRY(check_cancelled(session));
         if (schedule->steps[segment->first_step].node->op->infer) {
             CR_TRY(cr_plan_segment(session, i));
             CR_TRY(cr_place_outputs(session, segment));
         }
-        for (int step = segment->first_step; step < segment->end_step; step++) {
-            CR_TRY(check_cancelled(session));
-            if (!schedule->steps[step].runs_when_planned)
-                CR_TRY(run_step(session, step));
-        }
+        CR_TRY(run_segment(session, segment));
     }
     return CORACLE_OK;
 }

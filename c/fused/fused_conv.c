@@ -211,7 +211,7 @@ cr_range cr_grid_rows(const cr_placed_conv *conv, cr_range output_rows)
 static int64_t fused_conv_row_unit(const cr_call *call)
 {
     cr_placed_conv conv;
-    if (call->out_count > 1 || cr_place_fused_conv(call, &conv) != CORACLE_OK || cr_is_broadcast(&conv))
+    if (cr_place_fused_conv(call, &conv) != CORACLE_OK || cr_is_broadcast(&conv))
         return 0;
     return cr_layer_row_unit(conv.layers[0].layer) * upsampling(&conv);
 }

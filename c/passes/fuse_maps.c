@@ -125,14 +125,57 @@ static bool is_global_mean(cr_pass *pass, const cr_node *pooling)
            cr_equal(cr_attributes_text(attributes, "pooling_type", ""), "avg") && pooling->inputs[0]->shape.rank == 4;
 }
 
+/* Whether the layer is an affine map of each pixel, to more channels. */
+static bool widens_linearly(const cr_layer *layer)
+{
+    return layer->kind == CR_LAYER_DENSE && cr_layer_is_pointwise(layer) && !layer->transposed &&
+           layer->activation.kind == CR_IDENTITY && !layer->residual.source && layer->channels > layer->in_channels;
+}
+
+static double *copy_of(cr_pass *pass, const double *numbers, int64_t count)
+{
+    return numbers ? memcpy(CR_NEW(&pass->graph->arena, double, count), numbers, (size_t)count * sizeof *numbers) : NULL;
+}
+
+/* Such a layer's mean is that layer applied to its input's mean. So a gate can be known before the wide map is made,
+ * and then that map need never exist whole. Returns the pooling of the input. */
+static cr_node *pool_before_layer(cr_pass *pass, cr_node *pooling, const cr_node *producer)
+{
+    cr_node *narrow = cr_node_new(pass->graph, pooling->op, pooling);
+    narrow->attributes = pooling->attributes;
+    cr_node_add_input(pass->graph, narrow, producer->inputs[0]);
+    cr_node_add_input(pass->graph, narrow, pooling->inputs[1]);
+    cr_value *mean = cr_node_add_output(pass->graph, narrow, NULL);
+    cr_block_insert(pooling->parent, narrow, pooling);
+
+    cr_layer layer = *((const cr_fused_conv *)producer->fused)->layers;
+    mean->dtype = CORACLE_FLOAT32;
+    mean->shape = CR_SHAPE(-1, 1, 1, layer.in_channels);
+    layer.filter_scale = copy_of(pass, layer.filter_scale, layer.channels);
+    layer.bias = copy_of(pass, layer.bias, layer.channels);
+    cr_become_layer(pass, pooling, layer, mean);
+    return narrow;
+}
+
+static const cr_layer *layer_that_can_sum(const cr_node *pooling)
+{
+    const cr_node *producer = pooling->inputs[0]->producer;
+    if (!cr_is(producer, &cr_op_fused_conv) || producer->output_count > 1 || producer->parent != pooling->parent)
+        return NULL;
+    const cr_layer *layer = ((const cr_fused_conv *)producer->fused)->layers;
+    return layer->transposed ? NULL : layer;
+}
+
 /* The producer sums its bands while they are in cache. */
 void cr_fuse_mean(cr_pass *pass, cr_node *node)
 {
-    cr_node *producer = node->inputs[0]->producer;
-    if (!is_global_mean(pass, node) || !cr_is(producer, &cr_op_fused_conv) || producer->output_count > 1 ||
-        producer->parent != node->parent || ((cr_fused_conv *)producer->fused)->layers->transposed)
+    if (!is_global_mean(pass, node) || !layer_that_can_sum(node))
         return;
-    cr_node_add_output(pass->graph, producer, node->outputs[0]);
+    if (widens_linearly(layer_that_can_sum(node)))
+        node = pool_before_layer(pass, node, node->inputs[0]->producer);
+    if (!layer_that_can_sum(node))
+        return;
+    cr_node_add_output(pass->graph, node->inputs[0]->producer, node->outputs[0]);
     cr_drop_use(node->inputs[0]);
     cr_node_remove(node);
 }

@@ -52,6 +52,7 @@ cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context)
         {CR_PASS_FUSE, cr_fuse_epilogue},
         {CR_PASS_TOP_CLASS, cr_keep_top_class},
         {CR_PASS_JOIN, cr_join_convs},
+        {CR_PASS_JOIN, cr_defer_maps},
     };
     cr_pass pass = {graph, context, CORACLE_OK};
     sweep(graph);

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef void cr_rewrite(cr_pass *pass, cr_node *node);
 cr_rewrite cr_simplify, cr_hoist_from_loop, cr_recognize_activation, cr_choose_layout, cr_fuse_attention, cr_lower,
-    cr_fuse_epilogue, cr_keep_top_class, cr_join_convs;
+    cr_fuse_epilogue, cr_keep_top_class, cr_join_convs, cr_defer_maps;
 cr_status cr_pack_layers(cr_pass *pass);
 
 /* The elements of a constant, or NULL for any other value, or for NULL. */

@@ -151,6 +151,7 @@ cr_status cr_tensor_describe(cr_tensor *tensor, cr_dtype dtype, const cr_shape *
     tensor->shape = *shape;
     tensor->count = empty ? 0 : count;
     tensor->pitch = cr_last_dim(tensor);
+    tensor->first_row = 0;
     return CORACLE_OK;
 }
 

@@ -185,6 +185,70 @@ TEST(random_networks_agree_with_reference)
     assert_true(steps_checked_by_rows >= random_network_count(150));
 }
 
+/* Levels that are made long before they are read, with gates, upsampled sums, and a concat of all of them. */
+static map pyramid(program *p, map x)
+{
+    const int channels = PICK(16, 24);
+    const map fine = activate(p, same_conv(p, x, PICK(4, 12), 3, 1));
+    const map coarse = activate(p, conv(p, fine, PICK(8, 32), 3, 3, 1, "strides=[2,2] paddings=[1,1]"));
+    const map wide_coarse = excite(p, same_conv(p, coarse, channels, 1, 1));
+    const map wide_fine = binary(p, "add", excite(p, same_conv(p, fine, channels, 1, 1)),
+                                 resized(p, wide_coarse, "nearest_interp").value);
+    const map top = excite(p, same_conv(p, wide_coarse, 16, 3, 1)), bottom = same_conv(p, wide_fine, 16, 3, 1);
+    return joined(p, resized(p, top, random_int(0, 1) ? "nearest_interp" : "bilinear_interp"), bottom);
+}
+
+TEST(tall_maps_stream_to_the_same_bits)
+{
+    windows_that_slid = 0;
+    for (int seed = 1; seed <= random_network_count(60); seed++) {
+        random_seed((uint64_t)seed);
+        program p;
+        program_begin(&p);
+        int channels = PICK(1, 3, 8), growths = 1;
+        map x = {program_input(&p, "x", "f32", map_dims(channels)), channels};
+        if (seed % 4 == 0)
+            x = pyramid(&p, x);
+        for (int blocks = random_int(2, 5); blocks > 0; blocks--) {
+            x = random_block(&p, x, &growths);
+            if (random_int(0, 7) == 0)
+                program_fetch(&p, x.value);
+        }
+        program_fetch(&p, same_conv(&p, x, PICK(1, 3), 3, 1).value);
+        program_end(&p);
+        const coracle_tensor input = random_image(1, channels, 2 * random_int(10, 35), 2 * random_int(1, 3));
+        assert_versions_agree(&p, &input, &input, seed);
+        free((void *)input.data);
+        program_free(&p);
+    }
+    assert_true(windows_that_slid >= random_network_count(60));
+}
+
+TEST(a_pyramid_of_a_large_picture_needs_less_than_its_widest_map)
+{
+    enum { HEIGHT = 2048, WIDTH = 128, WIDEST = 96 };
+    program p;
+    program_begin(&p);
+    const map x = {program_input(&p, "x", "f32", map_dims(3)), 3};
+    const map fine = same_conv(&p, x, 4, 1, 1), coarse = conv(&p, fine, WIDEST, 1, 1, 1, "strides=[2,2]");
+    const map sum =
+        binary(&p, "add", excite(&p, same_conv(&p, fine, WIDEST, 1, 1)), resized(&p, coarse, "nearest_interp").value);
+    const map top = same_conv(&p, coarse, 4, 1, 1), bottom = same_conv(&p, same_conv(&p, sum, WIDEST, 3, WIDEST), 4, 1, 1);
+    program_fetch(&p, same_conv(&p, joined(&p, resized(&p, top, "nearest_interp"), bottom), 1, 3, 1).value);
+    program_end(&p);
+    const size_t widest_map = sizeof(float) * HEIGHT * WIDTH * WIDEST;
+    const coracle_options options = {sizeof options, .threads = 2, .memory_limit = widest_map / 2};
+    coracle_model *model = coracle_model_open_memory(p.files, 2, &options, NULL);
+    coracle_session *session = coracle_session_create(model, NULL);
+    const coracle_tensor input = random_image(1, 3, HEIGHT, WIDTH);
+    coracle_error error;
+    REQUIRE(coracle_session_run(session, &input, 1, &error) == CORACLE_OK, "%s", error.message);
+    free((void *)input.data);
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+    program_free(&p);
+}
+
 /* The file does not say which side of the sum is the larger, so the layer takes it in either way. */
 TEST(a_layers_result_is_broadcast_to_what_it_is_added_to)
 {
@@ -266,4 +330,4 @@ TEST(large_and_dilated_winograd_filters_agree_with_reference)
 
 RUN_TESTS(T(random_networks_agree_with_reference), T(a_layers_result_is_broadcast_to_what_it_is_added_to),
           T(sliced_products_agree_with_reference), T(large_and_dilated_winograd_filters_agree_with_reference),
-          T(wide_winograd_layers_agree_with_reference))
+          T(wide_winograd_layers_agree_with_reference), T(tall_maps_stream_to_the_same_bits), T(a_pyramid_of_a_large_picture_needs_less_than_its_widest_map))

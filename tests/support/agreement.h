@@ -4,9 +4,11 @@
 
 #include "support/program.h"
 
-/* Optimised, it gives the plain answer on every instruction set, and the same bits at 1, 2 and 4 threads and after a
- * run on `other`. */
+/* Optimised, it gives the plain answer on every instruction set, and the same bits at 1, 2 and 4 threads, after a
+ * run on `other`, and when it streams. */
 void assert_versions_agree(const program *p, const coracle_tensor *input, const coracle_tensor *other, int seed);
+/* How often that has really moved a window down a map. */
+extern int windows_that_slid;
 /* CORACLE_RANDOM_NETWORKS, if that is set. */
 long random_network_count(long usual);
 

@@ -9,6 +9,7 @@ static cr_tensor random_like(const cr_tensor *planned)
 {
     cr_tensor tensor = *planned;
     tensor.pitch = cr_last_dim(&tensor);
+    tensor.first_row = 0;
     tensor.data = random_floats(tensor.count);
     return tensor;
 }
@@ -68,6 +69,7 @@ static void check_step(const cr_call *planned, int64_t unit, int seed)
     cr_call whole = *planned;
     whole.in = in;
     whole.out = &out;
+    whole.out_count = 1; /* a mean needs all the rows */
     assert_int_equal(cr_call_run(&whole), CORACLE_OK);
     const int64_t height = cr_as_map(&result).size[0];
     for (int64_t first = 0, end; first < height; first = end) {

@@ -8,7 +8,7 @@ enum {
     WINOGRAD_BAND_TILES = 48,
     LEAST_TASK_FLOPS = 150000,
     TASKS_THAT_BALANCE = 8,        /* with this many for each thread, one more or less does not show */
-    THREADS_ASSUMED_FOR_MEANS = 4, /* band by band sums must not depend on the real number */
+    THREADS_ASSUMED_FOR_MEANS = 4, /* which sum each band's columns apart, so the real number must not cut those */
 };
 
 static bool makes_mean(const cr_placed_conv *conv)
@@ -20,12 +20,12 @@ static bool is_one_long_row(const cr_placed_conv *conv)
 {
     for (int i = 0; i < conv->count; i++) {
         const cr_placed_layer *placed = &conv->layers[i];
-        const bool tells_images_apart = (placed->layer->gate || makes_mean(conv)) && placed->in.batch > 1;
+        const bool tells_images_apart = placed->layer->gate && placed->in.batch > 1;
         if (!cr_layer_is_pointwise(placed->layer) || placed->layer->transposed || tells_images_apart ||
             cr_repeats_residual(conv->call, placed))
             return false;
     }
-    return !cr_is_broadcast(conv);
+    return !cr_is_broadcast(conv) && !makes_mean(conv);
 }
 
 static int64_t wanted_band_pixels(const cr_placed_conv *conv)
@@ -45,12 +45,11 @@ static int64_t wanted_band_pixels(const cr_placed_conv *conv)
 }
 
 /* Reading a byte of weights counts as two operations, and writing an output as eight. */
-static int64_t worthwhile_threads(const cr_placed_conv *conv, cr_range grid_rows)
+static int64_t worthwhile_threads(const cr_placed_conv *conv, cr_range grid_rows, int64_t available)
 {
     const cr_call *call = conv->call;
     const double share = (double)(grid_rows.end - grid_rows.first) / (double)conv->layers[0].grid[0];
     const double work = share * call->flops + 2 * call->weight_bytes + share * 8 * (double)call->out[0]->count;
-    const int64_t available = makes_mean(conv) ? THREADS_ASSUMED_FOR_MEANS : cr_team_size(call->context->team);
     return cr_clamp(cr_truncate(work / LEAST_TASK_FLOPS), 1, available);
 }
 
@@ -68,7 +67,7 @@ static void cut_channels(const cr_placed_conv *conv, int64_t threads, cr_banding
     if (input_floats * (int64_t)sizeof(float) >= packed->weight_bytes)
         return;
     const int64_t panels = CR_MAX(layer->channels / banding->channel_unit, 1);
-    banding->channel_parts = CR_MIN(CR_MIN(threads, cr_team_size(conv->call->context->team)), panels);
+    banding->channel_parts = CR_MIN(threads, panels);
 }
 
 /* `count`, raised if need be so that count * others tasks go evenly among the threads. */
@@ -78,29 +77,44 @@ static int64_t balanced(int64_t count, int64_t others, int64_t threads)
     return already ? count : cr_round_up(count, threads);
 }
 
-static void cut_pixels(const cr_placed_conv *conv, int64_t threads, cr_banding *b)
+static void cut_rows(const cr_placed_conv *conv, int64_t threads, cr_banding *b)
 {
     const int64_t wanted = wanted_band_pixels(conv), pixels = b->rows * b->columns;
     const int64_t row_groups = cr_ceil_div(b->rows, b->row_unit);
     /* Bands are of at least the wanted size where there are many, and under one and a half times that. */
     const int64_t bands = CR_MAX(pixels / wanted, pixels * 2 / 3 / wanted + 1);
-    b->down = CR_MIN(balanced(bands, b->images, threads), row_groups);
-    b->across = 1;
+    b->down = b->across > 1 ? b->rows : CR_MIN(balanced(bands, b->images, threads), row_groups);
+    b->band_rows = cr_ceil_div(row_groups, b->down) * b->row_unit;
+}
 
+static void cut_columns(const cr_placed_conv *conv, int64_t threads, cr_banding *b)
+{
+    const int64_t wanted = wanted_band_pixels(conv);
+    cr_banding uncut = *b;
+    uncut.across = b->across = 1;
+    cut_rows(conv, threads, &uncut);
     const bool rows_too_long = b->columns > wanted * 3 / 2;
     const bool rows_too_few =
-        b->down == b->rows && b->rows * b->images % threads != 0 && b->rows < TASKS_THAT_BALANCE * threads;
+        uncut.down == b->rows && b->rows * b->images % threads != 0 && b->rows < TASKS_THAT_BALANCE * threads;
     if (conv->layers[0].layer->packed.algorithm != CR_BY_WINOGRAD && (rows_too_long || rows_too_few)) {
         const int64_t nearest_to_wanted = CR_MAX((b->columns + wanted / 2) / wanted, 1);
-        b->down = b->rows;
         b->across = balanced(nearest_to_wanted, b->images * b->rows, threads);
     }
 
     const int64_t even_share = cr_ceil_div(b->columns, b->across);
     const int64_t column_unit = even_share >= 4 * (int64_t)BAND_UNIT ? BAND_UNIT : BAND_UNIT / 4;
-    b->band_rows = cr_ceil_div(row_groups, b->down) * b->row_unit;
     b->band_columns = CR_MIN(cr_round_up(even_share, column_unit), b->columns);
     b->across = cr_ceil_div(b->columns, b->band_columns);
+}
+
+/* By the map's size alone, whatever the threads and whichever rows are being made. */
+static void cut_columns_for_mean(const cr_placed_conv *conv, cr_banding *b)
+{
+    cr_banding whole = *b;
+    whole.rows = conv->layers[0].grid[0];
+    cut_columns(conv, worthwhile_threads(conv, (cr_range){0, whole.rows}, THREADS_ASSUMED_FOR_MEANS), &whole);
+    b->across = whole.across;
+    b->band_columns = whole.band_columns;
 }
 
 /* A band cannot span an axis along which its input repeats. */
@@ -128,9 +142,14 @@ cr_banding cr_cut_into_bands(const cr_placed_conv *conv, cr_range grid_rows)
         banding.columns *= banding.rows * banding.images;
         banding.rows = banding.images = 1;
     }
-    const int64_t threads = worthwhile_threads(conv, grid_rows);
+    const int64_t threads = worthwhile_threads(conv, grid_rows, cr_team_size(conv->call->context->team));
     cut_channels(conv, threads, &banding);
-    cut_pixels(conv, makes_mean(conv) ? threads : cr_ceil_div(threads, banding.channel_parts), &banding);
+    const int64_t threads_for_pixels = cr_ceil_div(threads, banding.channel_parts);
+    if (makes_mean(conv))
+        cut_columns_for_mean(conv, &banding);
+    else
+        cut_columns(conv, threads_for_pixels, &banding);
+    cut_rows(conv, threads_for_pixels, &banding);
     narrow_for_broadcast(conv, &banding);
     return banding;
 }

@@ -22,7 +22,7 @@ typedef struct {
     cr_banding banding;
     scratch_layout layout;
     float *scratch;
-    float *band_sums;      /* for the mean: each band's sum of each channel */
+    float *band_sums;      /* for the mean: [image][row][band across][channel] */
     atomic_bool abandoned; /* a band was left out, since the run is cancelled */
 } conv_job;
 
@@ -181,6 +181,18 @@ static void run_layer_of_band(const conv_job *job, int index, cr_band *band, cr_
         finish_transposed(job, placed, band, memory.out, results[index]);
 }
 
+static void sum_band(const conv_job *job, const cr_band *band, cr_pixels made)
+{
+    const cr_banding *b = &job->banding;
+    for (int64_t row = 0; row < band->rows; row++) {
+        const int64_t sums_row = band->image * b->rows + band->y + row - b->first_row;
+        float *sums = job->band_sums + (sums_row * b->across + band->x / b->band_columns) * job->out.channels;
+        job->conv.call->context->kernels->sum_pixels(sums + band->first_channel,
+                                                     made.data + row * band->columns * made.pitch + band->first_channel,
+                                                     made.pitch, band->columns, band->channels, 1);
+    }
+}
+
 static void run_band(void *context, int64_t task, int thread)
 {
     conv_job *job = context;
@@ -207,22 +219,27 @@ static void run_band(void *context, int64_t task, int thread)
         run_layer_of_band(job, i, &band, results, job->scratch + thread * job->layout.end);
     }
 
-    if (job->band_sums) {
-        const cr_pixels made = results[conv->count - 1];
-        conv->call->context->kernels->sum_pixels(job->band_sums + index * job->out.channels + band.first_channel,
-                                                 made.data + band.first_channel, made.pitch, band.rows * band.columns,
-                                                 band.channels, 1);
-    }
+    if (job->band_sums)
+        sum_band(job, &band, results[conv->count - 1]);
 }
 
-static void finish_means(const conv_job *job)
+/* The sums are added one by one, from the top, so it is all the same how many turns the rows are made in. */
+static void add_to_means(const conv_job *job)
 {
     const cr_call *call = job->conv.call;
-    const int64_t bands = job->banding.down * job->banding.across, channels = job->out.channels;
-    const float scale = 1 / (float)(job->out.size[0] * job->out.size[1]);
-    for (int64_t image = 0; image < job->out.batch; image++)
-        call->context->kernels->sum_pixels((float *)call->out[1]->data + image * channels,
-                                           job->band_sums + image * bands * channels, channels, bands, channels, scale);
+    const cr_kernels *kernels = call->context->kernels;
+    const int64_t channels = job->out.channels;
+    const cr_activation to_mean = {CR_LINEAR, 1 / (float)(job->out.size[0] * job->out.size[1]), 0};
+    const float *sums = job->band_sums;
+    for (int64_t image = 0; image < job->out.batch; image++) {
+        float *means = (float *)call->out[1]->data + image * channels;
+        if (job->out_rows.first == 0)
+            memset(means, 0, (size_t)channels * sizeof(float));
+        for (int64_t i = 0; i < job->banding.rows * job->banding.across; i++, sums += channels)
+            kernels->arithmetic(CR_ADD, means, means, 1, sums, 1, channels);
+        if (job->out_rows.end == job->out.size[0])
+            kernels->activate(means, means, channels, to_mean);
+    }
 }
 
 cr_status cr_run_fused_conv(cr_call *call)
@@ -238,7 +255,8 @@ cr_status cr_run_fused_conv(cr_call *call)
     const bool makes_mean = call->out_count > 1;
     const int64_t bands = cr_band_count(&job.banding);
     const int64_t threads_floats = cr_size_mul(job.layout.end, cr_team_size(call->context->team));
-    const int64_t sums_floats = makes_mean ? cr_size_mul(bands, job.out.channels) : 0;
+    const int64_t row_pieces = job.banding.images * job.banding.rows * job.banding.across;
+    const int64_t sums_floats = makes_mean ? cr_size_mul(row_pieces, job.out.channels) : 0;
     CR_TRY(cr_scratch(call, cr_size_add(threads_floats, sums_floats), sizeof(float), &job.scratch));
     job.band_sums = makes_mean ? job.scratch + threads_floats : NULL;
 
@@ -247,6 +265,6 @@ cr_status cr_run_fused_conv(cr_call *call)
     if (atomic_load(&job.abandoned))
         return CR_CANCELLED(call->context);
     if (makes_mean)
-        finish_means(&job);
+        add_to_means(&job);
     return CORACLE_OK;
 }

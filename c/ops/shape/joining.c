@@ -1,6 +1,8 @@
 /* Joining tensors along an axis, and splitting them. */
 #include "ops/shape/joining.h"
 
+#include "ops/nn/window.h"
+
 cr_status cr_join_infer(cr_call *call, const cr_tensor *const *parts, int64_t count, int64_t axis, bool stacked)
 {
     /* Concat passes over an empty part of another rank, so the first that is not empty sets the rank. */
@@ -91,9 +93,43 @@ static cr_status concat_infer(cr_call *call)
     return joins_rows && part_count > 1 ? join_sequences(call, part_count) : CORACLE_OK;
 }
 
-static cr_status concat_run(cr_call *call)
+static cr_status concat_reference(cr_call *call)
 {
     return cr_join(call, call->in, call->in_count - 1, cr_scalar_int(call->in[call->in_count - 1], 0), false);
+}
+
+static int64_t concat_row_unit(const cr_call *call)
+{
+    const int part_count = call->in_count - 1;
+    const int64_t axis = cr_scalar_int(call->in[part_count], 0);
+    bool joins_channels = call->out[0]->dtype == CORACLE_FLOAT32 && (axis == 3 || axis == -1);
+    for (int i = 0; i < part_count; i++)
+        joins_channels &= call->in[i]->shape.rank == 4 && call->in[i]->count > 0;
+    return joins_channels ? 1 : 0;
+}
+
+static cr_range concat_rows_read(const cr_call *call, int input, cr_range output_rows)
+{
+    return input < call->in_count - 1 ? output_rows : CR_ALL_ROWS;
+}
+
+/* A part that the planner has put inside the output is already there. */
+static cr_status concat_optimized(cr_call *call)
+{
+    if (concat_row_unit(call) == 0 || call->out[0]->shape.dims[0] > 1)
+        return concat_reference(call);
+    const cr_feature_map out = cr_as_map(call->out[0]);
+    const cr_range rows = cr_rows_to_make(call, out.size[0]);
+    float *to = cr_map_at(&out, 0, 0, rows.first, 0);
+    for (int i = 0; i < call->in_count - 1; i++) {
+        const cr_feature_map part = cr_as_map(call->in[i]);
+        const float *from = cr_map_at(&part, 0, 0, rows.first, 0);
+        if (from != to)
+            call->context->kernels->copy_pixels(to, out.stride[1], from, part.stride[1],
+                                                (rows.end - rows.first) * out.size[1], part.channels);
+        to += part.channels;
+    }
+    return CORACLE_OK;
 }
 
 static cr_status stack_infer(cr_call *call)
@@ -182,8 +218,9 @@ const cr_op cr_op_concat = {
     .outputs = 1,
     .any_pitch = true,
     .infer = concat_infer,
-    .reference = concat_run,
-    .optimized = concat_run,
+    .reference = concat_reference,
+    .optimized = concat_optimized,
+    .spatial = {concat_row_unit, concat_rows_read},
 };
 
 const cr_op cr_op_stack = {
