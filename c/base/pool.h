@@ -6,7 +6,7 @@
 #ifndef CR_BASE_POOL_H
 #define CR_BASE_POOL_H
 
-#include "base/common.h"
+#include "base/error.h"
 
 enum { CR_MAX_THREADS = 256 };
 
@@ -33,5 +33,9 @@ int cr_team_size(const cr_team *team);
 void cr_team_run(cr_team *team, int64_t count, cr_task *task, void *context);
 /* The same for a job so long that the team's share may grow meanwhile: `thread` is only below what was asked for. */
 void cr_team_run_long(cr_team *team, int64_t count, cr_task *task, void *context);
+
+/* The same for tasks that can fail. After a failure, which is the one reported, no more are begun. */
+typedef cr_status cr_fallible_task(void *context, int64_t index, int thread, cr_error *err);
+cr_status cr_team_try(cr_team *team, int64_t count, cr_fallible_task *task, void *context, cr_error *err);
 
 #endif

@@ -85,6 +85,35 @@ cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budge
     return CORACLE_OK;
 }
 
+enum { POPULATED_AT_ONCE = 256 << 10 }; /* a whole number of pages on every system */
+
+typedef struct {
+    char *start;
+    int64_t size;
+} fresh_pages;
+
+static void populate_part(void *context, int64_t part, int thread)
+{
+    (void)thread;
+    const fresh_pages *pages = context;
+    const int64_t offset = part * POPULATED_AT_ONCE;
+    cr_pages_populate(pages->start + offset, (size_t)CR_MIN(pages->size - offset, POPULATED_AT_ONCE));
+}
+
+/* Small pages asked for in bulk cost half of what their faults would. Huge ones cost less still on a real machine, but
+ * a virtual one may have given its free ones back to the host, and then they cost four times more. So huge pages are
+ * only asked for afterwards, and the system moves to them in the background if the program lasts. */
+void cr_storage_populate(cr_storage *storage, int64_t size, cr_team *team)
+{
+    if (storage->allocation || size <= storage->populated)
+        return;
+    const int64_t end = CR_MIN(cr_round_up(size, POPULATED_AT_ONCE), storage->size);
+    fresh_pages pages = {(char *)storage->data + storage->populated, end - storage->populated};
+    cr_team_run(team, cr_ceil_div(pages.size, POPULATED_AT_ONCE), populate_part, &pages);
+    cr_pages_prefer_huge(pages.start, (size_t)pages.size);
+    storage->populated = end;
+}
+
 cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err)
 {
     if (storage->data && size <= storage->size)

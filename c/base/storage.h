@@ -3,6 +3,7 @@
 #define CR_BASE_STORAGE_H
 
 #include "base/error.h"
+#include "base/pool.h"
 
 enum { CR_ALIGNMENT = 64 };
 
@@ -23,12 +24,15 @@ typedef struct {
     void *data;
     int64_t size;
     void *allocation; /* from malloc; NULL if `data` is mapped pages */
+    int64_t populated; /* bytes from the start */
 } cr_storage;
 
 /* Makes `data` non-NULL with at least `size` bytes. Growing loses the contents. `budget` may be NULL. */
 cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err);
 /* The same, but it keeps the contents, and after a failure the old block. */
 cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err);
+/* Gets the pages of the first `size` bytes, which are about to be written, faster than that would. */
+void cr_storage_populate(cr_storage *storage, int64_t size, cr_team *team);
 void cr_storage_release(cr_storage *storage, cr_budget *budget);
 
 /* An array that grows at its end. All zero is empty. */

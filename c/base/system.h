@@ -10,6 +10,7 @@
 
 /* Opens a regular file for unbuffered reading. On failure errno tells why. */
 FILE *cr_file_open(const char *path, int64_t *size);
+/* Threads may read one file at once. */
 bool cr_file_read_at(FILE *file, int64_t offset, void *buffer, size_t size);
 /* Writes a file whole or not at all, making the folders above it. It may change the path while it works. */
 bool cr_file_replace(char *path, const void *bytes, size_t size);
@@ -38,6 +39,10 @@ bool cr_list_folder(const char *path, cr_listing *listing);
 /* Zeroed pages straight from the system, so that freeing them always lowers resident memory. */
 void *cr_pages_map(size_t size);
 void cr_pages_unmap(void *pages, size_t size);
+/* Hints about whole pages of such a block, which a system may ignore: that they are about to be written; and that they
+ * will be used for long. */
+void cr_pages_populate(void *pages, size_t size);
+void cr_pages_prefer_huge(void *pages, size_t size);
 
 /* A monotonic clock. */
 double cr_seconds(void);

@@ -93,7 +93,7 @@ bool cr_list_folder(const char *path, cr_listing *listing)
 
 void *cr_pages_map(size_t size)
 {
-    /* Huge pages take a fraction of the faults and TLB entries, but only where the mapping is aligned to one. */
+    /* Only what is aligned to a huge page can become one. */
     const size_t huge = (size_t)2 << 20, page = (size_t)sysconf(_SC_PAGESIZE);
     size_t slack = size >= huge ? huge : 0;
     size = (size + page - 1) / page * page;
@@ -106,9 +106,6 @@ void *cr_pages_map(size_t size)
     if (lead > 0)
         munmap(mapping, lead);
     munmap(mapping + lead + size, slack - lead);
-#ifdef MADV_HUGEPAGE
-    madvise(mapping + lead, size, MADV_HUGEPAGE);
-#endif
     return mapping + lead;
 }
 
@@ -116,6 +113,29 @@ void cr_pages_unmap(void *pages, size_t size)
 {
     munmap(pages, size);
 }
+
+#ifdef __linux__
+void cr_pages_populate(void *pages, size_t size)
+{
+    enum { POPULATE_WRITE = 23 }; /* since Linux 5.14; older C libraries lack the name */
+    madvise(pages, size, POPULATE_WRITE);
+}
+
+void cr_pages_prefer_huge(void *pages, size_t size)
+{
+    madvise(pages, size, MADV_HUGEPAGE);
+}
+#else
+void cr_pages_populate(void *pages, size_t size)
+{
+    (void)pages, (void)size;
+}
+
+void cr_pages_prefer_huge(void *pages, size_t size)
+{
+    (void)pages, (void)size;
+}
+#endif
 
 double cr_seconds(void)
 {

@@ -35,7 +35,10 @@ FILE *cr_file_open(const char *path, int64_t *size)
 
 bool cr_file_read_at(FILE *file, int64_t offset, void *buffer, size_t size)
 {
-    return _fseeki64(file, offset, SEEK_SET) == 0 && fread(buffer, 1, size, file) == size;
+    _lock_file(file);
+    const bool read = _fseeki64(file, offset, SEEK_SET) == 0 && fread(buffer, 1, size, file) == size;
+    _unlock_file(file);
+    return read;
 }
 
 bool cr_file_replace(char *path, const void *bytes, size_t size)
@@ -95,6 +98,16 @@ bool cr_list_folder(const char *path, cr_listing *listing)
 void *cr_pages_map(size_t size)
 {
     return VirtualAlloc(NULL, size, MEM_COMMIT | MEM_RESERVE, PAGE_READWRITE);
+}
+
+void cr_pages_populate(void *pages, size_t size)
+{
+    (void)pages, (void)size;
+}
+
+void cr_pages_prefer_huge(void *pages, size_t size)
+{
+    (void)pages, (void)size;
 }
 
 void cr_pages_unmap(void *pages, size_t size)

@@ -183,6 +183,32 @@ void cr_team_run_long(cr_team *team, int64_t count, cr_task *task, void *context
     run_job(team, team ? team->asked : 1, count, task, context);
 }
 
+typedef struct {
+    cr_fallible_task *task;
+    void *context;
+    cr_error *err;
+    _Atomic cr_status status;
+} fallible_job;
+
+static void try_task(void *context, int64_t index, int thread)
+{
+    fallible_job *job = context;
+    cr_status so_far = atomic_load(&job->status);
+    if (so_far != CORACLE_OK)
+        return;
+    cr_error own;
+    const cr_status status = job->task(job->context, index, thread, &own);
+    if (status != CORACLE_OK && atomic_compare_exchange_strong(&job->status, &so_far, status) && job->err)
+        *job->err = own;
+}
+
+cr_status cr_team_try(cr_team *team, int64_t count, cr_fallible_task *task, void *context, cr_error *err)
+{
+    fallible_job job = {task, context, err, CORACLE_OK};
+    cr_team_run(team, count, try_task, &job);
+    return atomic_load(&job.status);
+}
+
 void cr_team_adjust(cr_team *team)
 {
     if (team)

@@ -15,6 +15,7 @@ typedef struct {
     jmp_buf exhausted;
     cr_loader loader;
     cr_context context;
+    bool has_team;
 } opening;
 
 static cr_status optimize_and_compile(coracle_model *model, cr_context *context, int passes)
@@ -31,7 +32,16 @@ static cr_status optimize_and_compile(coracle_model *model, cr_context *context,
     cr_partition(&model->compilation, target, passes & CR_PASS_ELEMENTWISE ? &cr_elementwise_target : NULL);
     for (cr_program *program = model->compilation.programs; program; program = program->next)
         CR_TRY(cr_program_compile(program, context->err));
-    return cr_settle_weights(&model->graph, context);
+    return CORACLE_OK;
+}
+
+/* A thread has to be started, so it is worth having only for some megabytes. */
+static cr_status settle_weights(coracle_model *model, opening *o)
+{
+    enum { BYTES_PER_THREAD = 1 << 20 };
+    o->context.team = cr_team_borrow((int)cr_clamp(o->loader.weights.size / BYTES_PER_THREAD, 1, model->threads));
+    o->has_team = true;
+    return cr_settle_weights(&model->graph, &o->context);
 }
 
 static cr_status build_model(coracle_model *model, opening *o, const cr_model_location *location, int passes)
@@ -49,6 +59,7 @@ static cr_status build_model(coracle_model *model, opening *o, const cr_model_lo
     if (!model->runnable)
         return CORACLE_OK;
     CR_TRY(optimize_and_compile(model, &o->context, passes));
+    CR_TRY(settle_weights(model, o));
     cr_schedule_build(&model->schedule, &model->graph, !model->reference_only);
     return CORACLE_OK;
 }
@@ -90,6 +101,8 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
     if (status == CORACLE_OK)
         status = build_or_run_out(model, &o, location, passes);
     cr_float_mode_restore(mode);
+    if (o.has_team)
+        cr_team_return(o.context.team);
     if (status == CORACLE_OUT_OF_MEMORY && model->graph.budget.reached)
         status = CR_FAIL(err, CORACLE_UNSUPPORTED,
                          "%s: loading it would pass the limit of %d MiB and %d times the size of its files",

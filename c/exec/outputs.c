@@ -57,6 +57,7 @@ cr_status cr_place_outputs(coracle_session *session, const cr_segment *segment)
             source->tensor.data = bound;
         } else {
             CR_TRY(cr_owned_reserve(source, &context->budget, context->err));
+            cr_storage_populate(&source->storage, cr_tensor_bytes(&source->tensor), context->team);
         }
     }
     return CORACLE_OK;

@@ -192,7 +192,11 @@ static cr_status reserve_tensor_arena(coracle_session *session, int64_t size)
 {
     if (!session->tensor_arena.data || size > session->tensor_arena.size)
         cr_forget_plans(session); /* which point into the old one */
-    return cr_storage_reserve(&session->tensor_arena, size, &session->context.budget, session->context.err);
+    CR_TRY(cr_storage_reserve(&session->tensor_arena, size, &session->context.budget, session->context.err));
+    enum { BETWEEN_CHECKS = 16 << 20 };
+    for (int64_t ready = 0; ready < size && !cr_is_cancelled(&session->context); ready += BETWEEN_CHECKS)
+        cr_storage_populate(&session->tensor_arena, CR_MIN(ready + BETWEEN_CHECKS, size), session->context.team);
+    return CORACLE_OK;
 }
 
 static void point_into_arena(coracle_session *session, const cr_call *call)

@@ -34,15 +34,33 @@ cr_status cr_constant_read(const cr_constant *constant, int64_t first, int64_t c
     return CORACLE_OK;
 }
 
-cr_status cr_constant_load(cr_constant *constant, cr_error *err)
+enum { ELEMENTS_READ_AT_ONCE = 64 << 10 };
+
+static cr_status read_part(void *context, int64_t part, int thread, cr_error *err)
+{
+    (void)thread;
+    const cr_constant *constant = context;
+    const cr_owned *owned = &constant->owned;
+    const int64_t first = part * ELEMENTS_READ_AT_ONCE;
+    return cr_constant_read(constant, first, CR_MIN(owned->tensor.count - first, ELEMENTS_READ_AT_ONCE),
+                            (char *)owned->storage.data + first * cr_dtype_size(owned->tensor.dtype), err);
+}
+
+cr_status cr_constant_load_by(cr_team *team, cr_constant *constant, cr_error *err)
 {
     cr_owned *owned = &constant->owned;
     if (owned->tensor.data)
         return CORACLE_OK;
     CR_TRY(cr_storage_reserve(&owned->storage, cr_tensor_bytes(&owned->tensor), NULL, err));
-    CR_TRY(cr_constant_read(constant, 0, owned->tensor.count, owned->storage.data, err));
+    cr_storage_populate(&owned->storage, cr_tensor_bytes(&owned->tensor), team);
+    CR_TRY(cr_team_try(team, cr_ceil_div(owned->tensor.count, ELEMENTS_READ_AT_ONCE), read_part, constant, err));
     owned->tensor.data = owned->storage.data;
     return CORACLE_OK;
+}
+
+cr_status cr_constant_load(cr_constant *constant, cr_error *err)
+{
+    return cr_constant_load_by(NULL, constant, err);
 }
 
 void cr_constant_unload(cr_constant *constant)

@@ -31,6 +31,7 @@ cr_status cr_source_read(const cr_source *source, int64_t offset, void *buffer, 
 /* Copies `count` elements from element `first` into `buffer`, from wherever they are. */
 cr_status cr_constant_read(const cr_constant *constant, int64_t first, int64_t count, void *buffer, cr_error *err);
 /* Brings the elements into memory, if they are not there yet. */
+cr_status cr_constant_load_by(cr_team *team, cr_constant *constant, cr_error *err);
 cr_status cr_constant_load(cr_constant *constant, cr_error *err);
 void cr_constant_unload(cr_constant *constant);
 

@@ -69,6 +69,11 @@ static inline ptrdiff_t cr_panel_width(const cr_gemm_table *gemm, ptrdiff_t rema
     return whole_vectors <= gemm->last_panel_width ? whole_vectors : gemm->panel_width;
 }
 
+static inline int64_t cr_panel_count(const cr_gemm_table *gemm, int64_t channels)
+{
+    return 1 + cr_ceil_div(CR_MAX(channels - gemm->last_panel_width, 0), gemm->panel_width);
+}
+
 /* The bytes of a packed matrix. For the channels before some panel, that is where the panel starts. */
 static inline int64_t cr_packed_bytes(const cr_gemm_table *gemm, int64_t depth, int64_t channels)
 {

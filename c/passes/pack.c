@@ -75,12 +75,13 @@ cr_status cr_pack_layers(cr_pass *pass)
     for (int i = 0; i < list.count; i++) {
         const listed_layer *entry = &list.layers[i];
         cr_layer *layer = entry->layer;
+        const int64_t end = i + 1 < list.count ? list.layers[i + 1].arrays_at : list.bytes;
+        cr_storage_populate(&graph->packed_weights, end, context->team);
         cr_pack_epilogue(layer, (float *)(block + entry->arrays_at));
         if (entry->twin)
             layer->packed.weights = entry->twin->packed.weights;
         else
-            CR_TRY(
-                cr_pack_weights(layer, context->kernels, block + entry->weights_at, &context->scratch, context->err));
+            CR_TRY(cr_pack_weights(layer, block + entry->weights_at, context));
         if (layer->filter)
             release_filter(layer->filter);
     }

@@ -72,7 +72,7 @@ cr_status cr_settle_weights(cr_graph *graph, cr_context *context)
     for (int i = 0; i < graph->value_count; i++) {
         cr_constant *constant = graph->values[i]->constant;
         if (constant && graph->values[i]->uses > 0)
-            CR_TRY(cr_constant_load(constant, context->err));
+            CR_TRY(cr_constant_load_by(context->team, constant, context->err));
         else if (constant)
             cr_constant_unload(constant);
     }

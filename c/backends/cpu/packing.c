@@ -151,19 +151,24 @@ typedef struct {
     const cr_layer *layer;
     const cr_kernels *kernels;
     const float *scales; /* by channel */
-    float *piece;        /* room for piece_floats() */
+    float *piece;        /* room for piece_floats(), for each thread */
     void *packed;
     cr_error *err;
 } packing;
 
-enum { MATRIX_PIECE_ROWS = 32 };
+/* A piece of a matrix is some of its rows, few enough to stay in cache while they go out to the panels. */
+static int64_t matrix_piece_rows(const cr_layer *layer)
+{
+    enum { PIECE_FLOATS = 48 << 10, LEAST_ROWS = 4 };
+    return cr_clamp(PIECE_FLOATS / layer->channels / LEAST_ROWS * LEAST_ROWS, LEAST_ROWS, 64);
+}
 
 static int64_t piece_floats(const cr_layer *layer)
 {
     if (layer->kind == CR_LAYER_DEPTHWISE)
         return layer->channels * layer_taps(layer);
     if (layer->matrix && layer->packed.algorithm == CR_BY_GEMM)
-        return MATRIX_PIECE_ROWS * layer->channels;
+        return matrix_piece_rows(layer) * layer->channels;
     return cr_size_mul(2 * (int64_t)layer->packed.gemm->last_panel_width, filter_depth(layer)); /* a panel, twice */
 }
 
@@ -172,16 +177,14 @@ static cr_status read_piece(const packing *p, int64_t first, int64_t count)
     return cr_constant_read(p->layer->filter->constant, first, count, p->piece, p->err);
 }
 
-static cr_status pack_matrix(const packing *p)
+static cr_status pack_matrix_rows(const packing *p, int64_t piece)
 {
     const int64_t depth = p->layer->in_channels, columns = p->layer->channels;
-    for (int64_t k = 0; k < depth; k += MATRIX_PIECE_ROWS) {
-        const int64_t rows = CR_MIN(depth - k, MATRIX_PIECE_ROWS);
-        CR_TRY(read_piece(p, k * columns, rows * columns));
-        p->layer->packed.gemm->pack(p->packed, &(cr_unpacked){p->piece, .k_stride = columns, .channel_stride = 1,
-                                                              .first_k = k, .rows = rows, .depth = depth,
-                                                              .channels = columns, .scales = p->scales});
-    }
+    const int64_t k = piece * matrix_piece_rows(p->layer), rows = CR_MIN(depth - k, matrix_piece_rows(p->layer));
+    CR_TRY(read_piece(p, k * columns, rows * columns));
+    p->layer->packed.gemm->pack(p->packed, &(cr_unpacked){p->piece, .k_stride = columns, .channel_stride = 1,
+                                                          .first_k = k, .rows = rows, .depth = depth,
+                                                          .channels = columns, .scales = p->scales});
     return CORACLE_OK;
 }
 
@@ -229,33 +232,33 @@ static cr_status pack_panel(const packing *p, float *panel, int64_t width, cr_ra
     return CORACLE_OK;
 }
 
-static cr_status pack_filters(const packing *p)
+static int64_t panels_in_group(const cr_layer *layer)
+{
+    return cr_panel_count(layer->packed.gemm, cr_layer_filters(layer) / layer->groups);
+}
+
+static cr_status pack_filters(const packing *p, int64_t piece)
 {
     const cr_layer *layer = p->layer;
     const cr_packed_layer *packed = &layer->packed;
     const int64_t filters = cr_layer_filters(layer) / layer->groups;
     const int64_t depth = packed->algorithm == CR_BY_WINOGRAD ? layer->in_channels : filter_depth(layer);
-    for (int64_t group = 0; group < layer->groups; group++) {
-        char *matrix = (char *)p->packed + group * packed->matrix_bytes;
-        for (int64_t first = 0, width; first < filters; first += width) {
-            width = cr_panel_width(packed->gemm, filters - first);
-            const cr_range channels = {group * filters + first, group * filters + CR_MIN(first + width, filters)};
-            CR_TRY(pack_panel(p, (float *)(matrix + cr_packed_bytes(packed->gemm, depth, first)), width, channels));
-        }
-    }
-    return CORACLE_OK;
+    const int64_t group = piece / panels_in_group(layer);
+    const int64_t first = piece % panels_in_group(layer) * packed->gemm->panel_width;
+    const int64_t width = cr_panel_width(packed->gemm, filters - first);
+    const cr_range channels = {group * filters + first, group * filters + CR_MIN(first + width, filters)};
+    char *matrix = (char *)p->packed + group * packed->matrix_bytes;
+    return pack_panel(p, (float *)(matrix + cr_packed_bytes(packed->gemm, depth, first)), width, channels);
 }
 
-static cr_status pack_gemv(const packing *p)
+static cr_status pack_gemv(const packing *p, int64_t channel)
 {
     const int64_t taps = layer_taps(p->layer), inputs = p->layer->in_channels, depth = taps * inputs;
-    for (int64_t channel = 0; channel < p->layer->channels; channel++) {
-        float *packed = (float *)p->packed + channel * depth;
-        CR_TRY(read_piece(p, channel * depth, depth));
-        for (int64_t input = 0; input < inputs; input++)
-            for (int64_t tap = 0; tap < taps; tap++)
-                packed[tap * inputs + input] = p->piece[input * taps + tap] * p->scales[channel];
-    }
+    float *packed = (float *)p->packed + channel * depth;
+    CR_TRY(read_piece(p, channel * depth, depth));
+    for (int64_t input = 0; input < inputs; input++)
+        for (int64_t tap = 0; tap < taps; tap++)
+            packed[tap * inputs + input] = p->piece[input * taps + tap] * p->scales[channel];
     return CORACLE_OK;
 }
 
@@ -272,25 +275,46 @@ static cr_status pack_depthwise(const packing *p)
     return CORACLE_OK;
 }
 
-cr_status cr_pack_weights(cr_layer *layer, const cr_kernels *kernels, void *memory, cr_storage *buffer, cr_error *err)
+static int64_t count_pieces(const cr_layer *layer)
 {
+    if (layer->packed.algorithm == CR_BY_DEPTHWISE)
+        return 1;
+    if (layer->packed.algorithm == CR_BY_GEMV)
+        return layer->channels;
+    if (layer->matrix)
+        return cr_ceil_div(layer->in_channels, matrix_piece_rows(layer));
+    return layer->groups * panels_in_group(layer);
+}
+
+static cr_status pack_piece(void *context, int64_t piece, int thread, cr_error *err)
+{
+    packing p = *(const packing *)context;
+    p.piece += thread * piece_floats(p.layer);
+    p.err = err;
+    if (p.layer->packed.algorithm == CR_BY_DEPTHWISE)
+        return pack_depthwise(&p);
+    if (p.layer->packed.algorithm == CR_BY_GEMV)
+        return pack_gemv(&p, piece);
+    return p.layer->matrix ? pack_matrix_rows(&p, piece) : pack_filters(&p, piece);
+}
+
+cr_status cr_pack_weights(cr_layer *layer, void *memory, cr_context *context)
+{
+    enum { LEAST_SHARED_BYTES = 64 << 10 };
     layer->packed.weights = memory;
     if (layer->packed.algorithm == CR_BY_PIXELWISE) {
         for (int64_t c = 0; c < layer->channels; c++)
             ((float *)memory)[c] = layer->filter_scale ? (float)layer->filter_scale[c] : 1;
         return CORACLE_OK;
     }
-    const int64_t array = channel_array_floats(layer);
-    CR_TRY(cr_storage_reserve(buffer, cr_size_mul(cr_size_add(array, piece_floats(layer)), sizeof(float)), NULL, err));
-    const packing p = {.layer = layer,
-                       .kernels = kernels,
-                       .scales = fill_channel_array(layer, buffer->data, layer->filter_scale, 1),
-                       .piece = (float *)buffer->data + array,
-                       .packed = memory,
-                       .err = err};
-    if (layer->packed.algorithm == CR_BY_DEPTHWISE)
-        return pack_depthwise(&p);
-    if (layer->packed.algorithm == CR_BY_GEMV)
-        return pack_gemv(&p);
-    return layer->matrix ? pack_matrix(&p) : pack_filters(&p);
+    const int64_t pieces = count_pieces(layer), array = channel_array_floats(layer);
+    cr_team *team = pieces > 1 && layer->packed.weight_bytes >= LEAST_SHARED_BYTES ? context->team : NULL;
+    const int64_t floats = cr_size_add(array, cr_size_mul(piece_floats(layer), cr_team_size(team)));
+    CR_TRY(cr_storage_reserve(&context->scratch, cr_size_mul(floats, sizeof(float)), NULL, context->err));
+    packing p = {.layer = layer,
+                 .kernels = context->kernels,
+                 .scales = fill_channel_array(layer, context->scratch.data, layer->filter_scale, 1),
+                 .piece = (float *)context->scratch.data + array,
+                 .packed = memory};
+    return cr_team_try(team, pieces, pack_piece, &p, context->err);
 }

@@ -7,7 +7,7 @@
 /* Settles the algorithm and the size of the packed weights. Returns the bytes that the epilogue's arrays take. */
 int64_t cr_plan_packing(cr_layer *layer, const cr_kernels *kernels);
 void cr_pack_epilogue(cr_layer *layer, float *arrays);
-/* Reads the filter piece by piece through `buffer`, so that it is never in memory whole. */
-cr_status cr_pack_weights(cr_layer *layer, const cr_kernels *kernels, void *memory, cr_storage *buffer, cr_error *err);
+/* The context's team reads the filter piece by piece through its scratch, so that it is never in memory whole. */
+cr_status cr_pack_weights(cr_layer *layer, void *memory, cr_context *context);
 
 #endif
