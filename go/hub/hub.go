@@ -1,7 +1,8 @@
-// Package hub fetches official models from huggingface.co/PaddlePaddle into the user's cache.
+// Package hub fetches official models by name into the user's cache: from huggingface.co/PaddlePaddle, or else from the
+// archives that PaddleX downloads from Baidu's object storage (BOS).
 //
-// Nothing is downloaded except by [Pull] or [Client.Pull]. The environment can set CORACLE_CACHE to another folder for
-// the cache, HF_ENDPOINT to a mirror, and HF_HUB_OFFLINE to 1 to forbid downloads.
+// Nothing is downloaded except by [Pull] or [Client.Pull]. Each setting of a [Client] names the environment variable
+// that is its default. HF_TOKEN is sent to Hugging Face or its mirror, and nowhere else.
 package hub
 
 import (
@@ -11,7 +12,6 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,6 +26,15 @@ var (
 	ErrOffline  = errors.New("it is not in the cache, and downloads are switched off")
 )
 
+// Source is a place that has official models.
+type Source string
+
+// The sources.
+const (
+	HuggingFace Source = "huggingface" // has the models for OCR and documents
+	BOS         Source = "bos"         // has them all, as NAME_infer.tar
+)
+
 // Client has the settings of downloads. The zero value takes them from the environment.
 type Client struct {
 	Endpoint string // the default is HF_ENDPOINT, or else https://huggingface.co
@@ -34,6 +43,14 @@ type Client struct {
 	HTTP     *http.Client
 	// Progress, if set, is told how many of a model's bytes have arrived.
 	Progress func(done, total int64)
+
+	// Source is the only one that is asked; the default is CORACLE_MODEL_SOURCE. Without one, a source whose endpoint
+	// is set is the only one, Hugging Face's first. With no endpoint either, BOS is asked if Hugging Face fails.
+	Source Source
+	// BOSEndpoint is the address of a folder of archives. The default is CORACLE_BOS_ENDPOINT, or else PaddleX's.
+	BOSEndpoint string
+	// Notify, if set, is told why a pull is waiting or has turned to another source.
+	Notify func(message string)
 
 	firstPause, patience time.Duration // tests shorten these
 }
@@ -45,9 +62,9 @@ func Pull(ctx context.Context, name string) (folder string, err error) {
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9]([\w.-]{0,94}\w)?$`)
 
-// Pull returns the folder of a model such as "PP-OCRv6_small_det", downloading it first unless it is in the cache.
-// The folder appears whole or not at all, with every file checked against the hub's size and hash. A download that was
-// cut short goes on from where it stopped.
+// Pull returns the folder of a model such as "PP-OCRv6_small_det", downloading it first unless it is in the cache or in
+// PaddleX's. The folder appears whole or not at all, with every file checked against the size and hash that the source
+// gives. A download that was cut short goes on from where it stopped. Pulls of one model take turns, across processes.
 func (c *Client) Pull(ctx context.Context, name string) (folder string, err error) {
 	name = strings.TrimPrefix(name, owner+"/")
 	if !validName.MatchString(name) {
@@ -59,95 +76,67 @@ func (c *Client) Pull(ctx context.Context, name string) (folder string, err erro
 	return folder, nil
 }
 
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+func (c *Client) notify(format string, arguments ...any) {
+	if c.Notify != nil {
+		c.Notify(fmt.Sprintf(format, arguments...))
+	}
 }
 
 func (c *Client) pull(ctx context.Context, name string) (string, error) {
-	cache := cmp.Or(c.Cache, os.Getenv("CORACLE_CACHE"))
-	if cache == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return "", fmt.Errorf("%w; set CORACLE_CACHE", err)
-		}
-		cache = filepath.Join(user, "coracle")
+	entry, err := c.entryOf(name)
+	if err == nil && entry.isInstalled() {
+		return entry.folder, nil
 	}
-	cache = filepath.Join(cache, "models-v1")
-	folder, partial := filepath.Join(cache, owner, name), filepath.Join(cache, "partial", name)
-	if isFolder(folder) {
+	if folder, found := inPaddleXCache(name); found {
 		return folder, nil
+	} else if err != nil {
+		return "", err
 	}
 	if c.Offline || slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(os.Getenv("HF_HUB_OFFLINE"))) {
 		return "", ErrOffline
 	}
-	files, err := c.modelFiles(ctx, owner+"/"+name)
+	offer, err := c.find(ctx, name)
 	if err != nil {
 		return "", err
 	}
-	// Whoever else is pulling the model may finish first, and take the partial files with them.
-	if err := c.install(ctx, files, partial, folder); err != nil && !isFolder(folder) {
-		return "", err
-	}
-	_ = os.RemoveAll(partial) // what is left there only takes space
-	return folder, nil
+	return entry.folder, c.install(ctx, entry, offer)
 }
 
-// modelFiles describes the program, the weights and the YAML, all from one commit.
-func (c *Client) modelFiles(ctx context.Context, repository string) ([]*remoteFile, error) {
-	program, err := c.describe(ctx, repository, "main", "inference.json")
-	if errors.Is(err, errNoFile) {
-		program, err = c.describe(ctx, repository, "main", "inference.pdmodel")
-	}
-	if errors.Is(err, errNoFile) {
-		return nil, errors.New("the repository has no inference.json or inference.pdmodel")
-	} else if err != nil {
-		return nil, err
-	}
-	weights, err := c.describe(ctx, repository, program.commit, "inference.pdiparams")
-	if err != nil {
-		return nil, err
-	}
-	settings, err := c.describe(ctx, repository, program.commit, "inference.yml")
-	if errors.Is(err, errNoFile) {
-		return []*remoteFile{program, weights}, nil
-	}
-	return []*remoteFile{program, weights, settings}, err
+// offer is a model as a source has it.
+type offer struct {
+	files  []*remoteFile
+	packed bool // the one file is an archive
 }
 
-// install downloads into partial, where two processes can only write the same bytes to the same places, and then
-// renames a finished folder into place.
-func (c *Client) install(ctx context.Context, files []*remoteFile, partial, folder string) error {
-	if err := errors.Join(os.MkdirAll(partial, 0o777), os.MkdirAll(filepath.Dir(folder), 0o777)); err != nil {
-		return err
+func (c *Client) find(ctx context.Context, name string) (*offer, error) {
+	hubMirror := cmp.Or(c.Endpoint, os.Getenv("HF_ENDPOINT"))
+	bosMirror := cmp.Or(c.BOSEndpoint, os.Getenv("CORACLE_BOS_ENDPOINT"))
+	source := Source(strings.ToLower(cmp.Or(string(c.Source), os.Getenv("CORACLE_MODEL_SOURCE"))))
+	if source == "" && hubMirror != "" {
+		source = HuggingFace
+	} else if source == "" && bosMirror != "" {
+		source = BOS
 	}
-	var done, total int64
-	for _, file := range files {
-		total += file.size
+	switch source {
+	case HuggingFace:
+		return c.findOnHub(ctx, cmp.Or(hubMirror, hubEndpoint), name)
+	case BOS:
+		return c.findOnBOS(ctx, cmp.Or(bosMirror, bosEndpoint), name)
+	case "":
+		return c.findAnywhere(ctx, name)
 	}
-	for _, file := range files {
-		err := c.fetch(ctx, file, filepath.Join(partial, file.partName()), func(n int64) {
-			if c.Progress != nil {
-				c.Progress(done+n, total)
-			}
-		})
-		if err != nil {
-			return err
-		}
-		done += file.size
+	return nil, fmt.Errorf("the source %q is not %q or %q", source, HuggingFace, BOS)
+}
+
+func (c *Client) findAnywhere(ctx context.Context, name string) (*offer, error) {
+	found, hubErr := c.findOnHub(ctx, hubEndpoint, name)
+	if hubErr == nil || ctx.Err() != nil {
+		return found, hubErr
 	}
-	finished, err := os.MkdirTemp(partial, "finished")
-	if err != nil {
-		return err
+	c.notify("Hugging Face did not give %s, so BOS is asked", name)
+	found, bosErr := c.findOnBOS(ctx, bosEndpoint, name)
+	if bosErr != nil {
+		return nil, fmt.Errorf("%w; and on BOS, %w", hubErr, bosErr)
 	}
-	for _, file := range files {
-		from, to := filepath.Join(partial, file.partName()), filepath.Join(finished, file.name)
-		if os.Link(from, to) != nil {
-			err = errors.Join(err, os.Rename(from, to))
-		}
-	}
-	if err = errors.Join(err, os.Chmod(finished, 0o755)); err != nil {
-		return err
-	}
-	return os.Rename(finished, folder)
+	return found, nil
 }

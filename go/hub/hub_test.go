@@ -57,13 +57,21 @@ func (m *mockHub) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
+// isolate gives the test empty caches, and none of the user's settings.
+func isolate(t *testing.T) {
+	for _, name := range []string{"HF_ENDPOINT", "HF_HUB_OFFLINE", "HF_TOKEN", "CORACLE_MODEL_SOURCE", "CORACLE_BOS_ENDPOINT"} {
+		t.Setenv(name, "")
+	}
+	t.Setenv("CORACLE_CACHE", t.TempDir())
+	t.Setenv("PADDLE_PDX_CACHE_HOME", t.TempDir())
+}
+
 func start(t *testing.T) (*mockHub, *Client) {
 	mock := new(mockHub)
 	server := httptest.NewServer(mock)
 	t.Cleanup(server.Close)
+	isolate(t)
 	t.Setenv("HF_ENDPOINT", server.URL+"/")
-	t.Setenv("HF_HUB_OFFLINE", "")
-	t.Setenv("CORACLE_CACHE", t.TempDir())
 	return mock, &Client{firstPause: time.Microsecond}
 }
 
@@ -81,7 +89,7 @@ func checkFolder(t *testing.T, folder string, err error) {
 }
 
 func TestCallersShareOneCopyThatWorksOffline(t *testing.T) {
-	start(t)
+	mock, _ := start(t)
 	var group sync.WaitGroup
 	for range 6 {
 		group.Add(1)
@@ -92,6 +100,7 @@ func TestCallersShareOneCopyThatWorksOffline(t *testing.T) {
 		}()
 	}
 	group.Wait()
+	fixture.Equal(t, mock.ranges, []string{""}) // one download
 	t.Setenv("HF_HUB_OFFLINE", "true")
 	folder, err := new(Client).Pull(t.Context(), "PaddlePaddle/Tiny")
 	checkFolder(t, folder, err)
@@ -158,8 +167,9 @@ func TestOneFileOfTheRealHub(t *testing.T) {
 	if os.Getenv("CORACLE_TEST_HUB") == "" {
 		t.Skip("CORACLE_TEST_HUB is not set, so huggingface.co is not asked")
 	}
+	t.Setenv("HF_TOKEN", "")
 	client := new(Client)
-	file := fixture.Must(client.describe(t.Context(), "sentence-transformers/all-MiniLM-L6-v2", "main", "config.json"))(t)
+	file := fixture.Must(client.describeOnHub(t.Context(), hubEndpoint+"/sentence-transformers/all-MiniLM-L6-v2", "main", "config.json"))(t)
 	path := fixture.Write(t, "{", t.TempDir(), "begun")
 	if err := client.fetch(t.Context(), file, path, func(int64) {}); err != nil {
 		t.Fatalf("%+v: %v", file, err)
@@ -167,7 +177,7 @@ func TestOneFileOfTheRealHub(t *testing.T) {
 	if file.hash == "" {
 		t.Errorf("the hub gave no hash: %+v", file)
 	}
-	if file.commit == "main" {
+	if file.version == "main" {
 		t.Errorf("the hub gave no commit: %+v", file)
 	}
 }

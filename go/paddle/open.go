@@ -6,6 +6,7 @@ import "C"
 import (
 	"io/fs"
 
+	"github.com/coracle-engine/coracle/go/internal/archive"
 	"github.com/coracle-engine/coracle/go/internal/native"
 )
 
@@ -43,6 +44,9 @@ func WithInstructionSet(name string) Option {
 }
 
 func open(program, weights string, s native.Settings) (*C.coracle_model, error) {
+	if s.FS == nil && weights == "" && archive.Is(program) {
+		return openArchive(program, s)
+	}
 	var arguments native.Arguments
 	defer arguments.Unpin()
 	options := (*C.coracle_options)(arguments.Options(s))
@@ -68,10 +72,21 @@ func open(program, weights string, s native.Settings) (*C.coracle_model, error) 
 	return handle, nil
 }
 
+func openArchive(path string, s native.Settings) (handle *C.coracle_model, err error) {
+	if s.FS, err = archive.Read(path); err != nil {
+		return nil, errorf(ErrBadModel, "%v", err)
+	}
+	handle, err = open(".", "", s)
+	if failure, ok := err.(*Error); ok {
+		failure.Message = path + ": " + failure.Message
+	}
+	return handle, err
+}
+
 func cText(arguments *native.Arguments, text string) *C.char { return (*C.char)(arguments.Text(text)) }
 
-// Open loads a model from its folder, or from its program file with the weights beside it. The format is told by
-// content, and the files are not needed afterwards.
+// Open loads a model from its folder, from its program file with the weights beside it, or from a tar file of its
+// folder, which may be compressed with gzip. The format is told by content, and the files are not needed afterwards.
 func Open(path string, options ...Option) (*Model, error) {
 	return newModel(open(path, "", native.Apply(options)))
 }

@@ -16,7 +16,7 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "coracle",
 		Short:         "Run PaddlePaddle models",
-		Long:          "Run PaddlePaddle models.\n\nMODEL is a model's folder, its program file with the weights beside it, or the name of an\nofficial model, which is downloaded once.",
+		Long:          "Run PaddlePaddle models.\n\nMODEL is a model's folder, a .tar file of it, its program file with the weights beside it, or the\nname of an official model, which is downloaded once.",
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

@@ -18,16 +18,19 @@ import (
 )
 
 func pullCommand() *cobra.Command {
-	return &cobra.Command{
+	var source string
+	command := &cobra.Command{
 		Use:   "pull NAME...",
 		Short: "Download official models, and print their folders",
-		Long: "Download official models from huggingface.co/PaddlePaddle, and print their folders.\n\n" +
-			"CORACLE_CACHE moves the cache, HF_ENDPOINT names a mirror, and HF_HUB_OFFLINE=1 forbids downloads.",
+		Long: "Download official models from huggingface.co/PaddlePaddle, or else from PaddleX's archives on BOS, and print\n" +
+			"their folders. A model that is in ~/.paddlex/official_models is used where it lies.\n\n" +
+			"CORACLE_CACHE moves the cache, HF_ENDPOINT or CORACLE_BOS_ENDPOINT names a mirror that is then the only source,\n" +
+			"and HF_HUB_OFFLINE=1 forbids downloads.",
 		Example: "  coracle pull PP-OCRv6_small_det PP-OCRv6_small_rec",
 		Args:    atLeastOne,
 		RunE: func(command *cobra.Command, names []string) error {
 			for _, name := range names {
-				folder, err := pull(command, name)
+				folder, err := pull(command, name, hub.Source(source))
 				if err != nil {
 					return err
 				}
@@ -36,6 +39,8 @@ func pullCommand() *cobra.Command {
 			return nil
 		},
 	}
+	command.Flags().StringVar(&source, "source", "", "ask only this `SOURCE`: huggingface or bos (default: CORACLE_MODEL_SOURCE, or both)")
+	return command
 }
 
 func isTerminal(stream any) bool {
@@ -52,15 +57,16 @@ func newBar(to io.Writer, total int64, options ...progressbar.Option) *progressb
 		progressbar.OptionClearOnFinish())...)
 }
 
-func pull(command *cobra.Command, name string) (string, error) {
+func pull(command *cobra.Command, name string, source hub.Source) (string, error) {
 	var bar *progressbar.ProgressBar
-	client := hub.Client{Progress: func(done, total int64) {
+	client := hub.Client{Source: source, Progress: func(done, total int64) {
 		if bar == nil {
 			fmt.Fprintf(command.ErrOrStderr(), "Downloading %s (%.1f MB)\n", name, float64(total)/1e6)
 			bar = newBar(command.ErrOrStderr(), total, progressbar.OptionShowBytes(true), progressbar.OptionThrottle(time.Second/10))
 		}
 		_ = bar.Set64(done)
 	}}
+	client.Notify = func(message string) { fmt.Fprintln(command.ErrOrStderr(), message) }
 	folder, err := client.Pull(command.Context(), name)
 	if bar != nil {
 		_ = bar.Clear()
@@ -72,10 +78,10 @@ func pull(command *cobra.Command, name string) (string, error) {
 func locate(command *cobra.Command, model string) (string, error) {
 	name := strings.TrimPrefix(model, "PaddlePaddle/")
 	if _, err := os.Stat(model); !errors.Is(err, fs.ErrNotExist) || name == "" || strings.ContainsAny(name, `/\ `) ||
-		slices.Contains([]string{".json", ".pdmodel", ".pdiparams", ".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name))) {
+		slices.Contains([]string{".json", ".pdmodel", ".pdiparams", ".tar", ".tgz", ".gz", ".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name))) {
 		return model, nil
 	}
-	folder, err := pull(command, name)
+	folder, err := pull(command, name, "")
 	if err != nil {
 		return "", fmt.Errorf("there is no folder %s, and %w", printable(model), err)
 	}

@@ -26,6 +26,7 @@ func TestMain(m *testing.M) {
 		main()
 		return
 	}
+	os.Setenv("HF_HUB_OFFLINE", "1") // a mistyped folder must not become a download
 	os.Exit(m.Run())
 }
 
