@@ -1,4 +1,4 @@
-/* The C API of Paddle 1.7 to 2.1, on Coracle. Link with -lpaddle_fluid_c.
+/* Paddle's ZeroCopyTensor C API (that of Paddle 1.7 to 2.1), on Coracle. Link with -lpaddle_fluid_c.
  *
  * Nothing here ends the process. A call that fails writes one line to stderr and returns NULL, false or 0, and
  * PD_PredictorLastError tells why. Every function accepts NULL handles. */
@@ -74,7 +74,7 @@ PADDLE_CAPI_EXPORT void PD_InitZeroCopyTensor(PD_ZeroCopyTensor *tensor);
 PADDLE_CAPI_EXPORT void PD_DestroyZeroCopyTensor(PD_ZeroCopyTensor *tensor);
 PADDLE_CAPI_EXPORT void PD_DeleteZeroCopyTensor(PD_ZeroCopyTensor *tensor);
 
-/* Coracle's additions. Each copies its argument, and on failure returns false and changes nothing. */
+/* Coracle's additions. Each copies its argument, and on failure returns false or NULL and changes nothing. */
 
 /* The name lasts for the life of the process. */
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorRename(PD_ZeroCopyTensor *tensor, const char *name);
@@ -82,6 +82,10 @@ PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorRename(PD_ZeroCopyTensor *tensor, const
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorReshape(PD_ZeroCopyTensor *tensor, const int *shape, int rank);
 /* The tensor owns the result. */
 PADDLE_CAPI_EXPORT const int *PD_ZeroCopyTensorShape(const PD_ZeroCopyTensor *tensor, int *rank);
+/* One level of sequence offsets: two sequences of 3 and 4 rows are {0, 3, 7}. A count of 0 removes them. */
+PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorSetLod(PD_ZeroCopyTensor *tensor, const size_t *offsets, size_t count);
+/* The tensor owns the result. */
+PADDLE_CAPI_EXPORT const size_t *PD_ZeroCopyTensorLod(const PD_ZeroCopyTensor *tensor, size_t *count);
 /* What the data holds; 0 for the unknown type. */
 PADDLE_CAPI_EXPORT size_t PD_ZeroCopyTensorElementCount(const PD_ZeroCopyTensor *tensor);
 PADDLE_CAPI_EXPORT PD_DataType PD_ZeroCopyTensorDataType(const PD_ZeroCopyTensor *tensor);
@@ -90,23 +94,40 @@ PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorSetFloat(PD_ZeroCopyTensor *tensor, con
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorSetInt32(PD_ZeroCopyTensor *tensor, const int32_t *elements, size_t count);
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorSetInt64(PD_ZeroCopyTensor *tensor, const int64_t *elements, size_t count);
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorSetUint8(PD_ZeroCopyTensor *tensor, const uint8_t *elements, size_t count);
-/* These fail if the tensor has another type, or more elements than `capacity`. */
+/* These fail if the tensor has another type, more elements than `capacity`, or no value, as after a failed run. */
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorGetFloat(const PD_ZeroCopyTensor *tensor, float *elements, size_t capacity);
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorGetInt32(const PD_ZeroCopyTensor *tensor, int32_t *elements, size_t capacity);
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorGetInt64(const PD_ZeroCopyTensor *tensor, int64_t *elements, size_t capacity);
 PADDLE_CAPI_EXPORT bool PD_ZeroCopyTensorGetUint8(const PD_ZeroCopyTensor *tensor, uint8_t *elements, size_t capacity);
 
+/* The tensor's own elements, without a copy. The pointers last until the tensor needs more room or is destroyed. */
+
+/* For writing. These set the type and the number of elements, and leave the shape alone. If the tensor has the room,
+ * its bytes stay as they are; otherwise they are undefined until written. */
+PADDLE_CAPI_EXPORT float *PD_ZeroCopyTensorMutableDataFloat(PD_ZeroCopyTensor *tensor, size_t count);
+PADDLE_CAPI_EXPORT int32_t *PD_ZeroCopyTensorMutableDataInt32(PD_ZeroCopyTensor *tensor, size_t count);
+PADDLE_CAPI_EXPORT int64_t *PD_ZeroCopyTensorMutableDataInt64(PD_ZeroCopyTensor *tensor, size_t count);
+PADDLE_CAPI_EXPORT uint8_t *PD_ZeroCopyTensorMutableDataUint8(PD_ZeroCopyTensor *tensor, size_t count);
+/* For reading. These fail if the tensor has another type or no value. `count` may be NULL. */
+PADDLE_CAPI_EXPORT const float *PD_ZeroCopyTensorDataFloat(const PD_ZeroCopyTensor *tensor, size_t *count);
+PADDLE_CAPI_EXPORT const int32_t *PD_ZeroCopyTensorDataInt32(const PD_ZeroCopyTensor *tensor, size_t *count);
+PADDLE_CAPI_EXPORT const int64_t *PD_ZeroCopyTensorDataInt64(const PD_ZeroCopyTensor *tensor, size_t *count);
+PADDLE_CAPI_EXPORT const uint8_t *PD_ZeroCopyTensorDataUint8(const PD_ZeroCopyTensor *tensor, size_t *count);
+
 /* ---- Predictors. One serves one caller at a time, from any thread. ---- */
 
 /* The config may be deleted, or used again, afterwards. */
 PADDLE_CAPI_EXPORT PD_Predictor *PD_NewPredictor(const PD_AnalysisConfig *config);
+/* Coracle's addition: a predictor on the same weights, with nothing set or bound. The source may be running. */
+PADDLE_CAPI_EXPORT PD_Predictor *PD_ClonePredictor(const PD_Predictor *predictor);
 PADDLE_CAPI_EXPORT void PD_DeletePredictor(PD_Predictor *predictor);
 PADDLE_CAPI_EXPORT int PD_GetInputNum(const PD_Predictor *predictor);
 PADDLE_CAPI_EXPORT int PD_GetOutputNum(const PD_Predictor *predictor);
 /* Names last for the life of the process. */
 PADDLE_CAPI_EXPORT const char *PD_GetInputName(const PD_Predictor *predictor, int index);
 PADDLE_CAPI_EXPORT const char *PD_GetOutputName(const PD_Predictor *predictor, int index);
-/* Copies the tensor into the input of its name. If this fails, so does the next run. */
+/* Copies the tensor into the input of its name, and ends any binding of that input. If this fails, so does the next
+ * run, unless the input is set or bound first. */
 PADDLE_CAPI_EXPORT void PD_SetZeroCopyInput(PD_Predictor *predictor, const PD_ZeroCopyTensor *tensor);
 PADDLE_CAPI_EXPORT void PD_ZeroCopyRun(PD_Predictor *predictor);
 /* Copies the output of the tensor's name into it, replacing the buffers that are too small. After a failed run it
@@ -115,6 +136,20 @@ PADDLE_CAPI_EXPORT void PD_GetZeroCopyOutput(PD_Predictor *predictor, PD_ZeroCop
 /* Coracle's addition: NULL if the predictor's last call worked, else the reason. Given NULL, it tells why this thread's
  * last attempt to create a predictor failed. */
 PADDLE_CAPI_EXPORT const char *PD_PredictorLastError(const PD_Predictor *predictor);
+
+/* ---- Bound tensors: Coracle's additions, with which a run copies nothing ----
+ *
+ * The predictor keeps the address of the struct, and each run takes its fields as they then are. So between runs a
+ * bound tensor may be reshaped and refilled. It must be unbound before it is deleted, unless the predictor is deleted
+ * first. */
+
+/* Makes runs read the input of the tensor's name from the tensor, in place. `data.length` must cover the shape. */
+PADDLE_CAPI_EXPORT bool PD_BindZeroCopyInput(PD_Predictor *predictor, const PD_ZeroCopyTensor *tensor);
+/* Makes runs write the output of the tensor's name into the tensor, in place. A buffer that proves too small is
+ * replaced, as by PD_GetZeroCopyOutput, at the cost of one copy. A failed run leaves the tensor empty. */
+PADDLE_CAPI_EXPORT bool PD_BindZeroCopyOutput(PD_Predictor *predictor, PD_ZeroCopyTensor *tensor);
+/* Ends all of the tensor's bindings to this predictor. An input is then not set. */
+PADDLE_CAPI_EXPORT void PD_UnbindZeroCopyTensor(PD_Predictor *predictor, const PD_ZeroCopyTensor *tensor);
 
 /* ---- Configs. Strings and buffers are copied; the config owns the strings that it returns. ---- */
 

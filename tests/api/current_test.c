@@ -283,6 +283,24 @@ static void ask_for_other_devices(PD_Config *c)
         change;                                                                                                        \
     } while (0)
 
+TEST(a_failure_is_forgotten_only_when_the_same_setter_succeeds)
+{
+    PD_Predictor *predictor = predictor_in(MODEL("linear"));
+    PD_Tensor *x = PD_PredictorGetInputHandle(predictor, "x");
+    const float row[] = {1, 1};
+    PD_TensorCopyFromCpuFloat(x, row);
+    PD_TensorReshape(x, 2, (int32_t[]){-1, 2});
+    PD_TensorReshape(x, 2, (int32_t[]){1, 2});
+    PD_TensorCopyFromCpuFloat(x, row);
+    assert_true(PD_PredictorRun(predictor));
+    PD_TensorReshape(x, 2, (int32_t[]){-1, 2});
+    PD_TensorCopyFromCpuFloat(x, row); /* into the earlier shape, which is not what was meant */
+    assert_false(PD_PredictorRun(predictor));
+    assert_contains(PD_PredictorGetLastError(predictor), "dimension -1");
+    PD_TensorDestroy(x);
+    PD_PredictorDestroy(predictor);
+}
+
 TEST(switches_are_recorded)
 {
     RECORDED(PD_ConfigMemoryOptimEnabled, PD_ConfigEnableMemoryOptim(c, TRUE));
@@ -356,5 +374,6 @@ TEST(null_handles_are_accepted)
 }
 
 RUN_TESTS(T(a_model_is_found_in_every_way), T(clones_run_at_once_and_outlive_their_source),
-          T(every_type_goes_in_and_comes_out), T(sequences_and_failures), T(switches_are_recorded),
+          T(every_type_goes_in_and_comes_out), T(sequences_and_failures),
+          T(a_failure_is_forgotten_only_when_the_same_setter_succeeds), T(switches_are_recorded),
           T(other_devices_are_declined_and_the_model_still_runs), T(null_handles_are_accepted))

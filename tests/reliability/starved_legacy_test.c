@@ -4,7 +4,7 @@
 
 static bool predicts(const void *context)
 {
-    (void)context;
+    const bool *binds = context;
     PD_AnalysisConfig *config = PD_NewAnalysisConfig();
     PD_SetModel(config, FIXTURES "/models/linear", NULL);
     PD_Predictor *predictor = PD_NewPredictor(config);
@@ -12,12 +12,18 @@ static bool predicts(const void *context)
     PD_ZeroCopyTensorRename(input, "x");
     PD_ZeroCopyTensorReshape(input, (int[]){1, 2}, 2);
     PD_ZeroCopyTensorSetFloat(input, (float[]){1, 1}, 2);
-    PD_SetZeroCopyInput(predictor, input);
-    PD_ZeroCopyRun(predictor);
     PD_ZeroCopyTensorRename(output, "fetch_name_0");
-    PD_GetZeroCopyOutput(predictor, output);
+    if (*binds) {
+        PD_BindZeroCopyInput(predictor, input);
+        PD_BindZeroCopyOutput(predictor, output);
+        PD_ZeroCopyRun(predictor);
+    } else {
+        PD_SetZeroCopyInput(predictor, input);
+        PD_ZeroCopyRun(predictor);
+        PD_GetZeroCopyOutput(predictor, output);
+    }
     float y[3] = {0};
-    const bool ran = PD_ZeroCopyTensorGetFloat(output, y, 3) && y[0] != 0; /* after a failure it is empty */
+    const bool ran = PD_ZeroCopyTensorGetFloat(output, y, 3);
     if (ran)
         assert_memory_equal(y, ((float[]){15, 27, 39}), sizeof y);
     PD_DeleteZeroCopyTensor(input);
@@ -29,7 +35,8 @@ static bool predicts(const void *context)
 
 TEST(paddles_older_api)
 {
-    starve("paddle_c_api.h", predicts, NULL, 0);
+    starve("paddle_c_api.h", predicts, &(bool){false}, 0);
+    starve("bound tensors", predicts, &(bool){true}, 0);
 }
 
 RUN_TESTS(T(paddles_older_api))

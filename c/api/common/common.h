@@ -38,15 +38,27 @@ static inline const char *cr_text_or_empty(const char *text)
     return text ? text : "";
 }
 
-/* Writes one line to stderr. Returns false, for the caller to pass on. */
+/* Writes one line to stderr, unless `function` is NULL. Returns false, for the caller to pass on. */
 bool cr_complain(const char *function, const char *message);
 
 /* ---- predictor.c ---- */
 
-/* An input's own memory. */
+/* What of an input one setter gives. Paddle's older API gives all three at once, as CR_INPUT_DATA. */
+typedef enum { CR_INPUT_SHAPE, CR_INPUT_DATA, CR_INPUT_LOD, CR_INPUT_PARTS } cr_input_part;
+
+/* A setter's failure, which the next run reports unless that part has been set since. */
+typedef struct {
+    cr_status status;
+    char *message; /* NULL if there was no memory for it */
+} cr_pending_failure;
+
+/* What the predictor owns for an input. */
 typedef struct {
     void *data, *lod;
     size_t capacity;
+    cr_pending_failure failures[CR_INPUT_PARTS];
+    bool lent;                  /* the next run reads the caller's memory instead */
+    coracle_lod_level lent_lod; /* and these offsets, which are the caller's too */
 } cr_input_memory;
 
 typedef struct cr_predictor {
@@ -56,8 +68,7 @@ typedef struct cr_predictor {
     coracle_tensor *inputs; /* in the model's order; one that was never set has rank -1 */
     cr_input_memory *memory;
     bool profile;
-    coracle_error error;   /* of the last call */
-    coracle_error pending; /* a setter's, which the next run reports */
+    coracle_error error; /* of the last call */
     bool outputs_hidden;
 } cr_predictor;
 
@@ -71,8 +82,13 @@ const coracle_error *cr_predictor_error(const cr_predictor *predictor);
 
 /* Ends a call: reports a failure that is in `predictor->error`, or clears it. True if `status` is OK. */
 bool cr_predictor_finish(cr_predictor *predictor, cr_status status, const char *function);
-/* The same for a setter, whose failure also fails the next run. */
-bool cr_predictor_finish_setter(cr_predictor *predictor, cr_status status, const char *function);
+/* Keeps a setter's failure, which is in `predictor->error`, for the next run; or on success drops the one that was
+ * kept. Returns `status`. */
+cr_status cr_predictor_note_set(cr_predictor *predictor, size_t index, cr_input_part part, cr_status status);
+/* Frees an input's memory and drops its failures, so that it is as if it had never been set. */
+void cr_predictor_unset(cr_predictor *predictor, size_t index);
+/* Makes the next run, and no later one, read an input that is unset from the caller's memory. */
+void cr_predictor_lend(cr_predictor *predictor, size_t index, const coracle_tensor *input, coracle_lod_level lod);
 
 /* These write a failure to `predictor->error`. */
 cr_status cr_predictor_find(cr_predictor *predictor, const char *name, bool output, size_t *index);

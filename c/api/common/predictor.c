@@ -32,14 +32,39 @@ static void print_profile(coracle_session *session)
             fprintf(stderr, "coracle: %10.3f %8.0f  %s\n", step->seconds * 1e3, (double)step->calls, step->description);
 }
 
+static coracle_tensor unset_input(const cr_predictor *predictor, size_t index)
+{
+    const coracle_tensor *declared = coracle_model_input(predictor->model, index);
+    return (coracle_tensor){declared->name, declared->dtype, .rank = -1};
+}
+
+static void drop_failure(cr_pending_failure *failure)
+{
+    free(failure->message);
+    *failure = (cr_pending_failure){0};
+}
+
+static void release_input_memory(cr_input_memory *memory)
+{
+    free(memory->data);
+    free(memory->lod);
+    for (int part = 0; part < CR_INPUT_PARTS; part++)
+        drop_failure(&memory->failures[part]);
+    *memory = (cr_input_memory){0};
+}
+
+void cr_predictor_unset(cr_predictor *predictor, size_t index)
+{
+    release_input_memory(&predictor->memory[index]);
+    predictor->inputs[index] = unset_input(predictor, index);
+}
+
 void cr_predictor_close(cr_predictor *predictor)
 {
     if (predictor->profile && predictor->session)
         print_profile(predictor->session);
-    for (size_t i = 0; predictor->memory && i < coracle_model_input_count(predictor->model); i++) {
-        free(predictor->memory[i].data);
-        free(predictor->memory[i].lod);
-    }
+    for (size_t i = 0; predictor->memory && i < coracle_model_input_count(predictor->model); i++)
+        release_input_memory(&predictor->memory[i]);
     free(predictor->memory);
     free(predictor->inputs);
     coracle_session_destroy(predictor->session);
@@ -60,10 +85,8 @@ static bool start_predictor(cr_predictor *predictor, struct cr_shared_model *sha
         cr_predictor_close(predictor);
         return cr_predictor_refuse(function, CORACLE_OUT_OF_MEMORY, "the system refused memory for a predictor");
     }
-    for (size_t i = 0; i < count; i++) {
-        const coracle_tensor *declared = coracle_model_input(shared->model, i);
-        predictor->inputs[i] = (coracle_tensor){declared->name, declared->dtype, .rank = -1};
-    }
+    for (size_t i = 0; i < count; i++)
+        predictor->inputs[i] = unset_input(predictor, i);
     coracle_session_set_profiling(predictor->session, predictor->profile = profile);
     creation_error.status = CORACLE_OK;
     return true;
@@ -106,11 +129,14 @@ bool cr_predictor_finish(cr_predictor *predictor, cr_status status, const char *
     return status == CORACLE_OK || cr_complain(function, predictor->error.message);
 }
 
-bool cr_predictor_finish_setter(cr_predictor *predictor, cr_status status, const char *function)
+cr_status cr_predictor_note_set(cr_predictor *predictor, size_t index, cr_input_part part, cr_status status)
 {
-    if (status != CORACLE_OK && predictor->pending.status == CORACLE_OK)
-        predictor->pending = predictor->error;
-    return cr_predictor_finish(predictor, status, function);
+    cr_pending_failure *failure = &predictor->memory[index].failures[part];
+    const char *message = predictor->error.message;
+    drop_failure(failure);
+    if (status != CORACLE_OK)
+        *failure = (cr_pending_failure){status, cr_duplicate(message, strlen(message))};
+    return status;
 }
 
 cr_status cr_predictor_find(cr_predictor *predictor, const char *name, bool output, size_t *index)
@@ -167,21 +193,61 @@ cr_status cr_predictor_set_lod(cr_predictor *predictor, size_t index, const cora
     return CORACLE_OK;
 }
 
-cr_status cr_predictor_run(cr_predictor *predictor)
+void cr_predictor_lend(cr_predictor *predictor, size_t index, const coracle_tensor *input, coracle_lod_level lod)
 {
-    size_t count = coracle_model_input_count(predictor->model);
-    predictor->outputs_hidden = true;
-    if (predictor->pending.status != CORACLE_OK) {
-        predictor->error = predictor->pending;
-        predictor->pending.status = CORACLE_OK;
-        return predictor->error.status;
+    cr_input_memory *memory = &predictor->memory[index];
+    coracle_tensor *lent = &predictor->inputs[index];
+    const char *name = lent->name;
+    memory->lent = true;
+    memory->lent_lod = lod;
+    *lent = *input;
+    lent->name = name;
+    lent->lod = &memory->lent_lod;
+    lent->lod_levels = lod.count > 0;
+}
+
+static void end_loans(cr_predictor *predictor, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (predictor->memory[i].lent)
+            cr_predictor_unset(predictor, i);
+}
+
+/* Gives the first of the setters' failures, and drops them all. */
+static cr_status take_failures(cr_predictor *predictor, size_t count)
+{
+    cr_status first = CORACLE_OK;
+    for (size_t i = 0; i < count; i++) {
+        for (int part = 0; part < CR_INPUT_PARTS; part++) {
+            cr_pending_failure *failure = &predictor->memory[i].failures[part];
+            if (failure->status == CORACLE_OK)
+                continue;
+            if (first == CORACLE_OK)
+                first = CR_FAIL(&predictor->error, failure->status, "%s",
+                                failure->message ? failure->message : "an input could not be set");
+            drop_failure(failure);
+        }
     }
+    return first;
+}
+
+static cr_status run_on_inputs(cr_predictor *predictor, size_t count)
+{
+    CR_TRY(take_failures(predictor, count));
     for (size_t i = 0; i < count; i++)
         if (predictor->inputs[i].rank < 0)
             return CR_FAIL(&predictor->error, CORACLE_BAD_INPUT, "input \"%s\" has not been set",
                            predictor->inputs[i].name);
-    predictor->outputs_hidden = false;
     return coracle_session_run(predictor->session, predictor->inputs, count, &predictor->error);
+}
+
+cr_status cr_predictor_run(cr_predictor *predictor)
+{
+    const size_t count = coracle_model_input_count(predictor->model);
+    const cr_status status = run_on_inputs(predictor, count);
+    predictor->outputs_hidden = status != CORACLE_OK;
+    end_loans(predictor, count);
+    return status;
 }
 
 const coracle_tensor *cr_predictor_output(const cr_predictor *predictor, size_t index)

@@ -80,6 +80,7 @@ void cr_settings_release(cr_settings *settings)
 
 bool cr_complain(const char *function, const char *message)
 {
-    fprintf(stderr, "coracle: %s: %s\n", function, message);
+    if (function)
+        fprintf(stderr, "coracle: %s: %s\n", function, message);
     return false;
 }

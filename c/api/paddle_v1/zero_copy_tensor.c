@@ -9,7 +9,7 @@ coracle_dtype cr_legacy_dtype(PD_DataType dtype)
     return (size_t)dtype < CR_COUNT(dtypes) ? dtypes[dtype] : CORACLE_UNKNOWN_DTYPE;
 }
 
-bool cr_buffer_assign(PD_Buffer *buffer, const void *bytes, size_t size)
+bool cr_buffer_resize(PD_Buffer *buffer, size_t size)
 {
     if (size > 0 && (size > buffer->capacity || !buffer->data)) {
         void *fresh = malloc(size);
@@ -18,9 +18,20 @@ bool cr_buffer_assign(PD_Buffer *buffer, const void *bytes, size_t size)
         free(buffer->data);
         *buffer = (PD_Buffer){fresh, size, size};
     }
+    buffer->length = size;
+    return true;
+}
+
+bool cr_buffer_assign(PD_Buffer *buffer, const void *bytes, size_t size)
+{
+    if (bytes == buffer->data) {
+        buffer->length = size;
+        return true;
+    }
+    if (!cr_buffer_resize(buffer, size))
+        return false;
     if (size > 0)
         memmove(buffer->data, bytes, size);
-    buffer->length = size;
     return true;
 }
 
@@ -79,6 +90,22 @@ const int *PD_ZeroCopyTensorShape(const PD_ZeroCopyTensor *tensor, int *rank)
     return tensor ? tensor->shape.data : NULL;
 }
 
+bool PD_ZeroCopyTensorSetLod(PD_ZeroCopyTensor *tensor, const size_t *offsets, size_t count)
+{
+    if (!tensor || (count > 0 && !offsets))
+        return cr_complain(__func__, "the tensor or the offsets are NULL");
+    if (count > SIZE_MAX / 2 / sizeof *offsets || !cr_buffer_assign(&tensor->lod, offsets, count * sizeof *offsets))
+        return cr_complain(__func__, "the system refused memory");
+    return true;
+}
+
+const size_t *PD_ZeroCopyTensorLod(const PD_ZeroCopyTensor *tensor, size_t *count)
+{
+    if (count)
+        *count = tensor ? tensor->lod.length / sizeof(size_t) : 0;
+    return tensor ? tensor->lod.data : NULL;
+}
+
 PD_DataType PD_ZeroCopyTensorDataType(const PD_ZeroCopyTensor *tensor)
 {
     return tensor && cr_legacy_dtype(tensor->dtype) ? tensor->dtype : PD_UNKDTYPE;
@@ -102,16 +129,54 @@ static bool set_elements(PD_ZeroCopyTensor *tensor, PD_DataType dtype, const voi
     return true;
 }
 
+/* Where no elements lie, so that NULL always means a failure. */
+static void *elements_of(const PD_ZeroCopyTensor *tensor)
+{
+    static int64_t none;
+    return tensor->data.data ? tensor->data.data : &none;
+}
+
+static void *writable_elements(PD_ZeroCopyTensor *tensor, PD_DataType dtype, size_t count, const char *function)
+{
+    const size_t size = coracle_dtype_size(cr_legacy_dtype(dtype));
+    if (!tensor || count > SIZE_MAX / 2 / size || !cr_buffer_resize(&tensor->data, count * size)) {
+        cr_complain(function, tensor ? "the system refused memory" : "the tensor is NULL");
+        return NULL;
+    }
+    tensor->dtype = dtype;
+    return elements_of(tensor);
+}
+
+/* A tensor that is rightly empty has a shape that says so. */
+static bool holds_elements(const PD_ZeroCopyTensor *tensor, PD_DataType dtype, const char *function)
+{
+    if (!tensor)
+        return cr_complain(function, "the tensor is NULL");
+    if (tensor->data.length > 0 ? !tensor->data.data : tensor->shape.length == 0)
+        return cr_complain(function, "the tensor has no value: it was never filled, or its run failed");
+    return tensor->dtype == dtype || cr_complain(function, "the tensor is of another type");
+}
+
+static const void *readable_elements(const PD_ZeroCopyTensor *tensor, PD_DataType dtype, size_t *count,
+                                     const char *function)
+{
+    const bool readable = holds_elements(tensor, dtype, function);
+    if (count)
+        *count = readable ? PD_ZeroCopyTensorElementCount(tensor) : 0;
+    return readable ? elements_of(tensor) : NULL;
+}
+
 static bool get_elements(const PD_ZeroCopyTensor *tensor, PD_DataType dtype, void *elements, size_t capacity,
                          const char *function)
 {
-    size_t count = PD_ZeroCopyTensorElementCount(tensor);
-    if (!tensor || tensor->dtype != dtype)
-        return cr_complain(function, "the tensor is NULL, or of another type");
-    if (count > 0 && (count > capacity || !elements || !tensor->data.data))
+    size_t count;
+    const void *own = readable_elements(tensor, dtype, &count, function);
+    if (!own)
+        return false;
+    if (count > 0 && (count > capacity || !elements))
         return cr_complain(function, "there is no room for the tensor's elements");
     if (count > 0)
-        memcpy(elements, tensor->data.data, count * coracle_dtype_size(cr_legacy_dtype(dtype)));
+        memcpy(elements, own, count * coracle_dtype_size(cr_legacy_dtype(dtype)));
     return true;
 }
 
@@ -123,6 +188,14 @@ static bool get_elements(const PD_ZeroCopyTensor *tensor, PD_DataType dtype, voi
     bool PD_ZeroCopyTensorGet##suffix(const PD_ZeroCopyTensor *tensor, type elements[], size_t capacity)               \
     {                                                                                                                  \
         return get_elements(tensor, dtype, elements, capacity, __func__);                                              \
+    }                                                                                                                  \
+    type *PD_ZeroCopyTensorMutableData##suffix(PD_ZeroCopyTensor *tensor, size_t count)                                \
+    {                                                                                                                  \
+        return writable_elements(tensor, dtype, count, __func__);                                                      \
+    }                                                                                                                  \
+    const type *PD_ZeroCopyTensorData##suffix(const PD_ZeroCopyTensor *tensor, size_t *count)                          \
+    {                                                                                                                  \
+        return readable_elements(tensor, dtype, count, __func__);                                                      \
     }
 TYPED_ACCESS(Float, float, PD_FLOAT32)
 TYPED_ACCESS(Int32, int32_t, PD_INT32)

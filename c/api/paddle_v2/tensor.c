@@ -19,10 +19,16 @@ static coracle_tensor contents_of(const PD_Tensor *tensor)
     return (coracle_tensor){now->name, now->dtype, 1, .lod = now->lod, .lod_levels = now->lod_levels};
 }
 
-static bool finish_on(PD_Tensor *tensor, cr_status status, bool sets, const char *function)
+static bool finish_on(PD_Tensor *tensor, cr_status status, const char *function)
 {
-    return (sets && !tensor->output ? cr_predictor_finish_setter : cr_predictor_finish)(&tensor->predictor->core,
-                                                                                        status, function);
+    return cr_predictor_finish(&tensor->predictor->core, status, function);
+}
+
+static bool finish_setting(PD_Tensor *tensor, cr_input_part part, cr_status status, const char *function)
+{
+    if (!tensor->output)
+        cr_predictor_note_set(&tensor->predictor->core, tensor->index, part, status);
+    return finish_on(tensor, status, function);
 }
 
 static cr_status writable_input(PD_Tensor *tensor, coracle_tensor **input)
@@ -72,7 +78,7 @@ static cr_status reshape_input(PD_Tensor *tensor, size_t rank, const int32_t *sh
 void PD_TensorReshape(PD_Tensor *tensor, size_t rank, int32_t *shape)
 {
     if (tensor)
-        finish_on(tensor, reshape_input(tensor, rank, shape), true, __func__);
+        finish_setting(tensor, CR_INPUT_SHAPE, reshape_input(tensor, rank, shape), __func__);
 }
 
 PD_OneDimArrayInt32 *PD_TensorGetShape(PD_Tensor *tensor)
@@ -83,7 +89,7 @@ PD_OneDimArrayInt32 *PD_TensorGetShape(PD_Tensor *tensor)
     coracle_tensor contents = contents_of(tensor);
     if (cr_compat_shape(&contents, shape))
         return cr_current_made(tensor->predictor, cr_new_int32s(shape, (size_t)contents.rank), __func__);
-    finish_on(tensor, REFUSE(tensor, "has a dimension over %d", INT32_MAX), false, __func__);
+    finish_on(tensor, REFUSE(tensor, "has a dimension over %d", INT32_MAX), __func__);
     return NULL;
 }
 
@@ -105,7 +111,7 @@ static cr_status set_input_lod(PD_Tensor *tensor, const PD_TwoDimArraySize *lod)
 void PD_TensorSetLod(PD_Tensor *tensor, PD_TwoDimArraySize *lod)
 {
     if (tensor)
-        finish_on(tensor, set_input_lod(tensor, lod), true, __func__);
+        finish_setting(tensor, CR_INPUT_LOD, set_input_lod(tensor, lod), __func__);
 }
 
 PD_TwoDimArraySize *PD_TensorGetLod(PD_Tensor *tensor)
@@ -128,7 +134,7 @@ static cr_status prepare_input(PD_Tensor *tensor, coracle_dtype dtype, PD_PlaceT
 
 static void *mutable_data(PD_Tensor *tensor, coracle_dtype dtype, PD_PlaceType place, const char *function)
 {
-    return tensor && finish_on(tensor, prepare_input(tensor, dtype, place), true, function)
+    return tensor && finish_setting(tensor, CR_INPUT_DATA, prepare_input(tensor, dtype, place), function)
                ? tensor->predictor->core.memory[tensor->index].data
                : NULL;
 }
@@ -139,7 +145,7 @@ static void copy_in(PD_Tensor *tensor, coracle_dtype dtype, const void *data, co
     if (memory && data)
         memmove(memory, data, contents_of(tensor).size);
     else if (memory && contents_of(tensor).size > 0)
-        finish_on(tensor, REFUSE(tensor, "was given %s data", "NULL"), true, function);
+        finish_setting(tensor, CR_INPUT_DATA, REFUSE(tensor, "was given %s data", "NULL"), function);
 }
 
 static cr_status readable(PD_Tensor *tensor, coracle_dtype dtype, size_t most, coracle_tensor *contents)
@@ -157,7 +163,7 @@ static cr_status readable(PD_Tensor *tensor, coracle_dtype dtype, size_t most, c
 static void copy_out(PD_Tensor *tensor, coracle_dtype dtype, void *data, const char *function)
 {
     coracle_tensor contents = {0};
-    if (tensor && finish_on(tensor, readable(tensor, dtype, data ? SIZE_MAX : 0, &contents), false, function) && data &&
+    if (tensor && finish_on(tensor, readable(tensor, dtype, data ? SIZE_MAX : 0, &contents), function) && data &&
         contents.data)
         memcpy(data, contents.data, contents.size);
 }
@@ -166,7 +172,7 @@ static void *borrowed_data(PD_Tensor *tensor, coracle_dtype dtype, PD_PlaceType 
                            const char *function)
 {
     coracle_tensor contents = {0};
-    bool found = tensor && finish_on(tensor, readable(tensor, dtype, INT32_MAX, &contents), false, function);
+    bool found = tensor && finish_on(tensor, readable(tensor, dtype, INT32_MAX, &contents), function);
     if (place)
         *place = found ? PD_PLACE_CPU : PD_PLACE_UNK;
     if (size)

@@ -4,4 +4,5 @@
 #include "../../../c/api/paddle_v1/one_call.c"
 #include "../../../c/api/paddle_v1/plain_tensor.c"
 #include "../../../c/api/paddle_v1/predictor.c"
+#include "../../../c/api/paddle_v1/zero_copy_run.c"
 #include "../../../c/api/paddle_v1/zero_copy_tensor.c"
