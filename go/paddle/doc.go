@@ -1,8 +1,9 @@
 // Package paddle runs PaddlePaddle inference models. It needs a C compiler to build, and nothing at run time.
 //
-// New programs [Open] a [Model] and call [Model.Run] from any number of goroutines, with tensors that are ordinary Go
-// memory.
+// [AnalysisConfig], [Predictor] and [ZeroCopyTensor] are Paddle's own Go API, with additions. Bind tensors to a predictor
+// once, and its runs read and write them in place; give each goroutine a [Predictor.Clone]. The calls that Paddle gave no
+// error result panic with an [*Error], and those that a run needs have a twin that returns it.
 //
-// [AnalysisConfig], [Predictor] and [ZeroCopyTensor] are the Go API of Paddle 1.7 to 2.1, for programs written against
-// it. Their signatures have no error result, so they panic with an [*Error].
+// [Open] gives a [Model] instead, which any number of goroutines may run at once, and which takes more element types
+// and options.
 package paddle

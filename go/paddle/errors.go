@@ -46,6 +46,13 @@ func errorf(kind error, format string, arguments ...any) error {
 	return &Error{kind, fmt.Sprintf(format, arguments...)}
 }
 
+// must is for the calls to which Paddle gave no error result.
+func must(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
 func errorOfKind(kind error) error { return &Error{kind, kind.Error()} }
 
 func errorFromC(failure *C.coracle_error) error {

@@ -28,7 +28,7 @@ func newModel(handle *C.coracle_model, err error) (*Model, error) {
 	m := &Model{handle: handle, inputs: inputs, outputs: outputs}
 	m.sessions = native.NewPool(func() (*session, error) { return newSession(handle, inputs) }, func(idle []*session) {
 		for _, s := range idle {
-			s.forget()
+			s.close()
 			C.coracle_session_destroy(s.handle)
 		}
 		C.coracle_model_close(handle)
@@ -66,6 +66,17 @@ func (m *Model) Run(ctx context.Context, inputs ...*Tensor) ([]*Tensor, error) {
 // entry gets a new tensor; any other is overwritten, and keeps its memory if that is large enough. An output may also be an
 // input, as a decoder's state is. A failed run leaves the outputs as they were.
 func (m *Model) RunInto(ctx context.Context, outputs []*Tensor, inputs ...*Tensor) error {
+	return m.run(ctx, outputs, inputs, false)
+}
+
+// RunBound is [Model.RunInto] without the copy: the outputs are bound to the run, which writes straight into their memory
+// wherever the sizes are known before it. A tensor that proves too small gets new memory, at the cost of one copy. No two
+// outputs may share memory, and a run that fails may have overwritten their elements.
+func (m *Model) RunBound(ctx context.Context, outputs []*Tensor, inputs ...*Tensor) error {
+	return m.run(ctx, outputs, inputs, true)
+}
+
+func (m *Model) run(ctx context.Context, outputs, inputs []*Tensor, bound bool) error {
 	if len(outputs) != len(m.outputs) {
 		return errorf(ErrInvalidArgument, "there is room for %d outputs, and the model has %d", len(outputs), len(m.outputs))
 	}
@@ -74,6 +85,21 @@ func (m *Model) RunInto(ctx context.Context, outputs []*Tensor, inputs ...*Tenso
 		return err
 	}
 	defer m.sessions.Release(s)
+	if bound {
+		defer func() {
+			for i := range outputs {
+				s.unbindOutput(i)
+			}
+		}()
+		for i, output := range outputs {
+			if output == nil {
+				continue
+			}
+			if err := s.bindOutput(i, output.data); err != nil {
+				return err
+			}
+		}
+	}
 	if err := s.run(ctx, inputs); err != nil {
 		return err
 	}
@@ -82,7 +108,7 @@ func (m *Model) RunInto(ctx context.Context, outputs []*Tensor, inputs ...*Tenso
 			outputs[i] = new(Tensor)
 		}
 		outputs[i].name, outputs[i].namedByRun = m.outputs[i].Name, true
-		s.copyOutput(i, outputs[i])
+		s.takeOutput(i, outputs[i])
 	}
 	return nil
 }

@@ -12,22 +12,19 @@ import (
 
 // session is a C session, with what it takes to call it without allocating.
 type session struct {
-	handle    *C.coracle_session
+	runner
 	names     map[string]*C.char // the model's own
 	arguments native.Arguments
 	inputs    []C.coracle_tensor
-	failure   *C.coracle_error
-
-	kernelError *error // set by a Go kernel that fails
-	forget      func()
 }
 
 func newSession(model *C.coracle_model, inputs []TensorInfo) (*session, error) {
-	s := &session{names: map[string]*C.char{}, failure: new(C.coracle_error)}
-	if s.handle = C.coracle_session_create(model, s.failure); s.handle == nil {
-		return nil, errorFromC(s.failure)
+	var failure C.coracle_error
+	handle := C.coracle_session_create(model, &failure)
+	if handle == nil {
+		return nil, errorFromC(&failure)
 	}
-	s.kernelError, s.forget = native.AwaitKernelErrors(unsafe.Pointer(s.handle))
+	s := &session{runner: newRunner(handle, int(C.coracle_model_output_count(model))), names: map[string]*C.char{}}
 	for i, input := range inputs {
 		s.names[input.Name] = C.coracle_model_input(model, C.size_t(i)).name
 	}
@@ -69,32 +66,18 @@ func (s *session) run(ctx context.Context, inputs []*Tensor) error {
 	if s.arguments.Err != nil {
 		return errorf(ErrInvalidArgument, "%v", s.arguments.Err)
 	}
-	if ctx.Done() != nil {
-		defer native.Watch(ctx, s.setCancelled)()
+	s.watcher.Start(ctx)
+	defer s.watcher.Stop()
+	if C.coracle_session_run(s.handle, unsafe.SliceData(s.inputs), C.size_t(len(s.inputs)), s.failure) != C.CORACLE_OK {
+		return s.runError(ctx, s.failure)
 	}
-	switch C.coracle_session_run(s.handle, unsafe.SliceData(s.inputs), C.size_t(len(s.inputs)), s.failure) {
-	case C.CORACLE_OK:
-		return nil
-	case C.CORACLE_CANCELLED:
-		return errorOfKind(ctx.Err())
-	default:
-		if kind := *s.kernelError; kind != nil {
-			*s.kernelError = nil
-			return &Error{kind, C.GoString(&s.failure.message[0])}
-		}
-		return errorFromC(s.failure)
-	}
+	return nil
 }
 
-func (s *session) setCancelled(cancelled bool) {
-	C.coracle_session_set_cancelled(s.handle, C.bool(cancelled))
-}
-
-func (s *session) copyOutput(index int, to *Tensor) {
+func (s *session) takeOutput(index int, to *Tensor) {
 	from := C.coracle_session_output(s.handle, C.size_t(index))
 	to.dtype, to.shape, to.lod = DType(from.dtype), appendShape(to.shape[:0], from), nil
-	to.data = resized(to.data, int(from.size))
-	copy(to.data, unsafe.Slice((*byte)(from.data), from.size))
+	to.data = assigned(to.data, elementsOf(from))
 	for _, level := range unsafe.Slice(from.lod, from.lod_levels) {
 		to.lod = append(to.lod, append([]int{}, unsafe.Slice((*int)(unsafe.Pointer(level.offsets)), level.count)...))
 	}

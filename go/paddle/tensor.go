@@ -79,17 +79,20 @@ func NewTensor[T Element](data []T, shape ...int) (*Tensor, error) {
 	if count, ok := elementCount(shape); !ok || count != len(data) {
 		return nil, errorf(ErrBadInput, "%d elements do not make a tensor of shape %v", len(data), slices.Clone(shape))
 	}
-	bytes := unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), len(data)*dtype.Size())
-	return &Tensor{dtype: dtype, shape: slices.Clone(shape), data: bytes}, nil
+	return &Tensor{dtype: dtype, shape: slices.Clone(shape), data: bytesOf(data)}, nil
 }
 
-func elementCount(shape []int) (count int, ok bool) {
+func bytesOf[T Element](data []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(data))), uintptr(len(data))*unsafe.Sizeof(data[0]))
+}
+
+func elementCount[Extent int | int32](shape []Extent) (count int, ok bool) {
 	count = 1
 	for _, extent := range shape {
-		if extent < 0 || (extent > 0 && count > math.MaxInt/8/extent) {
+		if extent < 0 || (extent > 0 && count > math.MaxInt/8/int(extent)) {
 			return 0, false
 		}
-		count *= extent
+		count *= int(extent)
 	}
 	return count, len(shape) <= maxRank
 }

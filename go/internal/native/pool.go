@@ -81,18 +81,3 @@ func (p *Pool[T]) Close() {
 		p.idle = nil
 	})
 }
-
-// Watch sets a handle's cancelled flag when ctx ends, until the function that it returns is called, which clears it.
-func Watch(ctx context.Context, setCancelled func(bool)) func() {
-	cancelled := make(chan struct{})
-	stop := context.AfterFunc(ctx, func() {
-		setCancelled(true)
-		close(cancelled)
-	})
-	return func() {
-		if !stop() {
-			<-cancelled
-			setCancelled(false)
-		}
-	}
-}
