@@ -47,7 +47,7 @@ coracle_objects(coracle_compat api/common)
 coracle_objects(coracle_legacy api/paddle_v1)
 coracle_objects(coracle_current api/paddle_v2)
 # What the two PD_ libraries use of base/, which libcoracle does not export.
-add_library(coracle_base OBJECT c/base/error.c c/base/cgroup.c c/base/system_posix.c c/base/system_windows.c)
+add_library(coracle_base OBJECT c/base/error.c c/base/footprint.c c/base/cgroup.c c/base/system_posix.c c/base/system_windows.c)
 target_link_libraries(coracle_base PRIVATE coracle_compat)
 
 # Makes Coracle::NAME and Coracle::NAME_static from object libraries.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs all tests: the C ones on the libraries as they are shipped, in build/, and again under ASan and UBSan; those with
-# threads under TSan too; then the Go ones with -race.
+# threads under TSan too; then the Go ones with -race, and those that lend Go memory to C under cgocheck2 and ASan.
 # Real models are run too if CORACLE_CORPUS names a folder of them. Missing tools are installed first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -43,6 +43,9 @@ for name in "${threaded[@]}"; do "${launcher[@]}" "build-threads/tests/$name"; d
 
 echo "-- Go (at $SECONDS s)"
 go test -race -timeout 20m ./...
+asan=(-asan)
+[ "$(uname)" = Linux ] || asan=()
+GOEXPERIMENT=cgocheck2 "${launcher[@]}" go test ${asan[@]+"${asan[@]}"} -run 'RandomOrder|OwnAddresses|RunBound' ./go/paddle
 
 # go test says nothing of the tests that skip.
 [ -n "${CORACLE_CORPUS:-}" ] || echo "Skipped: real models, since CORACLE_CORPUS is not set"

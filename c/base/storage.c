@@ -1,5 +1,6 @@
 #include "base/storage.h"
 
+#include "base/footprint.h"
 #include "base/system.h"
 
 #include <inttypes.h>
@@ -62,6 +63,8 @@ void cr_storage_release(cr_storage *storage, cr_budget *budget)
     else if (storage->data)
         cr_pages_unmap(storage->data, (size_t)storage->size);
     cr_budget_give_back(budget, storage->size);
+    if (storage->data)
+        cr_footprint_add(-storage->size);
     *storage = (cr_storage){0};
 }
 
@@ -82,6 +85,7 @@ cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budge
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused %" PRId64 " bytes of memory", size);
     }
     storage->size = size;
+    cr_footprint_add(size);
     return CORACLE_OK;
 }
 

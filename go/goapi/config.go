@@ -7,6 +7,8 @@ import "C"
 import (
 	"runtime"
 	"unsafe"
+
+	"github.com/coracle-engine/coracle/go/internal/native"
 )
 
 // Precision is an argument of switches that are declined.
@@ -33,6 +35,7 @@ func NewConfig() *Config {
 
 // SetModelBuffer gives the contents of the program and weights files.
 func (c *Config) SetModelBuffer(program, params string) {
+	native.CollectIfGrown()
 	defer runtime.KeepAlive(c)
 	C.PD_ConfigSetModelBuffer(c.c, (*C.char)(unsafe.Pointer(unsafe.StringData(program))), C.size_t(len(program)),
 		(*C.char)(unsafe.Pointer(unsafe.StringData(params))), C.size_t(len(params)))

@@ -24,24 +24,44 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/coracle-engine/coracle/go/internal/native"
 	coracle "github.com/coracle-engine/coracle/go/paddle"
 )
 
 // Predictor is a loaded model with its own inputs and outputs. It serves one goroutine at a time; use a clone for each
 // concurrent caller.
 type Predictor struct {
-	mutex           sync.Mutex
+	// Close holds both locks, Clone only cloning, and the other calls only mutex. So a clone need not wait for a run.
+	mutex, cloning  sync.Mutex
 	c               *C.PD_Predictor
+	handles         map[port]*C.PD_Tensor // one for all the Tensors of a port
+	cleanup         runtime.Cleanup
+	closed          bool
 	inputs, outputs []string
 }
 
+type port struct {
+	name   string
+	output bool
+}
+
+// release frees a predictor's C memory, which goes with the last of it and its handles.
+func release(c *C.PD_Predictor, handles map[port]*C.PD_Tensor) {
+	for _, handle := range handles {
+		C.PD_TensorDestroy(handle)
+	}
+	C.PD_PredictorDestroy(c)
+}
+
 func newPredictor(config *C.PD_Config, source *C.PD_Predictor) *Predictor {
+	native.CollectIfGrown()
 	var failure C.coracle_error
-	p := &Predictor{c: C.create_or_clone(config, source, &failure)}
+	handles := map[port]*C.PD_Tensor{}
+	p := &Predictor{c: C.create_or_clone(config, source, &failure), handles: handles}
 	if p.c == nil {
 		check(&failure)
 	}
-	runtime.AddCleanup(p, func(c *C.PD_Predictor) { C.PD_PredictorDestroy(c) }, p.c)
+	p.cleanup = runtime.AddCleanup(p, func(c *C.PD_Predictor) { release(c, handles) }, p.c)
 	p.call(func() {
 		p.inputs, p.outputs = takeStrings(C.PD_PredictorGetInputNames(p.c)), takeStrings(C.PD_PredictorGetOutputNames(p.c))
 	})
@@ -59,8 +79,34 @@ func NewPredictor(config *Config) *Predictor {
 
 // Clone returns a predictor that shares the weights. The source may be running.
 func (p *Predictor) Clone() *Predictor {
-	defer runtime.KeepAlive(p)
+	p.cloning.Lock()
+	defer p.cloning.Unlock()
+	p.checkOpen()
 	return newPredictor(nil, p.c)
+}
+
+// Close is Coracle's addition. It waits for a run in progress and frees the predictor, whose clones live on. Later calls
+// on it or its tensors panic with ErrClosed. It may be called more than once, and the error is always nil.
+func (p *Predictor) Close() error {
+	if p == nil || p.c == nil {
+		return nil
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.cloning.Lock()
+	defer p.cloning.Unlock()
+	if !p.closed {
+		p.closed = true
+		p.cleanup.Stop()
+		release(p.c, p.handles)
+	}
+	return nil
+}
+
+func (p *Predictor) checkOpen() {
+	if p.closed {
+		fail(coracle.ErrClosed, "the predictor is closed")
+	}
 }
 
 // call makes C calls on the predictor or its handles, and panics if the last one fails.
@@ -70,6 +116,7 @@ func (p *Predictor) call(calls func()) {
 	}
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	p.checkOpen()
 	calls()
 	check(C.last_error(p.c))
 }
@@ -87,19 +134,26 @@ func (p *Predictor) GetInputNames() []string { return slices.Clone(p.inputs) }
 func (p *Predictor) GetOutputNames() []string { return slices.Clone(p.outputs) }
 
 // GetInputHandle returns a handle to an input, good for every later run.
-func (p *Predictor) GetInputHandle(name string) *Tensor {
-	return p.newTensor(name, func() *C.PD_Tensor { return C.PD_PredictorGetInputHandle(p.c, text(name)) })
-}
+func (p *Predictor) GetInputHandle(name string) *Tensor { return p.newTensor(port{name, false}) }
 
 // GetOutputHandle returns a handle to an output, good for every later run.
-func (p *Predictor) GetOutputHandle(name string) *Tensor {
-	return p.newTensor(name, func() *C.PD_Tensor { return C.PD_PredictorGetOutputHandle(p.c, text(name)) })
-}
+func (p *Predictor) GetOutputHandle(name string) *Tensor { return p.newTensor(port{name, true}) }
 
-func (p *Predictor) newTensor(name string, handle func() *C.PD_Tensor) *Tensor {
-	t := &Tensor{predictor: p, name: name}
-	p.call(func() { t.c = handle() })
-	runtime.AddCleanup(t, func(c *C.PD_Tensor) { C.PD_TensorDestroy(c) }, t.c)
+func (p *Predictor) newTensor(at port) *Tensor {
+	t := &Tensor{predictor: p, name: at.name}
+	p.call(func() {
+		switch t.c = p.handles[at]; {
+		case t.c != nil:
+			t.shape() // a call that succeeds, so that an earlier failure is not reported again
+		case at.output:
+			t.c = C.PD_PredictorGetOutputHandle(p.c, text(at.name))
+		default:
+			t.c = C.PD_PredictorGetInputHandle(p.c, text(at.name))
+		}
+		if t.c != nil {
+			p.handles[at] = t.c
+		}
+	})
 	return t
 }
 

@@ -36,15 +36,12 @@ const (
 
 // Tensor is a handle to an input or output of a [Predictor], which it keeps alive.
 type Tensor struct {
-	c         *C.PD_Tensor
+	c         *C.PD_Tensor // the predictor's
 	predictor *Predictor
 	name      string
 }
 
-func (t *Tensor) call(calls func()) {
-	defer runtime.KeepAlive(t)
-	t.predictor.call(calls)
-}
+func (t *Tensor) call(calls func()) { t.predictor.call(calls) }
 
 // Name returns the name of the input or output.
 func (t *Tensor) Name() string { return t.name }

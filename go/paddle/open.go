@@ -47,6 +47,7 @@ func open(program, weights string, s native.Settings) (*C.coracle_model, error) 
 	if s.FS == nil && weights == "" && archive.Is(program) {
 		return openArchive(program, s)
 	}
+	native.CollectIfGrown()
 	var arguments native.Arguments
 	defer arguments.Unpin()
 	options := (*C.coracle_options)(arguments.Options(s))

@@ -18,6 +18,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+
+	"github.com/coracle-engine/coracle/go/internal/native"
 )
 
 // Predictor is a loaded model with its own inputs and outputs. It serves one goroutine at a time; use a
@@ -63,6 +65,7 @@ func (p *Predictor) Clone() (*Predictor, error) {
 }
 
 func newPredictor(config *C.PD_AnalysisConfig, source *C.PD_Predictor) (*Predictor, error) {
+	native.CollectIfGrown()
 	var failure C.coracle_error
 	c := C.open_or_clone(config, source, &failure)
 	if c == nil {

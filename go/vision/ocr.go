@@ -58,6 +58,7 @@ func OpenOCR(config OCRConfig, options ...paddle.Option) (*OCR, error) {
 	if err != nil {
 		return nil, err
 	}
+	native.CollectIfGrown()
 	var failure C.coracle_error
 	original := C.coracle_ocr_open(cOptions, &failure)
 	if original == nil {

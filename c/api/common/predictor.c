@@ -1,5 +1,7 @@
 #include "api/common/common.h"
 
+#include "base/footprint.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -44,9 +46,16 @@ static void drop_failure(cr_pending_failure *failure)
     *failure = (cr_pending_failure){0};
 }
 
+static void release_input_data(cr_input_memory *memory)
+{
+    if (memory->data)
+        cr_footprint_add(-(int64_t)memory->capacity);
+    free(memory->data);
+}
+
 static void release_input_memory(cr_input_memory *memory)
 {
-    free(memory->data);
+    release_input_data(memory);
     free(memory->lod);
     for (int part = 0; part < CR_INPUT_PARTS; part++)
         drop_failure(&memory->failures[part]);
@@ -158,9 +167,10 @@ cr_status cr_predictor_reserve(cr_predictor *predictor, size_t index, size_t siz
     cr_input_memory *memory = &predictor->memory[index];
     coracle_tensor *input = &predictor->inputs[index];
     if (size > memory->capacity || !memory->data) {
-        free(memory->data);
+        release_input_data(memory);
         memory->data = size < SIZE_MAX / 2 ? calloc(size + 1, 1) : NULL;
         memory->capacity = memory->data ? size : 0;
+        cr_footprint_add((int64_t)memory->capacity);
     }
     input->data = memory->data;
     input->size = memory->data ? size : 0;

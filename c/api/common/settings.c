@@ -1,5 +1,6 @@
 #include "api/common/common.h"
 
+#include "base/footprint.h"
 #include "coracle_backend.h"
 
 #include <stdio.h>
@@ -39,6 +40,7 @@ void cr_settings_use_gpu(cr_settings *settings, int id)
 void cr_settings_drop_buffers(cr_settings *settings)
 {
     for (int i = 0; i < 2; i++) {
+        cr_footprint_add(-(int64_t)settings->buffers[i].size);
         free((void *)settings->buffers[i].data);
         settings->buffers[i] = (coracle_file){0};
     }
@@ -53,6 +55,7 @@ void cr_settings_set_buffers(cr_settings *settings, const char *program, size_t 
     for (int i = 0; i < 2; i++) {
         settings->buffers[i] = (coracle_file){NULL, cr_duplicate(given[i].data, given[i].size), given[i].size};
         settings->lost_text |= !settings->buffers[i].data;
+        cr_footprint_add((int64_t)given[i].size);
     }
     settings->from_memory = true;
 }

@@ -3,6 +3,7 @@
 #include "../../../c/base/cgroup.c"
 #include "../../../c/base/cpu.c"
 #include "../../../c/base/error.c"
+#include "../../../c/base/footprint.c"
 #include "../../../c/base/library.c"
 #include "../../../c/base/names.c"
 #include "../../../c/base/options.c"
