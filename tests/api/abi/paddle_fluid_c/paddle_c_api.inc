@@ -141,3 +141,17 @@ FUNCTION(PD_GetPaddleTensorData, PD_PaddleBuf *(const PD_Tensor *));
 FUNCTION(PD_PredictorRun, _Bool (const PD_AnalysisConfig *, PD_Tensor *, int, PD_Tensor **, int *, int));
 FUNCTION(PD_PredictorZeroCopyRun, _Bool (const PD_AnalysisConfig *, PD_ZeroCopyData *, int, PD_ZeroCopyData **, int *));
 TYPE(FILE, FILE); /* Paddle's header brings in <stdio.h>, and its clients rely on that */
+FUNCTION(PD_ZeroCopyTensorSetLod, _Bool (PD_ZeroCopyTensor *, const size_t *, size_t));
+FUNCTION(PD_ZeroCopyTensorLod, const size_t *(const PD_ZeroCopyTensor *, size_t *));
+FUNCTION(PD_ZeroCopyTensorMutableDataFloat, float *(PD_ZeroCopyTensor *, size_t));
+FUNCTION(PD_ZeroCopyTensorMutableDataInt32, int32_t *(PD_ZeroCopyTensor *, size_t));
+FUNCTION(PD_ZeroCopyTensorMutableDataInt64, int64_t *(PD_ZeroCopyTensor *, size_t));
+FUNCTION(PD_ZeroCopyTensorMutableDataUint8, uint8_t *(PD_ZeroCopyTensor *, size_t));
+FUNCTION(PD_ZeroCopyTensorDataFloat, const float *(const PD_ZeroCopyTensor *, size_t *));
+FUNCTION(PD_ZeroCopyTensorDataInt32, const int32_t *(const PD_ZeroCopyTensor *, size_t *));
+FUNCTION(PD_ZeroCopyTensorDataInt64, const int64_t *(const PD_ZeroCopyTensor *, size_t *));
+FUNCTION(PD_ZeroCopyTensorDataUint8, const uint8_t *(const PD_ZeroCopyTensor *, size_t *));
+FUNCTION(PD_ClonePredictor, PD_Predictor *(const PD_Predictor *));
+FUNCTION(PD_BindZeroCopyInput, _Bool (PD_Predictor *, const PD_ZeroCopyTensor *));
+FUNCTION(PD_BindZeroCopyOutput, _Bool (PD_Predictor *, PD_ZeroCopyTensor *));
+FUNCTION(PD_UnbindZeroCopyTensor, void (PD_Predictor *, const PD_ZeroCopyTensor *));
