@@ -215,7 +215,7 @@ CORACLE_API void PD_DeleteInt64List(PD_List list);
 CORACLE_API void PD_DeleteFloat32List(PD_List list);
 CORACLE_API void PD_DeleteFloat64List(PD_List list);
 
-/* ---- Paddle's eager mode, which plug-ins link against and no engine calls. These return empty values. ---- */
+/* ---- Paddle's eager mode, which plug-ins link against. A kernel that calls one of these fails its run. ---- */
 
 CORACLE_API const char *PD_StringAttr(void *attribute);
 CORACLE_API PD_DataType PD_DatatTypeAttr(void *attribute);

@@ -173,7 +173,7 @@ static cr_value *append_cast(cr_loader *loader, cr_value *value, const char *dty
 cr_status cr_finish_node(cr_loader *loader, cr_node *node)
 {
     CR_TRY(cr_node_bind(loader->graph, node, loader->err));
-    CR_TRY(cr_replace_builtin(loader, node));
+    cr_replace_builtin(loader, node);
     /* An operator that exists only for float32 computes float64 tensors in that. */
     bool narrowed = false;
     for (int i = 0; i < node->input_count; i++) {

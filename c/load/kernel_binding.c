@@ -4,7 +4,9 @@
 #include "load/kernel_orders.h"
 #include "plugin/custom.h"
 
-#define MISFIT(m, ...) CR_FAIL((m)->loader->err, CORACLE_UNSUPPORTED, __VA_ARGS__)
+#include <stdio.h>
+
+#define MISFIT(m, ...) CR_FAIL((m)->err, CORACLE_UNSUPPORTED, __VA_ARGS__)
 
 static const char *const group_titles[] = {"inputs", "attributes", "outputs"};
 
@@ -80,6 +82,7 @@ typedef struct {
 typedef struct {
     cr_loader *loader;
     cr_node *node;
+    cr_error *err;
     cr_kernel_binding *binding;
     offer *offers[CR_ARGUMENT_GROUPS];
     int counts[CR_ARGUMENT_GROUPS];
@@ -307,7 +310,7 @@ bool cr_has_kernel(const char *name)
 cr_status cr_finish_custom_node(cr_loader *loader, cr_node *node, const char *name, cr_port_groups inputs,
                                 cr_port_groups outputs)
 {
-    matching m = {loader, node, .binding = CR_NEW(&loader->graph->arena, cr_kernel_binding, 1)};
+    matching m = {loader, node, loader->err, .binding = CR_NEW(&loader->graph->arena, cr_kernel_binding, 1)};
     if (!(m.binding->kernel = cr_find_registration(CR_KERNEL, name, cr_pd_dtype(key_type(node)))))
         return MISFIT(&m, "no kernel for it takes %s", cr_dtype_name(key_type(node)));
     m.binding->shape_function = cr_find_registration(CR_SHAPE_FUNCTION, name, UNDEFINED);
@@ -316,14 +319,25 @@ cr_status cr_finish_custom_node(cr_loader *loader, cr_node *node, const char *na
     return CORACLE_OK;
 }
 
-cr_status cr_replace_builtin(cr_loader *loader, cr_node *node)
+/* Once for each operator of a model. */
+static void warn_of_misfit(cr_loader *loader, const char *name, const cr_error *misfit)
+{
+    if (cr_names_get(&loader->passed_over, name))
+        return;
+    cr_names_put(&loader->passed_over, &loader->temporary, name, loader);
+    fprintf(stderr, "coracle: the kernel registered for %s is passed over, and the built-in operator runs: %s\n", name,
+            misfit->message);
+}
+
+void cr_replace_builtin(cr_loader *loader, cr_node *node)
 {
     if (node->blocks[0] || node->op->internal || !cr_has_kernel(node->op->name) || key_type(node) == CR_ARRAY)
-        return CORACLE_OK;
+        return;
     const cr_registration *kernel = cr_find_registration(CR_KERNEL, node->op->name, cr_pd_dtype(key_type(node)));
     if (!kernel)
-        return CORACLE_OK;
-    matching m = {loader, node, .binding = CR_NEW(&loader->graph->arena, cr_kernel_binding, 1)};
+        return;
+    cr_error misfit;
+    matching m = {loader, node, &misfit, .binding = CR_NEW(&loader->graph->arena, cr_kernel_binding, 1)};
     cr_node *replaced = CR_NEW(&loader->graph->arena, cr_node, 1);
     *replaced = *node;
     *m.binding = (cr_kernel_binding){kernel, .replaced = replaced};
@@ -333,6 +347,8 @@ cr_status cr_replace_builtin(cr_loader *loader, cr_node *node)
     for (int i = 0, first = 0; i < operands; i++) {
         const cr_operand *operand = &node->op->inputs[i];
         const int count = operand->list ? node->input_count - operands + 1 : 1;
+        if (operand->type == CR_IGNORED && i >= kernel->counts[CR_INPUTS])
+            break; /* such as the tensor that assign_value_ overwrites, which Paddle's kernel does not take */
         CR_PUSH(&loader->temporary, inputs.groups, inputs.count,
                 ((cr_port_group){NULL, first, count, operand->list, operand->optional}));
         first += count;
@@ -341,5 +357,6 @@ cr_status cr_replace_builtin(cr_loader *loader, cr_node *node)
     for (int i = 0; i < (listed ? 1 : node->output_count); i++)
         CR_PUSH(&loader->temporary, outputs.groups, outputs.count,
                 ((cr_port_group){NULL, i, listed ? node->output_count : 1, listed, false}));
-    return bind_kernel(&m, inputs, outputs);
+    if (bind_kernel(&m, inputs, outputs) != CORACLE_OK)
+        warn_of_misfit(loader, kernel->name, &misfit);
 }

@@ -20,7 +20,8 @@ bool cr_has_kernel(const char *name);
 /* Finishes a node that has its inputs, attributes and outputs, and is no operator of ours. */
 cr_status cr_finish_custom_node(cr_loader *loader, cr_node *node, const char *name, cr_port_groups inputs,
                                 cr_port_groups outputs);
-/* Makes a bound node call the kernel for its operator and type, if there is one. */
-cr_status cr_replace_builtin(cr_loader *loader, cr_node *node);
+/* Makes a bound node call the kernel for its operator and type, if there is one. One that does not fit is passed over,
+ * with a warning on stderr. */
+void cr_replace_builtin(cr_loader *loader, cr_node *node);
 
 #endif

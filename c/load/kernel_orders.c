@@ -81,6 +81,7 @@ static const struct {
     {&cr_op_tril, "diagonal=0"},
     {&cr_op_triu, "diagonal=0"},
     {&cr_op_full, "shape, value, dtype"},
+    {&cr_op_assign_value, "shape, dtype, values"},
     {&cr_op_full_like, "value, dtype=-1"},
     {&cr_op_nearest_interp,
      "data_format=NCHW, out_d=-1, out_h=-1, out_w=-1, scale=, interp_method, align_corners, align_mode=1"},

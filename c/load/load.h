@@ -51,6 +51,8 @@ typedef struct {
     int depth, position, expected_operators;
     const char *written_name;
     bool met_unsupported;
+
+    cr_names passed_over; /* the operators whose registered kernels do not fit (kernel_binding.c) */
 } cr_loader;
 
 cr_status cr_load(cr_loader *loader, const cr_model_location *location, bool describe_only);

@@ -12,6 +12,31 @@ void cr_kernel_failed(PD_KernelContext *context, const cr_error *failure)
         context->failure = *failure;
 }
 
+static _Thread_local PD_KernelContext *running_kernel;
+
+/* The calls of cr_fail_running_kernel on threads that were running none. */
+static struct {
+    atomic_uint count;
+    const char *_Atomic latest;
+} stray_calls;
+
+static void fail_for_calling(PD_KernelContext *context, const char *caller, const char *called)
+{
+    cr_error failure;
+    cr_error_set(&failure, CORACLE_UNSUPPORTED, "%s called %s", caller, called);
+    cr_kernel_failed(context, &failure);
+}
+
+void cr_fail_running_kernel(const char *called)
+{
+    if (running_kernel) {
+        fail_for_calling(running_kernel, "the kernel", called);
+    } else {
+        atomic_store(&stray_calls.latest, called);
+        atomic_fetch_add(&stray_calls.count, 1);
+    }
+}
+
 PD_Tensor *cr_kernel_tensor(PD_KernelContext *context, cr_argument_group group, size_t index, int item)
 {
     const cr_call *call = context->call;
@@ -144,15 +169,26 @@ static cr_status check_output(const PD_KernelContext *context, int index, PD_Ten
     return CORACLE_OK;
 }
 
-static cr_status call_kernel(PD_KernelContext *context)
+static void run_users_code(PD_KernelContext *context)
 {
-    cr_call *call = context->call;
     const cr_kernel_binding *binding = context->binding;
+    const unsigned earlier_strays = atomic_load(&stray_calls.count);
+    PD_KernelContext *outer = running_kernel; /* a kernel may itself run a model */
+    running_kernel = context;
     if (binding->shape_function)
         binding->shape_function->infer((PD_InferMetaContext *)context);
     if (context->failure.status == CORACLE_OK)
         binding->kernel->kernel(context);
+    running_kernel = outer;
     cr_float_mode_enter(); /* in case the kernel changed it */
+    if (atomic_load(&stray_calls.count) != earlier_strays)
+        fail_for_calling(context, "while the kernel ran, another thread", atomic_load(&stray_calls.latest));
+}
+
+static cr_status call_kernel(PD_KernelContext *context)
+{
+    cr_call *call = context->call;
+    run_users_code(context);
     if (context->failure.status != CORACLE_OK)
         return CR_FAIL(call->context->err, context->failure.status, "%s", context->failure.message);
 

@@ -90,6 +90,9 @@ struct PD_KernelContext {
 
 /* Keeps the first failure. Accepts a NULL context. */
 void cr_kernel_failed(PD_KernelContext *context, const cr_error *failure);
+/* For a function that is given no context, and must not be called: fails the kernel that this thread is running. On any
+ * other thread, such as one that a kernel started, it fails all kernels in progress. `called` must last. */
+void cr_fail_running_kernel(const char *called);
 /* Tensor `item` of one of the kernel's inputs or outputs, or NULL if it is absent. */
 PD_Tensor *cr_kernel_tensor(PD_KernelContext *context, cr_argument_group group, size_t index, int item);
 

@@ -71,7 +71,8 @@ func SetOrder(operator string, order Order) error {
 // The results are the outputs, each a Tensor or a slice of them, and may end with an error.
 //
 // Inputs are the engine's memory: they must not be written, or kept after the call. Outputs are copied. The function
-// may be called by several runs at once, and its error or panic becomes the run's error.
+// may be called by several runs at once, and its error or panic becomes the run's error. If its signature
+// does not fit a built-in operator, a model that has one warns on stderr and runs the built-in.
 func Register(operator string, function any) error {
 	if operator == "" {
 		return invalid("the kernel's operator has no name")

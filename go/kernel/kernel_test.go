@@ -55,8 +55,10 @@ func TestAKernelReplacesABuiltInOneAndMayFail(t *testing.T) {
 		fixture.Equal(t, got.LoD(), [][]int{{0, 1}})
 	}
 	register(t, "matmul", func(x floats) floats { return x })
-	_, err := paddle.Open(fixture.Model("linear"))
-	fixture.FailsWith(t, err, "its kernel takes 1 inputs, and the operator has 2")
+	passedOver := fixture.Must(paddle.Open(fixture.Model("linear")))(t) // since the operator has two inputs
+	defer passedOver.Close()
+	outputs := fixture.Must(passedOver.Run(t.Context(), fixture.Must(paddle.NewTensor([]float32{1, 1}, 1, 2))(t)))(t)
+	fixture.Equal(t, outputs[0].Value(), [][]float32{{15, 27, 39}})
 }
 
 func TestFunctionsThatCannotBeKernels(t *testing.T) {

@@ -3,6 +3,8 @@
 #include "pd_kernel.h"
 #include "support/program.h"
 
+#include <pthread.h>
+
 #define KINDS(...)                                                                                                     \
     sizeof((PD_KernelArgumentType[]){__VA_ARGS__}) / sizeof(PD_KernelArgumentType), (PD_KernelArgumentType[])          \
     {                                                                                                                  \
@@ -317,6 +319,55 @@ TEST(the_order_comes_from_names_paddle_or_the_user)
     assert_int_not_equal(coracle_plugin_load("absent.so", &error), CORACLE_OK);
     assert_contains(error.message, "plug-in absent.so: ");
     coracle_session_destroy(session);
+    session = NULL;
+}
+
+TEST(a_kernel_that_does_not_fit_leaves_the_builtin_operator_to_run)
+{
+    const float want[] = {1, 0, 3, 0, 5, 0};
+    register_affine("relu", "CPU", FLOAT32);
+    error = (coracle_error){0};
+    assert_floats(run_one("relu", "-1,3", ""), want, 6);
+    assert_int_equal(error.status, CORACLE_OK);
+    PD_RegisterPhiKernel("abs", "CPU", FLOAT32, NHWC, ONE_TENSOR, 0, NULL, ONE_TENSOR, NULL, affine, NULL);
+    assert_floats(run_one("abs", "-1,3", ""), (float[]){1, 2, 3, 4, 5, 6}, 6);
+
+    register_affine("two_layouts", "CPU", FLOAT32);
+    PD_RegisterPhiKernel("two_layouts", "CPU", FLOAT32, NHWC, ONE_TENSOR, 0, NULL, ONE_TENSOR, NULL, affine, NULL);
+    assert_floats(run_one("two_layouts", "-1,3", "Attr_0=1.0 Attr_1=0.0"), numbers, 6);
+}
+
+static enum { NO_CALL, ON_ITS_THREAD, ON_ANOTHER_THREAD } eager_call;
+
+static void *call_eager_helper(void *attribute)
+{
+    return (void *)PD_StringAttr(attribute);
+}
+
+static void copy_eagerly(PD_KernelContext *context)
+{
+    pthread_t thread;
+    if (eager_call == ON_ITS_THREAD)
+        call_eager_helper(NULL);
+    if (eager_call == ON_ANOTHER_THREAD && pthread_create(&thread, NULL, call_eager_helper, NULL) == 0)
+        pthread_join(thread, NULL);
+    PD_TensorShareDataWith(PD_KernelContextOutputAt(context, 0), PD_KernelContextInputAt(context, 0), NULL);
+}
+
+CORACLE_BUILD_KERNEL(eager, copy_eagerly, (PD_ARG_TYPE_TENSOR), (), (PD_ARG_TYPE_TENSOR), FLOAT32)
+
+TEST(calling_an_eager_helper_fails_that_run_alone)
+{
+    const char *const messages[] = {[ON_ITS_THREAD] = "the kernel called PD_StringAttr, which serves only",
+                                    [ON_ANOTHER_THREAD] = "another thread called PD_StringAttr"};
+    for (int call = ON_ITS_THREAD; call <= ON_ANOTHER_THREAD; call++) {
+        eager_call = call;
+        assert_null(run_one("eager", "-1,3", ""));
+        assert_int_equal(error.status, CORACLE_UNSUPPORTED);
+        assert_contains(error.message, messages[call]);
+        eager_call = NO_CALL;
+        assert_floats(run_one("eager", "-1,3", ""), numbers, 6);
+    }
 }
 
 TEST(eager_helpers_are_empty_and_null_handles_are_accepted)
@@ -348,4 +399,6 @@ TEST(eager_helpers_are_empty_and_null_handles_are_accepted)
 
 RUN_TESTS(T(every_kind_of_argument_reaches_the_kernel_and_its_shape_function),
           T(outputs_may_share_memory_and_inputs_are_never_written), T(a_kernels_mistakes_fail_the_run),
-          T(the_order_comes_from_names_paddle_or_the_user), T(eager_helpers_are_empty_and_null_handles_are_accepted))
+          T(the_order_comes_from_names_paddle_or_the_user),
+          T(a_kernel_that_does_not_fit_leaves_the_builtin_operator_to_run),
+          T(calling_an_eager_helper_fails_that_run_alone), T(eager_helpers_are_empty_and_null_handles_are_accepted))

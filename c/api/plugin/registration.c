@@ -64,9 +64,12 @@ void PD_RegisterPhiKernel(const char *name, const char *backend, PD_DataType dty
     copy_kinds(&entry, CR_INPUTS, input_count, inputs);
     copy_kinds(&entry, CR_ATTRIBUTES, attribute_count, attributes);
     copy_kinds(&entry, CR_OUTPUTS, output_count, outputs);
+    const bool other_layout = layout == NHWC || layout == NDHWC || layout >= STRIDED;
+    if (other_layout && cr_find_registration(CR_KERNEL, name, dtype))
+        return; /* in Paddle it would stand beside that kernel, and not replace it */
     if (!kernel || output_count == 0)
         entry.flaw = "no function or no outputs";
-    else if (layout == NHWC || layout == NDHWC || layout >= STRIDED)
+    else if (other_layout)
         entry.flaw = "a layout other than NCHW or any";
     if (define && !entry.flaw)
         define(&(PD_KernelKey){dtype, layout}, &(PD_Kernel){{.counts = entry.counts}});
@@ -150,12 +153,17 @@ static cr_status load_plugin(const char *path, cr_error *err)
     char note[32];
     snprintf(note, sizeof note, "library %p", library);
     bool registered = cr_find_registration(CR_ARGUMENT_ORDER, note, UNDEFINED);
+    const cr_registration *useless = NULL;
     for (const cr_registration *entry = cr_latest_registration(); entry != before; entry = entry->earlier) {
-        if (entry->flaw)
-            return CR_FAIL(err, CORACLE_UNSUPPORTED, "its kernel \"%s\" was registered with %s", entry->name,
-                           entry->flaw);
-        registered |= entry->what == CR_KERNEL;
+        if (entry->flaw && !cr_op_find(entry->name))
+            useless = entry;
+        else
+            registered |= entry->what == CR_KERNEL;
     }
+    /* Beside other kernels, a flaw is reported only to a model that has the operator. */
+    if (!registered && useless)
+        return CR_FAIL(err, CORACLE_UNSUPPORTED, "its kernel \"%s\" was registered with %s", useless->name,
+                       useless->flaw);
     if (!registered)
         return CR_FAIL(err, CORACLE_UNSUPPORTED, "it registers no kernel for the CPU with PD_RegisterPhiKernel");
     return coracle_kernel_set_order(note, NULL, NULL, NULL, err);

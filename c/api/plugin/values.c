@@ -1,4 +1,4 @@
-/* Scalars, integer arrays and lists, the device context, and the eager helpers. */
+/* Scalars, integer arrays and lists, and the device context. */
 #include "api/plugin/plugin.h"
 #include "base/random.h"
 
@@ -74,24 +74,3 @@ uint64_t PD_DeviceContextGetRandom(const PD_DeviceContext *context, PD_Status *s
 {
     return cr_pd_check(status, context) ? cr_random_next() : 0;
 }
-
-/* Paddle hands these C++ objects, in a mode that only it has. */
-#define EAGER_HELPER(Result, Name, Parameter, empty)                                                                   \
-    Result PD_##Name(Parameter *unused)                                                                                \
-    {                                                                                                                  \
-        (void)unused;                                                                                                  \
-        return empty;                                                                                                  \
-    }
-
-EAGER_HELPER(const char *, StringAttr, void, "")
-EAGER_HELPER(PD_DataType, DatatTypeAttr, void, UNDEFINED)
-EAGER_HELPER(PD_DataLayout, DatatLayoutAttr, void, ANY)
-EAGER_HELPER(PD_List, ListBoolAttr, void, (PD_List){0})
-EAGER_HELPER(PD_List, ListInt32Attr, void, (PD_List){0})
-EAGER_HELPER(PD_List, ListInt64Attr, void, (PD_List){0})
-EAGER_HELPER(PD_List, ListFloatAttr, void, (PD_List){0})
-EAGER_HELPER(PD_List, ListDoubleAttr, void, (PD_List){0})
-EAGER_HELPER(PD_List, ListStringAttr, void, (PD_List){0})
-EAGER_HELPER(PD_List, ListScalarAttr, void, (PD_List){0})
-EAGER_HELPER(PD_Tensor *, OptionalTensorGetPointer, PD_Tensor, NULL)
-EAGER_HELPER(PD_List, TensorVectorToList, PD_Tensor, (PD_List){0})

@@ -37,6 +37,15 @@ func expectNumbers(t *testing.T, got, want []float64) {
 	}
 }
 
+// reluOfLiteral is a program that gives relu(assign_value([-1, 2])).
+const reluOfLiteral = `{"base_code":{"magic":"pir","version":3},"program":{"regions":[{"blocks":[{"ops":[
+{"#":"1.assign_value","I":[],"O":[{"%":1,"TT":{"#":"0.t_dtensor","D":[{"#":"0.t_f32"},[2]]}}],"A":[
+	{"N":"shape","AT":{"#":"0.a_array","D":[{"#":"0.a_i32","D":2}]}},
+	{"N":"dtype","AT":{"#":"1.a_dtype","D":"float32"}},
+	{"N":"values","AT":{"#":"0.a_array","D":[{"#":"0.a_f64","D":-1.0},{"#":"0.a_f64","D":2.0}]}}]},
+{"#":"1.relu","A":[],"I":[{"%":1}],"O":[{"%":2,"TT":{"#":"0.t_dtensor","D":[{"#":"0.t_f32"},[2]]}}]},
+{"#":"1.fetch","A":[{"N":"name","AT":{"D":"y"}},{"N":"col","AT":{"D":0}}],"I":[{"%":2}],"O":[]}]}]}]}}`
+
 // Kernels cannot be unregistered, so these tests run the command as a program of its own.
 func TestPlugins(t *testing.T) {
 	folder := t.TempDir()
@@ -89,7 +98,8 @@ func TestPlugins(t *testing.T) {
 		if headers == "" {
 			t.Skip("CORACLE_PADDLE_HEADERS does not name the include folder of Paddle's wheel")
 		}
-		leaky := build(t, example+"/cpp/relu.cc", "c++", "-std=c++17", "-w", "-I", headers, "-I", headers+"/third_party")
+		compiler := []string{"c++", "-std=c++17", "-w", "-I", headers, "-I", headers + "/third_party"}
+		leaky := build(t, example+"/cpp/relu.cc", compiler...)
 		shell(t, true, "relu (registered kernel)", run("/model-json", "--plugin", plugin, "--plugin", leaky, "--profile")...)
 		// The model's formula, with a quarter of each negative number where relu has 0.
 		var want []float64
@@ -105,5 +115,11 @@ func TestPlugins(t *testing.T) {
 			}
 		}
 		expectNumbers(t, outputsIn(t, folder+"/"), append(want, clipped))
+
+		everyType := build(t, fixture.Path("tests", "api", "plugins", "every_type.cc"), compiler...)
+		literal := []string{program, "run", fixture.Write(t, reluOfLiteral, folder, "literal.json"), "--plugin", everyType, "--output", folder}
+		shell(t, true, "the kernel registered for relu is passed over", literal...)
+		fixture.Equal(t, fixture.Must(buffer.ReadTensor(folder+"/0.npy"))(t).Value(), []float32{0, 20})
+		shell(t, false, "the kernel called Scalar::to<float16>", append([]string{"env", "ASK_FOR_FLOAT16=1"}, literal...)...)
 	})
 }

@@ -2,4 +2,5 @@
 #include "../../../c/api/plugin/arguments.c"
 #include "../../../c/api/plugin/registration.c"
 #include "../../../c/api/plugin/tensors.c"
+#include "../../../c/api/plugin/unavailable.c"
 #include "../../../c/api/plugin/values.c"
