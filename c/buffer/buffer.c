@@ -2,6 +2,7 @@
 #include "buffer/buffer.h"
 
 #include "base/options.h"
+#include "buffer/dlpack_tensor.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -278,6 +279,8 @@ coracle_status coracle_buffer_copy(coracle_buffer *to, coracle_buffer *from, cor
     if (!cr_type_equal(to->type, from->type))
         return CR_FAIL(error, CORACLE_BAD_INPUT, "%s cannot be copied to a buffer of %s",
                        cr_type_format(from->type).text, cr_type_format(to->type).text);
+    if (cr_buffer_is_read_only(to))
+        return CR_FAIL(error, CORACLE_INVALID_ARGUMENT, "the buffer to copy to is over a read-only DLPack tensor");
     CR_TRY(coracle_buffer_resize(to, from->rank, from->shape, error));
     CR_TRY(coracle_buffer_allocate(to, error));
     const coracle_device *device = to->device, *source = from->on_device ? from->device : NULL;

@@ -157,6 +157,7 @@ CORACLE_API coracle_status coracle_buffer_read(coracle_buffer *buffer, size_t in
 /* ---- Exchange ---- */
 
 struct DLManagedTensor;
+struct DLManagedTensorVersioned;
 
 /* Makes a buffer over a dense tensor in the host's memory. On success the buffer owns it, and calls its deleter when
  * it is freed; on failure the caller still does. */
@@ -164,6 +165,13 @@ CORACLE_API coracle_status coracle_buffer_from_dlpack(coracle_buffer *buffer, st
                                                       coracle_error *error);
 /* Moves the buffer's memory into a tensor of the host, whose deleter frees it. Returns NULL on failure. */
 CORACLE_API struct DLManagedTensor *coracle_buffer_to_dlpack(coracle_buffer *buffer, coracle_error *error);
+/* The same for DLPack 1.x. A read-only tensor stays so: it is exported with that flag, and its buffer is refused by
+ * coracle_buffer_to_dlpack and as the target of coracle_buffer_copy. */
+CORACLE_API coracle_status coracle_buffer_from_dlpack_versioned(coracle_buffer *buffer,
+                                                                struct DLManagedTensorVersioned *tensor,
+                                                                coracle_error *error);
+CORACLE_API struct DLManagedTensorVersioned *coracle_buffer_to_dlpack_versioned(coracle_buffer *buffer,
+                                                                                coracle_error *error);
 
 /* Makes a buffer from the contents of a .npy file, in either byte order, row-major or column-major. */
 CORACLE_API coracle_status coracle_buffer_from_npy(coracle_buffer *buffer, const void *file, size_t size,

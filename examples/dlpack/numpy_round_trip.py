@@ -1,4 +1,4 @@
-"""Takes a NumPy array through a model and back, with no copy either way:  python numpy_round_trip.py LIBRARY MODEL"""
+"""Takes a NumPy 2 array through a model and back, with no copy:  python numpy_round_trip.py LIBRARY MODEL"""
 
 import ctypes
 import sys
@@ -28,7 +28,8 @@ class Output:
     """What numpy.from_dlpack asks for."""
 
     def __dlpack__(self, **options: object) -> object:
-        return python.PyCapsule_New(pointer(library.coracle_buffer_to_dlpack, buffer), b"dltensor", None)
+        exported = pointer(library.coracle_buffer_to_dlpack_versioned, buffer)
+        return python.PyCapsule_New(exported, b"dltensor_versioned", None)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return 1, 0
@@ -37,13 +38,10 @@ class Output:
 model = pointer(library.coracle_model_open, sys.argv[2].encode(), None)
 session = pointer(library.coracle_session_create, model)
 
-capsule = ctypes.py_object(np.array([[1, 0], [1, 1]], "float32").__dlpack__())
-check(
-    library.coracle_buffer_from_dlpack(
-        buffer, ctypes.c_void_p(python.PyCapsule_GetPointer(capsule, b"dltensor")), error
-    )
-)
-python.PyCapsule_SetName(capsule, b"used_dltensor")  # the buffer owns it now
+capsule = ctypes.py_object(np.array([[1, 0], [1, 1]], "float32").__dlpack__(max_version=(1, 0)))
+given = ctypes.c_void_p(python.PyCapsule_GetPointer(capsule, b"dltensor_versioned"))
+check(library.coracle_buffer_from_dlpack_versioned(buffer, given, error))
+python.PyCapsule_SetName(capsule, b"used_dltensor_versioned")  # the buffer owns it now
 check(library.coracle_buffer_view(buffer, tensor, error))
 check(library.coracle_session_run(session, tensor, ctypes.c_size_t(1), error))
 library.coracle_buffer_destroy(buffer)

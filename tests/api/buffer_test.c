@@ -185,6 +185,63 @@ TEST(dlpack_goes_through_a_model_without_a_copy)
 }
 #endif
 
+/* As DLPack 1.x lays it out. Systems' copies of its header may be older. */
+struct DLManagedTensorVersioned {
+    uint32_t major, minor;
+    void *manager_ctx;
+    void (*deleter)(struct DLManagedTensorVersioned *self);
+    uint64_t flags;
+    void *data;
+    int32_t device_type, device_id, ndim;
+    coracle_type dtype;
+    int64_t *shape, *strides;
+    uint64_t byte_offset;
+};
+
+static void count_versioned_deletion(struct DLManagedTensorVersioned *tensor)
+{
+    ++*(int *)tensor->manager_ctx;
+}
+
+TEST(a_versioned_dlpack_tensor_stays_read_only)
+{
+    int deletions = 0;
+    struct DLManagedTensorVersioned given = {.major = 2,
+                                             .minor = 7,
+                                             .manager_ctx = &deletions,
+                                             .deleter = count_versioned_deletion,
+                                             .flags = 1,
+                                             .data = numbers,
+                                             .device_type = 1,
+                                             .ndim = 1,
+                                             .dtype = coracle_type_of(CORACLE_FLOAT32),
+                                             .shape = (int64_t[]){2}};
+    coracle_buffer b, writable;
+    REFUSED(coracle_buffer_from_dlpack_versioned(&b, NULL, &error), "NULL");
+    REFUSED(coracle_buffer_from_dlpack_versioned(&b, &given, &error), "version 2.7");
+    given.major = 1;
+    OK(coracle_buffer_from_dlpack_versioned(&b, &given, &error));
+    OK(coracle_buffer_init(&writable, b.type, 0, NULL, &error));
+    OK(coracle_buffer_copy(&writable, &b, &error));
+    REFUSED(coracle_buffer_copy(&b, &writable, &error), "read-only");
+    assert_null(coracle_buffer_to_dlpack(&b, &error));
+    assert_contains(error.message, "only a versioned");
+
+    struct DLManagedTensorVersioned *again = coracle_buffer_to_dlpack_versioned(&b, &error);
+    OK(coracle_buffer_copy(&b, &writable, &error)); /* it has memory of its own now */
+    struct DLManagedTensorVersioned *copy = coracle_buffer_to_dlpack_versioned(&b, &error);
+    assert_int_equal(again->major, 1);
+    assert_ptr_equal(again->data, numbers);
+    assert_int_equal(again->flags, 1);
+    assert_int_equal(copy->flags, 0);
+    assert_memory_equal(copy->data, numbers, 2 * sizeof(float));
+    assert_int_equal(deletions, 0);
+    again->deleter(again);
+    copy->deleter(copy);
+    coracle_buffer_destroy(&writable);
+    assert_int_equal(deletions, 1);
+}
+
 TEST(the_seed_repeats_a_run_unless_the_operator_has_its_own)
 {
     program p;
@@ -218,4 +275,5 @@ TEST(the_seed_repeats_a_run_unless_the_operator_has_its_own)
 
 RUN_TESTS(T(types_count_their_lanes), T(memory_is_aligned_and_kept_while_it_is_enough),
           T(elements_travel_between_an_owner_the_host_and_a_device), T(npy_files_come_back_and_damage_is_refused),
-          T(dlpack_goes_through_a_model_without_a_copy), T(the_seed_repeats_a_run_unless_the_operator_has_its_own))
+          T(dlpack_goes_through_a_model_without_a_copy), T(a_versioned_dlpack_tensor_stays_read_only),
+          T(the_seed_repeats_a_run_unless_the_operator_has_its_own))

@@ -12,6 +12,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 library, python = ctypes.CDLL(sys.argv[1]), ctypes.pythonapi
 library.coracle_buffer_to_dlpack.restype = python.PyCapsule_GetPointer.restype = ctypes.c_void_p
+library.coracle_buffer_to_dlpack_versioned.restype = ctypes.c_void_p
 python.PyCapsule_New.restype = ctypes.py_object
 error = ctypes.create_string_buffer(1024)
 
@@ -34,6 +35,23 @@ def imported(array):
     ):
         return None
     python.PyCapsule_SetName(capsule, b"used_dltensor")
+    return buffer
+
+
+class ExportedVersioned(Exported):
+    def __init__(self, buffer):
+        self.tensor = ctypes.c_void_p(library.coracle_buffer_to_dlpack_versioned(buffer, error))
+
+    def __dlpack__(self, *, max_version, **options):
+        assert max_version[0] == 1
+        return python.PyCapsule_New(self.tensor, b"dltensor_versioned", None)
+
+
+def imported_versioned(array):
+    buffer, capsule = ctypes.create_string_buffer(1024), ctypes.py_object(array.__dlpack__(max_version=(1, 0)))
+    tensor = ctypes.c_void_p(python.PyCapsule_GetPointer(capsule, b"dltensor_versioned"))
+    assert library.coracle_buffer_from_dlpack_versioned(buffer, tensor, error) == 0, error.raw
+    python.PyCapsule_SetName(capsule, b"used_dltensor_versioned")
     return buffer
 
 
@@ -65,6 +83,12 @@ for code, shape in itertools.product(
     again = np.from_dlpack(Exported(buffer))
     assert array.size == 0 or again.ctypes.data == array.ctypes.data
     del again
+    for array.flags.writeable in (True, False):
+        again = np.from_dlpack(ExportedVersioned(imported_versioned(array)))
+        assert_same(again, array)
+        assert array.size == 0 or again.ctypes.data == array.ctypes.data
+        assert again.flags.writeable == array.flags.writeable
+        del again
     assert sys.getrefcount(array) == holders
 
 square = np.ones((4, 4), "float32")

@@ -2,5 +2,6 @@
 #include "../../../c/buffer/buffer.c"
 #include "../../../c/buffer/determinism.c"
 #include "../../../c/buffer/dlpack.c"
+#include "../../../c/buffer/dlpack_tensor.c"
 #include "../../../c/buffer/npy.c"
 #include "../../../c/buffer/value.c"

@@ -98,3 +98,5 @@ FUNCTION(coracle_set_seed, uint64_t (uint64_t));
 FUNCTION(coracle_seed, uint64_t (void));
 FUNCTION(coracle_set_deterministic, void (_Bool));
 FUNCTION(coracle_deterministic, _Bool (void));
+FUNCTION(coracle_buffer_from_dlpack_versioned, coracle_status (coracle_buffer *, struct DLManagedTensorVersioned *, coracle_error *));
+FUNCTION(coracle_buffer_to_dlpack_versioned, struct DLManagedTensorVersioned *(coracle_buffer *, coracle_error *));
