@@ -64,6 +64,18 @@ typedef struct coracle_launch coracle_launch;
 CORACLE_API coracle_status coracle_launch_prepare(coracle_launch *launch, size_t first, size_t end,
                                                   coracle_error *error);
 
+/* A launch knows each argument by the name of a variable: that of the model's input, output or weight if it is one, and
+ * otherwise one that is made up. The names are distinct, and last as long as the launch. */
+
+/* NULL past the last argument. */
+CORACLE_API const char *coracle_launch_variable(const coracle_launch *launch, size_t argument);
+CORACLE_API bool coracle_launch_uses(const coracle_launch *launch, const char *variable);
+/* Gives a variable's number among the arguments, and its buffer. Either pointer may be NULL. */
+CORACLE_API coracle_status coracle_launch_argument(const coracle_launch *launch, const char *variable, size_t *argument,
+                                                   coracle_buffer **buffer, coracle_error *error);
+/* Counts the variables that the program makes and nothing outside it reads, and writes up to `capacity` names. */
+CORACLE_API size_t coracle_launch_internal_variables(const coracle_launch *launch, const char **names, size_t capacity);
+
 typedef struct coracle_backend {
     size_t struct_size;
     const char *name;        /* letters, digits and _ */

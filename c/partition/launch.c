@@ -47,9 +47,48 @@ cr_status cr_launch_map(coracle_launch *launch, cr_arena *arena, const cr_progra
     return CORACLE_OK;
 }
 
-bool cr_launch_uses(const coracle_launch *launch, const char *variable)
+/* ---- Look-ups by name ---- */
+
+static const cr_binding *binding_named(const coracle_launch *launch, const char *variable)
 {
-    return cr_names_get(&launch->by_variable, variable) != NULL;
+    return launch && variable ? cr_names_get(&launch->by_variable, variable) : NULL;
+}
+
+const char *coracle_launch_variable(const coracle_launch *launch, size_t argument)
+{
+    return launch && argument < launch->program->shown.argument_count ? launch->bindings[argument].variable : NULL;
+}
+
+bool coracle_launch_uses(const coracle_launch *launch, const char *variable)
+{
+    return binding_named(launch, variable) != NULL;
+}
+
+coracle_status coracle_launch_argument(const coracle_launch *launch, const char *variable, size_t *argument,
+                                       coracle_buffer **buffer, coracle_error *error)
+{
+    const cr_binding *binding = binding_named(launch, variable);
+    if (!binding)
+        return MISBOUND(error, "the program does not use \"%s\"", variable ? variable : "");
+    if (!binding->tensor)
+        return MISBOUND(error, "\"%s\" has not been bound", variable);
+    const size_t number = (size_t)(binding - launch->bindings);
+    if (argument)
+        *argument = number;
+    return buffer ? coracle_value_get(launch->arguments[number], CORACLE_TAG_BUFFER, buffer, error) : CORACLE_OK;
+}
+
+size_t coracle_launch_internal_variables(const coracle_launch *launch, const char **names, size_t capacity)
+{
+    size_t count = 0;
+    for (size_t i = 0; launch && i < launch->program->shown.argument_count; i++) {
+        if (launch->program->arguments[i].role != CR_INTERNAL)
+            continue;
+        if (names && count < capacity)
+            names[count] = launch->bindings[i].variable;
+        count++;
+    }
+    return count;
 }
 
 /* ---- Memory ---- */
@@ -186,16 +225,6 @@ cr_status cr_launch_bind(coracle_launch *launch, const char *variable, cr_role r
     const coracle_buffer *buffer = role == CR_CONSTANT ? &argument_of(binding)->constant : &binding->buffer;
     launch->arguments[binding - launch->bindings] = coracle_value_make(CORACLE_TAG_BUFFER, &buffer);
     return tensor->data ? check_binding(binding, err) : CORACLE_OK;
-}
-
-cr_status cr_launch_buffer(coracle_launch *launch, const char *variable, coracle_buffer **buffer, cr_error *err)
-{
-    const cr_binding *binding = cr_names_get(&launch->by_variable, variable);
-    if (!binding)
-        return MISBOUND(err, "the program does not use \"%s\"", variable);
-    if (!binding->tensor)
-        return MISBOUND(err, "\"%s\" has not been bound", variable);
-    return coracle_value_get(launch->arguments[binding - launch->bindings], CORACLE_TAG_BUFFER, buffer, err);
 }
 
 cr_status cr_launch_finish(coracle_launch *launch, cr_error *err)

@@ -49,12 +49,10 @@ struct coracle_launch {
  * pair names is its own variable. */
 cr_status cr_launch_map(coracle_launch *launch, cr_arena *arena, const cr_program *program, const cr_name_pair *pairs,
                         int count, cr_error *err);
-bool cr_launch_uses(const coracle_launch *launch, const char *variable);
 /* The tensor is read anew at each run. An input that the program does not use is passed over, and of two bindings the
  * first is kept. */
 cr_status cr_launch_bind(coracle_launch *launch, const char *variable, cr_role role, const cr_tensor *tensor,
                          cr_error *err);
-cr_status cr_launch_buffer(coracle_launch *launch, const char *variable, coracle_buffer **buffer, cr_error *err);
 /* Checks the tensors' shapes and types as they are now, and brings `arguments` up to date. */
 cr_status cr_launch_finish(coracle_launch *launch, cr_error *err);
 /* Finishes, runs the program, and leaves its outputs in their tensors. */

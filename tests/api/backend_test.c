@@ -6,6 +6,7 @@
 /* ---- The back end: it adds and scales ---- */
 
 static bool told_deterministic, broken;
+static void (*inspect_launch)(const coracle_program *program, const coracle_launch *launch);
 
 static coracle_status toy_open(coracle_device *device, coracle_error *error)
 {
@@ -35,6 +36,8 @@ static coracle_status toy_run(void *context, void *compiled, coracle_launch *lau
     (void)context;
     const coracle_program *program = compiled;
     told_deterministic = deterministic;
+    if (inspect_launch)
+        inspect_launch(program, launch);
     for (size_t step = 0; step < program->operation_count; step++) {
         const coracle_operation *operation = &program->operations[step];
         if (coracle_launch_prepare(launch, step, step + 1, error) != CORACLE_OK)
@@ -143,6 +146,55 @@ TEST(regions_are_the_largest_without_a_cycle)
     assert_true(toy.released);
 }
 
+/* The program is out0 = 2 (x + weight). */
+static void look_up_names(const coracle_program *program, const coracle_launch *launch)
+{
+    const coracle_operation *add = &program->operations[0], *scale = &program->operations[1];
+    assert_string_equal(coracle_launch_variable(launch, (size_t)add->inputs[0]), "x");
+    assert_string_equal(coracle_launch_variable(launch, (size_t)add->inputs[1]), "w000000");
+    assert_null(coracle_launch_variable(launch, program->argument_count));
+    assert_true(coracle_launch_uses(launch, "out0"));
+    assert_false(coracle_launch_uses(launch, "out1"));
+    assert_false(coracle_launch_uses(launch, NULL));
+    assert_false(coracle_launch_uses(NULL, "x"));
+
+    size_t argument;
+    coracle_buffer *buffer;
+    assert_int_equal(coracle_launch_argument(launch, "out0", &argument, &buffer, &error), CORACLE_OK);
+    assert_int_equal(argument, scale->outputs[0]);
+    assert_int_equal(buffer->shape[0], 3);
+    assert_int_equal(coracle_launch_argument(launch, "out1", NULL, NULL, &error), CORACLE_INVALID_ARGUMENT);
+    assert_contains(error.message, "does not use \"out1\"");
+
+    const char *internal[2] = {NULL};
+    assert_int_equal(coracle_launch_internal_variables(launch, NULL, 0), 1);
+    assert_int_equal(coracle_launch_internal_variables(launch, internal, 2), 1);
+    assert_int_equal(coracle_launch_argument(launch, internal[0], &argument, NULL, &error), CORACLE_OK);
+    assert_int_equal(argument, add->outputs[0]);
+    inspect_launch = NULL;
+}
+
+TEST(a_launch_knows_its_arguments_by_the_models_names)
+{
+    assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
+    program p;
+    program_begin(&p);
+    const int weight = program_weight(&p, 1, "3"), x = program_input(&p, "x", "f32", "-1");
+    program_fetch(&p, twice(&p, program_op(&p, "add", OPERANDS(x, weight), "-1", "")));
+    program_fetch(&p, program_op(&p, "abs", OPERANDS(x), "-1", ""));
+    program_end(&p);
+    broken = false;
+    coracle_model *model =
+        coracle_model_open_memory(p.files, 2, &(coracle_options){sizeof(coracle_options), .backend = "toy"}, &error);
+    program_free(&p);
+    coracle_session *session = coracle_session_create(model, &error);
+    inspect_launch = look_up_names;
+    REQUIRE(run_on(session, 3) == CORACLE_OK, "%s", error.message);
+    assert_true(inspect_launch == NULL);
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+}
+
 TEST(a_failed_compilation_releases_the_device)
 {
     assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
@@ -155,4 +207,4 @@ TEST(a_failed_compilation_releases_the_device)
 }
 
 RUN_TESTS(T(a_back_end_is_found_by_name), T(regions_are_the_largest_without_a_cycle),
-          T(a_failed_compilation_releases_the_device))
+          T(a_launch_knows_its_arguments_by_the_models_names), T(a_failed_compilation_releases_the_device))

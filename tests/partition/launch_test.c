@@ -34,10 +34,10 @@ TEST(names_map_one_to_one)
     REFUSED(MAP({"x", "a0"}, {"y", "a0"}), "\"x\" and \"y\" both map to argument \"a0\"");
     REFUSED(MAP({"a1", "a0"}), "\"a1\" stands for both argument \"a0\" and argument \"a1\"");
     OK(MAP({"x", "a0"}, {"dropped", "a9"}));
-    assert_true(cr_launch_uses(&launch, "x"));
-    assert_true(cr_launch_uses(&launch, "a1"));
-    assert_false(cr_launch_uses(&launch, "a0"));
-    assert_false(cr_launch_uses(&launch, "dropped"));
+    assert_true(coracle_launch_uses(&launch, "x"));
+    assert_true(coracle_launch_uses(&launch, "a1"));
+    assert_false(coracle_launch_uses(&launch, "a0"));
+    assert_false(coracle_launch_uses(&launch, "dropped"));
 }
 
 TEST(wrong_bindings_are_named)
@@ -49,10 +49,10 @@ TEST(wrong_bindings_are_named)
     OK(cr_launch_bind(&launch, "unused", CR_INPUT, &x, &error));
     REFUSED(cr_launch_bind(&launch, "unused", CR_OUTPUT, &x, &error), "does not use \"unused\"");
     REFUSED(cr_launch_bind(&launch, "unused", CR_INTERNAL, &x, &error), "does not use \"unused\"");
-    REFUSED(cr_launch_buffer(&launch, "unused", &buffer, &error), "does not use \"unused\"");
+    REFUSED(coracle_launch_argument(&launch, "unused", NULL, &buffer, &error), "does not use \"unused\"");
     REFUSED(cr_launch_bind(&launch, "x", CR_SHAPE_ONLY, &x, &error), "only its shape");
     REFUSED(cr_launch_bind(&launch, "x", CR_INPUT, NULL, &error), "no tensor for \"x\"");
-    REFUSED(cr_launch_buffer(&launch, "x", &buffer, &error), "\"x\" has not been bound");
+    REFUSED(coracle_launch_argument(&launch, "x", NULL, &buffer, &error), "\"x\" has not been bound");
     REFUSED(cr_launch_bind(&launch, "x", CR_INPUT, &x, &error),
             "\"x\" has shape [2, 4], and the program was compiled for [-1, 3]");
     x = tensor_of(CORACLE_INT32, CR_SHAPE(2, 3), data);
@@ -75,7 +75,7 @@ TEST(one_binding_serves_other_memory_and_shapes)
     for (int i = 0; i < 3; i++) {
         OK(cr_launch_bind(&launch, arguments[i].name, arguments[i].role, &tensors[i], &error));
         OK(cr_launch_bind(&launch, arguments[i].name, arguments[i].role, &other, &error));
-        OK(cr_launch_buffer(&launch, arguments[i].name, &buffers[i], &error));
+        OK(coracle_launch_argument(&launch, arguments[i].name, NULL, &buffers[i], &error));
     }
     for (int run = 0; run < 2; run++) {
         for (int i = 0; i < 3; i++)

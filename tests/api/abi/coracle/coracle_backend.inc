@@ -43,3 +43,7 @@ FIELD(struct coracle_backend, run, 48, coracle_status (*)(void *, void *, coracl
 FIELD(struct coracle_backend, discard, 56, void (*)(void *, void *));
 TYPE(coracle_backend, struct coracle_backend);
 FUNCTION(coracle_backend_register, coracle_status (const coracle_backend *, coracle_error *));
+FUNCTION(coracle_launch_variable, const char *(const coracle_launch *, size_t));
+FUNCTION(coracle_launch_uses, _Bool (const coracle_launch *, const char *));
+FUNCTION(coracle_launch_argument, coracle_status (const coracle_launch *, const char *, size_t *, coracle_buffer **, coracle_error *));
+FUNCTION(coracle_launch_internal_variables, size_t (const coracle_launch *, const char **, size_t));
