@@ -1,5 +1,6 @@
 /* Tells a program's format by its content, reads it, and then finds its weights. */
 #include "load/builder.h"
+#include "load/old_types.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,8 @@ static cr_status parse_program(cr_loader *loader, char *bytes, size_t size, bool
                                : cr_read_proto_program(loader, (const unsigned char *)bytes, size);
     if (status != CORACLE_OK && loader->written_name)
         cr_error_prefix(loader->err, "operator %d (%s)", loader->position, loader->written_name);
+    if (status == CORACLE_OK && !is_json)
+        cr_correct_old_types(loader);
     if (status == CORACLE_OK)
         status = cr_finish_ports(loader);
     return loader->met_unsupported && (!describe_only || status != CORACLE_OK) ? report_unsupported(loader) : status;

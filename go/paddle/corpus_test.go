@@ -109,6 +109,9 @@ func checkCases(t *testing.T, model *paddle.Model, name string) {
 	for _, folder := range folders {
 		for i, got := range run(t, model, caseInputs(t, model, folder)...) {
 			want := fixture.Must(buffer.ReadTensor(filepath.Join(folder, "out", fmt.Sprintf("%d.npy", i))))(t)
+			if described := model.Outputs()[i].DType; described != want.DType() {
+				t.Errorf("output %d is described as %v, and is %v", i, described, want.DType())
+			}
 			if d := distance(got, want, strings.Contains(name, "quant")); !(d <= tolerance) {
 				t.Errorf("%s: output %d is off by %.1e", filepath.Base(folder), i, d)
 			}

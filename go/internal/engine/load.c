@@ -10,6 +10,7 @@
 #include "../../../c/load/old_adjustments.c"
 #include "../../../c/load/old_names.c"
 #include "../../../c/load/old_operators.c"
+#include "../../../c/load/old_types.c"
 #include "../../../c/load/proto_program.c"
 #include "../../../c/load/protobuf.c"
 #include "../../../c/load/weights.c"

@@ -1,0 +1,11 @@
+/* Paddle 1.x took a variable's type from the Python layer that made it, and never held the operator to it. So a file
+ * may declare float32 for the indices that an operator gives, and for whatever is then made of them. */
+#ifndef CR_LOAD_OLD_TYPES_H
+#define CR_LOAD_OLD_TYPES_H
+
+#include "load/load.h"
+
+/* Gives such values the type that they will have in a run. */
+void cr_correct_old_types(cr_loader *loader);
+
+#endif
