@@ -141,6 +141,20 @@ PADDLE_CAPI_EXPORT float PD_ConfigFractionOfGpuMemoryForPool(PD_Config *config);
 /* The caller passes it to free. */
 PADDLE_CAPI_EXPORT char *PD_ConfigCustomDeviceType(PD_Config *config);
 
+/* ---- Calls written for older releases of Paddle, which had fewer arguments, get the missing ones. ---- */
+
+#if defined(__cplusplus) || (defined(__STDC_VERSION__) && __STDC_VERSION__ >= 199901L)
+#define CORACLE_FIRST_2_(a, b, ...) a, b
+#define CORACLE_FIRST_7_(a, b, c, d, e, f, g, ...) a, b, c, d, e, f, g
+
+#define PD_ConfigEnableMemoryOptim(...) PD_ConfigEnableMemoryOptim(CORACLE_FIRST_2_(__VA_ARGS__, 1, 0))
+#define PD_ConfigEnableUseGpu(config, pool_mb, ...)                                                                    \
+    PD_ConfigEnableUseGpu(config, pool_mb, CORACLE_FIRST_2_(__VA_ARGS__, PD_PRECISION_FLOAT32, 0))
+#define PD_ConfigEnableCustomDevice(config, type, ...)                                                                 \
+    PD_ConfigEnableCustomDevice(config, type, CORACLE_FIRST_2_(__VA_ARGS__, PD_PRECISION_FLOAT32, 0))
+#define PD_ConfigEnableXpu(config, ...) PD_ConfigEnableXpu(config, CORACLE_FIRST_7_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0))
+#endif
+
 #ifdef __cplusplus
 }
 #endif

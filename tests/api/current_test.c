@@ -342,6 +342,20 @@ TEST(other_devices_are_declined_and_the_model_still_runs)
     free((void *)path), PD_OneDimArrayCstrDestroy(passes), PD_CstrDestroy(summary), PD_ConfigDestroy(c);
 }
 
+TEST(calls_written_for_older_releases_compile)
+{
+    RECORDED(PD_ConfigMemoryOptimEnabled, PD_ConfigEnableMemoryOptim(c));
+    PD_Config *config = PD_ConfigCreate();
+    PD_ConfigEnableMemoryOptim(config, FALSE);
+    assert_false(PD_ConfigMemoryOptimEnabled(config));
+    PD_ConfigEnableUseGpu(config, 100, 99);
+    PD_ConfigEnableXpu(config, 1);
+    PD_ConfigEnableXpu(config, 1, FALSE, TRUE, "", "int16", FALSE);
+    PD_ConfigEnableCustomDevice(config, NULL, 0);
+    assert_false(PD_ConfigUseGpu(config) || PD_ConfigUseXpu(config) || PD_ConfigUseCustomDevice(config));
+    PD_ConfigDestroy(config);
+}
+
 TEST(null_handles_are_accepted)
 {
     ask_for_other_devices(NULL);
@@ -376,4 +390,5 @@ TEST(null_handles_are_accepted)
 RUN_TESTS(T(a_model_is_found_in_every_way), T(clones_run_at_once_and_outlive_their_source),
           T(every_type_goes_in_and_comes_out), T(sequences_and_failures),
           T(a_failure_is_forgotten_only_when_the_same_setter_succeeds), T(switches_are_recorded),
-          T(other_devices_are_declined_and_the_model_still_runs), T(null_handles_are_accepted))
+          T(other_devices_are_declined_and_the_model_still_runs), T(calls_written_for_older_releases_compile),
+          T(null_handles_are_accepted))
