@@ -55,7 +55,7 @@ func (c *AnalysisConfig) SetCpuMathLibraryNumThreads(threads int) {
 	C.PD_SetCpuMathLibraryNumThreads(c.c, C.int(threads))
 }
 
-// EnableUseGpu is declined with a warning: the model runs on the CPU.
+// EnableUseGpu chooses that GPU, through OpenCL. If there is none, the model runs on the CPU with a warning.
 func (c *AnalysisConfig) EnableUseGpu(poolMB, deviceID int) {
 	defer runtime.KeepAlive(c)
 	C.PD_EnableUseGpu(c.c, C.int(poolMB), C.int(deviceID))

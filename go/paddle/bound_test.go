@@ -161,6 +161,15 @@ func TestAPredictorStopsWithItsContextAndCanBeClonedMeanwhile(t *testing.T) {
 	}
 }
 
+func TestAnOutputIsCopiedIntoABorrowedSliceThatFits(t *testing.T) {
+	p, inputs, outputs := bound(t, fixture.Model("linear"))
+	p.Unbind(outputs[0])
+	y := make([]float32, 4)[1:] // aligned for float32, and no further
+	succeed(t, paddle.SetSlice(inputs[0], []float32{1, 1}, 1, 2), paddle.SetSlice(outputs[0], y, 3))
+	succeed(t, p.Run(t.Context()), p.GetOutput(outputs[0]))
+	equal(t, y, []float32{15, 27, 39})
+}
+
 func TestTheErrorExplainsALostShape(t *testing.T) {
 	p, inputs, outputs := bound(t, fixture.Model("linear"))
 	x := inputs[0]

@@ -38,17 +38,3 @@ func Example() {
 	fmt.Println("it is a one:", scores[1] > 0.9)
 	// Output: it is a one: true
 }
-
-func ExamplePredictor() {
-	config := paddle.NewAnalysisConfig()
-	config.SetModel("../../tests/fixtures/models/linear-fluid", "")
-	predictor := paddle.NewPredictor(config)
-
-	input, output := predictor.GetInputTensors()[0], predictor.GetOutputTensors()[0]
-	input.SetValue([][]float32{{1, 1}})
-	predictor.SetZeroCopyInput(input)
-	predictor.ZeroCopyRun()
-	predictor.GetZeroCopyOutput(output)
-	fmt.Println(output.Value())
-	// Output: [[15 27 39]]
-}

@@ -24,7 +24,7 @@ func TensorOf(value any) (*Tensor, error) {
 	if !isRectangular(root, shape) {
 		return nil, errorf(ErrBadInput, "the data is ragged: not all of it has the shape %v of its first items", shape)
 	}
-	return &Tensor{dtype: dtype, shape: shape, data: appendNested(resized(nil, count*dtype.Size())[:0], root, len(shape))}, nil
+	return &Tensor{dtype: dtype, shape: shape, data: appendNested(resized(nil, count*dtype.Size(), dtype)[:0], root, len(shape))}, nil
 }
 
 // nestedShape follows the first item of each level. Below an empty level the sizes are 0.

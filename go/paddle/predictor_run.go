@@ -137,7 +137,7 @@ func (p *Predictor) getOutput(t *ZeroCopyTensor) error {
 		return p.fetchFromSession(index, t)
 	case C.CR_IN_BOUND_TENSOR:
 		from := *port.bound
-		t.setElements(from.elementType(), assigned(t.data, from.data))
+		t.setElements(from.elementType(), assigned(t.data, from.data, from.elementType()))
 		t.shape, t.lod, t.lodWasSet = append(t.shape[:0], from.shape...), append(t.lod[:0], from.lod...), false
 		return nil
 	default:
@@ -151,7 +151,7 @@ func (p *Predictor) fetchFromSession(index int, t *ZeroCopyTensor) error {
 		return errorFromC(&p.c.core.error)
 	}
 	t.lodWasSet = false
-	t.setElements(DType(from.dtype), assigned(t.data, elementsOf(from)))
+	t.setElements(DType(from.dtype), assigned(t.data, elementsOf(from), DType(from.dtype)))
 	t.shape = t.shape[:0]
 	if t.shape == nil {
 		t.shape = []int32{} // a scalar's shape is empty, and nil is that of no value

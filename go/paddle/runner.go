@@ -72,11 +72,11 @@ func (r *runner) unbindOutput(index int) {
 }
 
 // assigned returns the elements in the given memory if they fit there, without a copy if that is where they are.
-func assigned(memory, elements []byte) []byte {
+func assigned(memory, elements []byte, dtype DType) []byte {
 	if unsafe.SliceData(memory) == unsafe.SliceData(elements) {
 		return memory[:len(elements)]
 	}
-	memory = resized(memory, len(elements))
+	memory = resized(memory, len(elements), dtype)
 	copy(memory, elements)
 	return memory
 }

@@ -77,7 +77,7 @@ func (s *session) run(ctx context.Context, inputs []*Tensor) error {
 func (s *session) takeOutput(index int, to *Tensor) {
 	from := C.coracle_session_output(s.handle, C.size_t(index))
 	to.dtype, to.shape, to.lod = DType(from.dtype), appendShape(to.shape[:0], from), nil
-	to.data = assigned(to.data, elementsOf(from))
+	to.data = assigned(to.data, elementsOf(from), to.dtype)
 	for _, level := range unsafe.Slice(from.lod, from.lod_levels) {
 		to.lod = append(to.lod, append([]int{}, unsafe.Slice((*int)(unsafe.Pointer(level.offsets)), level.count)...))
 	}

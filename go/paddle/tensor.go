@@ -152,9 +152,9 @@ func cloneLevels(levels [][]int) (clone [][]int) {
 	return clone
 }
 
-// resized returns size bytes aligned for any element type, in the old memory if they fit there.
-func resized(old []byte, size int) []byte {
-	if size <= cap(old) && uintptr(unsafe.Pointer(unsafe.SliceData(old)))%8 == 0 {
+// resized returns size bytes aligned for the type, in the old memory if they fit there.
+func resized(old []byte, size int, dtype DType) []byte {
+	if size <= cap(old) && uintptr(unsafe.Pointer(unsafe.SliceData(old)))%uintptr(max(dtype.Size(), 1)) == 0 {
 		return old[:size]
 	}
 	words := make([]uint64, (size+7)/8)

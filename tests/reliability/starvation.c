@@ -12,6 +12,11 @@ static bool grants(void)
     return number < first_refused || number > last_refused;
 }
 
+int64_t count_requests(void)
+{
+    return requests;
+}
+
 static bool grants_memory(void)
 {
     const bool granted = grants();

@@ -13,6 +13,8 @@ typedef bool scenario(const void *context);
 void starve(const char *title, scenario *run, const void *context, int64_t most_points);
 /* Ends the refusals for this run of the scenario, so that it can show that its objects still work. */
 void stop_refusing(void);
+/* The allocations and threads that have been asked for so far. */
+int64_t count_requests(void);
 
 void assert_out_of_memory(const coracle_error *error);
 

@@ -39,4 +39,38 @@ TEST(paddles_older_api)
     starve("bound tensors", predicts, &(bool){true}, 0);
 }
 
-RUN_TESTS(T(paddles_older_api))
+static void request_sentences(PD_Predictor *predictor, PD_ZeroCopyTensor *ids, int words)
+{
+    int64_t *elements = PD_ZeroCopyTensorMutableDataInt64(ids, (size_t)words);
+    for (int i = 0; i < words; i++)
+        elements[i] = i % 3;
+    PD_ZeroCopyTensorReshape(ids, (int[]){words, 1}, 2);
+    PD_ZeroCopyTensorSetLod(ids, (size_t[]){0, 1, (size_t)words}, 3);
+    PD_ZeroCopyRun(predictor);
+    assert_null(PD_PredictorLastError(predictor));
+}
+
+TEST(a_steady_request_on_bound_tensors_allocates_nothing)
+{
+    stop_refusing();
+    PD_AnalysisConfig *config = PD_NewAnalysisConfig();
+    PD_SetModel(config, FIXTURES "/models/words", NULL);
+    PD_Predictor *predictor = PD_NewPredictor(config);
+    PD_ZeroCopyTensor ids = {.name = "ids"}, vectors = {.name = (char *)PD_GetOutputName(predictor, 0)};
+    assert_true(PD_BindZeroCopyInput(predictor, &ids) && PD_BindZeroCopyOutput(predictor, &vectors));
+    const int64_t at_start = count_requests();
+    request_sentences(predictor, &ids, 100);
+    const int64_t after_largest = count_requests();
+    assert_true(after_largest > at_start);
+    for (int words = 100; words > 1; words -= 7) {
+        request_sentences(predictor, &ids, words);
+        assert_int_equal(PD_ZeroCopyTensorElementCount(&vectors), 2 * words);
+    }
+    assert_int_equal(count_requests(), after_largest);
+    PD_DeletePredictor(predictor);
+    PD_DeleteAnalysisConfig(config);
+    PD_DestroyZeroCopyTensor(&ids);
+    PD_DestroyZeroCopyTensor(&vectors);
+}
+
+RUN_TESTS(T(paddles_older_api), T(a_steady_request_on_bound_tensors_allocates_nothing))

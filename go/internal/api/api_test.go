@@ -105,3 +105,20 @@ func TestPublicNamesAreListedDocumentedAndTested(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryNameOfThePredictorAPIIsInAnExample(t *testing.T) {
+	var examples []byte
+	for _, path := range fixture.Must(filepath.Glob(fixture.Path("go", "paddle", "example*_test.go")))(t) {
+		examples = append(examples, fixture.Must(os.ReadFile(path))(t)...)
+	}
+	for _, name := range []string{"analysis_config.go", "predictor.go", "predictor_run.go", "reflection.go", "zero_copy_tensor.go"} {
+		file := fixture.Must(parser.ParseFile(token.NewFileSet(), fixture.Path("go", "paddle", name), nil, 0))(t)
+		for _, line := range declarations(file) {
+			qualified, _, _ := strings.Cut(line, " ")
+			use := regexp.MustCompile(`(\.|func Example)` + qualified[strings.LastIndex(qualified, ".")+1:] + `\b`)
+			if !use.Match(examples) {
+				t.Errorf("no example uses %s", qualified)
+			}
+		}
+	}
+}

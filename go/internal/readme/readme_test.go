@@ -41,8 +41,8 @@ func shell(t *testing.T, folder, script, want string) {
 }
 
 func TestEveryBlockIsCoveredHere(t *testing.T) {
-	if blocks := strings.Count(read(t, "README.md"), "```") / 2; blocks != 6 {
-		t.Errorf("the README has %d code blocks, and six are tested", blocks)
+	if blocks := strings.Count(read(t, "README.md"), "```") / 2; blocks != 9 {
+		t.Errorf("the README has %d code blocks, and nine are tested", blocks)
 	}
 }
 
@@ -58,8 +58,34 @@ func TestCommandLine(t *testing.T) {
 	shell(t, fixture.Path(), block(t, "sh", "cmd/coracle"), "GFLOP/s")
 }
 
-func TestC(t *testing.T) {
-	shell(t, fixture.Path(), block(t, "sh", "cmake"), "40 bytes of float32")
+// newProject makes an empty folder beside a link to the clone, and saves the README's copy of an example in it.
+func newProject(t *testing.T, language, part string) string {
+	file := "main." + language
+	program := block(t, language, part)
+	if _, example, _ := strings.Cut(read(t, "examples", "tensors", language, file), "\n"); program != example {
+		t.Errorf("the README's %s differs from the example", file)
+	}
+	parent := t.TempDir()
+	if err := os.Symlink(fixture.Path(), filepath.Join(parent, "coracle")); err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Dir(fixture.Write(t, program, parent, "app", file))
+}
+
+// printed is what the README says that both programs print.
+func printed(t *testing.T) string {
+	return regexp.MustCompile("`(a one, .*?)`").FindStringSubmatch(read(t, "README.md"))[1]
+}
+
+func TestGoFromANewModule(t *testing.T) {
+	shell(t, newProject(t, "go", "BindInput"), block(t, "sh", "go mod tidy"), printed(t))
+}
+
+func TestCFromANewProject(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	// With -P, CMake meets the clone under its own path, and not the link's.
+	shell(t, newProject(t, "c", "PD_BindZeroCopyInput"), "set -P\n"+block(t, "sh", "pkg-config"), printed(t))
+	shell(t, fixture.Path(), block(t, "sh", "run_model"), "40 bytes of float32")
 }
 
 // The official models are played by stand-ins, in a cache of the test's own.
@@ -72,24 +98,8 @@ func TestOCR(t *testing.T) {
 	shell(t, fixture.Path(), `go run ./examples/ocr "$PICTURE"`, "] RGB")
 }
 
-func TestGoFromANewModule(t *testing.T) {
-	snippet := block(t, "go", "func classify")
-	if !strings.Contains(read(t, "go", "paddle", "example_test.go"), snippet) {
+func TestTheModelSnippetIsThePackagesExample(t *testing.T) {
+	if !strings.Contains(read(t, "go", "paddle", "example_test.go"), block(t, "go", "func classify")) {
 		t.Error("the README's Go differs from the package's example")
 	}
-	parent := t.TempDir()
-	folder := filepath.Join(parent, "app")
-	program := `package main
-import ("context"; "fmt"; "github.com/coracle-engine/coracle/go/paddle")
-func main() { scores, err := classify("../coracle/examples/digits/model", make([]float32, 28*28)); fmt.Println(len(scores), err) }
-` + snippet
-	for _, err := range []error{
-		os.Symlink(fixture.Path(), filepath.Join(parent, "coracle")), os.Mkdir(folder, 0o777),
-		os.WriteFile(filepath.Join(folder, "main.go"), []byte(program), 0o666),
-	} {
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	shell(t, folder, "go mod init app\n"+block(t, "sh", "go mod edit")+"go run .", "10 <nil>")
 }
