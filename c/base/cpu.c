@@ -1,5 +1,13 @@
 #include "base/cpu.h"
 
+#if defined(__linux__)
+#include <sys/auxv.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#elif defined(__APPLE__)
+#include <sys/sysctl.h>
+#endif
+
 #if defined(__x86_64__)
 #include <cpuid.h>
 #include <xmmintrin.h>
@@ -25,15 +33,55 @@ bool cr_cpu_has_avx512(void)
 {
     return has_features(bit_AVX2 | bit_AVX512F, 0xe6);
 }
-#else
-bool cr_cpu_has_avx2(void)
+
+typedef struct {
+    unsigned a, b, c, d;
+} cpuid_leaf;
+
+/* Older compilers do not name these bits. */
+enum { AVX_VNNI_IN_A = 1 << 4, AVX512_VBMI_IN_C = 1 << 1, AVX512_VNNI_IN_C = 1 << 11, AMX_INT8_IN_D = 3 << 24 };
+
+static cpuid_leaf extended_features(unsigned subleaf)
 {
-    return false;
+    cpuid_leaf leaf = {0};
+    __get_cpuid_count(7, subleaf, &leaf.a, &leaf.b, &leaf.c, &leaf.d);
+    return leaf;
 }
 
-bool cr_cpu_has_avx512(void)
+bool cr_cpu_has_avx_vnni(void)
 {
+    return cr_cpu_has_avx2() && extended_features(1).a & AVX_VNNI_IN_A;
+}
+
+bool cr_cpu_has_avx512_vnni(void)
+{
+    return cr_cpu_has_avx512() && extended_features(0).c & AVX512_VNNI_IN_C;
+}
+
+bool cr_cpu_grants_amx(void)
+{
+#ifdef __linux__
+    enum { REQUEST_PERMISSION = 0x1023, TILE_DATA = 18 };
+    const cpuid_leaf leaf = extended_features(0);
+    return has_features(bit_AVX2 | bit_AVX512F | bit_AVX512BW, 0x600e6) && leaf.c & AVX512_VBMI_IN_C &&
+           (leaf.d & AMX_INT8_IN_D) == AMX_INT8_IN_D && syscall(SYS_arch_prctl, REQUEST_PERMISSION, TILE_DATA) == 0;
+#else
     return false;
+#endif
+}
+#elif defined(__aarch64__)
+bool cr_cpu_has_neon_dot(void)
+{
+#if defined(__linux__)
+    enum { DOT_PRODUCT = 1 << 20 };
+    return getauxval(AT_HWCAP) & DOT_PRODUCT;
+#elif defined(__APPLE__)
+    int present = 0;
+    size_t size = sizeof present;
+    return sysctlbyname("hw.optional.arm.FEAT_DotProd", &present, &size, NULL, 0) == 0 && present;
+#else
+    return false;
+#endif
 }
 #endif
 

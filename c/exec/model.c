@@ -24,10 +24,10 @@ static cr_status optimize_and_compile(coracle_model *model, cr_context *context,
     if (target && target->built_in) { /* these arrange work for a CPU's caches */
         passes &= ~(CR_PASS_ATTENTION | CR_PASS_JOIN | CR_PASS_TOP_CLASS);
     } else if (target) {
-        CR_TRY(cr_optimize(&model->graph, passes & CR_PASS_SIMPLIFY, context));
+        CR_TRY(cr_optimize(&model->graph, passes & CR_PASS_SIMPLIFY, &model->instruction_set, context));
         cr_reserve_for(target, &model->graph);
     }
-    CR_TRY(cr_optimize(&model->graph, passes, context));
+    CR_TRY(cr_optimize(&model->graph, passes, &model->instruction_set, context));
     model->compilation.graph = &model->graph;
     cr_partition(&model->compilation, target, passes & CR_PASS_ELEMENTWISE ? &cr_elementwise_target : NULL);
     for (cr_program *program = model->compilation.programs; program; program = program->next)
@@ -41,7 +41,7 @@ static cr_status settle_weights(coracle_model *model, opening *o)
     enum { BYTES_PER_THREAD = 1 << 20 };
     o->context.team = cr_team_borrow((int)cr_clamp(o->loader.weights.size / BYTES_PER_THREAD, 1, model->threads));
     o->has_team = true;
-    return cr_settle_weights(&model->graph, &o->context);
+    return cr_settle_weights(&model->graph, &model->instruction_set, &o->context);
 }
 
 static cr_status build_model(coracle_model *model, opening *o, const cr_model_location *location, int passes)
@@ -71,26 +71,60 @@ static cr_status build_or_run_out(coracle_model *model, opening *o, const cr_mod
     return build_model(model, o, location, passes);
 }
 
+static cr_status wants_reduced_precision(coracle_precision precision, bool *reduced, cr_error *err)
+{
+    if ((size_t)precision > CORACLE_PRECISION_REDUCED)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "there is no precision %d", (int)precision);
+    const char *name = precision == CORACLE_PRECISION_UNSET ? getenv("CORACLE_PRECISION") : NULL;
+    *reduced = name ? cr_equal(name, "reduced") : precision == CORACLE_PRECISION_REDUCED;
+    if (name && *name && !*reduced && !cr_equal(name, "float32"))
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "CORACLE_PRECISION is \"%s\"; choose from float32, reduced", name);
+    return CORACLE_OK;
+}
+
+/* Takes away the integer GEMMs where they are not to be used, and says what is left. */
+static const char *settle_precision(cr_instruction_set *set, bool reduced, const coracle_options *options, int passes)
+{
+    const char *backend = options->backend, *in_float32 = NULL;
+    if (!reduced)
+        in_float32 = "float32";
+    else if (!set->int8)
+        in_float32 = "float32: this instruction set has no kernels for reduced precision";
+    else if (!(passes & CR_PASS_LOWER))
+        in_float32 = "float32: reduced precision needs optimization";
+    else if (backend && *backend && !cr_equal(backend, "cpu"))
+        in_float32 = "float32: only the CPU back end has reduced precision";
+    if (in_float32) {
+        set->int16 = set->int8 = NULL;
+        return in_float32;
+    }
+    return set->int16 ? "reduced" : "float32, but for quantised layers: this instruction set has no 16-bit kernels";
+}
+
 cr_status cr_model_open(const cr_model_location *location, const coracle_options *options, int passes,
                         coracle_model **opened, cr_error *err)
 {
-    const cr_kernels *kernels;
+    const cr_instruction_set *set;
+    bool reduced;
     cr_error unheard;
     err = err ? err : &unheard; /* a back end need not test it */
     *opened = NULL;
-    CR_TRY(cr_kernels_choose(options->instruction_set, &kernels, err));
+    CR_TRY(wants_reduced_precision(options->precision, &reduced, err));
+    CR_TRY(cr_instruction_set_choose(options->instruction_set, reduced, &set, err));
     coracle_model *model = malloc(sizeof *model);
     if (!model)
         return CR_FAIL(err, CORACLE_OUT_OF_MEMORY, "the system refused memory for a model");
     opening o = {
         .loader = {&model->graph, err, .temporary = {.exhausted = &o.exhausted, .budget = &model->graph.budget}},
-        .context = {kernels, .err = err}};
+        .context = {set->kernels, .err = err}};
     *model = (coracle_model){.references = 1,
                              .graph = {.arena = o.loader.temporary, .budget.limit = CR_LOAD_ALLOWANCE},
-                             .kernels = kernels,
+                             .kernels = set->kernels,
+.instruction_set = *set,
                              .reference_only = passes == 0,
                              .runnable = !options->describe_only,
                              .memory_limit = (int64_t)CR_MIN(options->memory_limit, (uint64_t)CR_TOO_LARGE)};
+    model->precision = settle_precision(&model->instruction_set, reduced, options, passes);
     if (model->memory_limit == 0) /* past what there is, the system would grant the memory and then end the process */
         model->memory_limit = cr_usable_memory() / 4 * 3;
     model->threads = options->threads > 0 ? options->threads : cr_usable_cores();
@@ -126,6 +160,8 @@ cr_status cr_model_open_checked(const cr_model_location *location, const coracle
     coracle_options options = {0};
     if (given)
         CR_TRY(CR_READ_OPTIONS(coracle_options, &options, given, err));
+    if (options.reserved != 0)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the reserved field of coracle_options is not zero");
     if (options.threads < 0)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the number of threads is negative");
     if ((size_t)options.optimization >= CR_COUNT(passes))

@@ -16,6 +16,8 @@ struct coracle_model {
     cr_compilation compilation;
     cr_schedule schedule;
     const cr_kernels *kernels;
+    cr_instruction_set instruction_set; /* without its integer GEMMs, unless they are to be used */
+    const char *precision;              /* as coracle_model_precision says it */
     bool reference_only, runnable;
     int threads;
     int64_t memory_limit;

@@ -65,6 +65,8 @@ void cr_layer_describe(const cr_layer *layer, char *text, size_t capacity)
                                               [CR_ABS] = " abs"};
     const cr_window *w = &layer->window;
     const bool strided = w->stride[0] > 1 || w->stride[1] > 1;
+    if (layer->packed.gemm && layer->packed.gemm->bits < 32)
+        cr_append(text, capacity, "int%d ", layer->packed.gemm->bits);
     cr_append(text, capacity, "%s%s", layer->transposed ? "transposed " : "", method_name(layer));
     if (layer->kind != CR_LAYER_SCALE)
         cr_append(text, capacity, "%" PRId64 "x%" PRId64 "%s ", w->kernel[0], w->kernel[1], strided ? "s" : "");

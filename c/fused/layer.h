@@ -57,6 +57,11 @@ typedef struct {
     bool matrix;
     double *filter_scale, *bias, *scale, *shift;
 
+    /* Of a layer that runs in int8, or else NULL: what each of the filter's rows is a multiple of. It then rounds its
+     * own input, to the levels that the model brings. */
+    double *filter_step;
+    cr_levels input_levels;
+
     cr_packed_layer packed; /* all zero if another back end took the layer */
 } cr_layer;
 
@@ -82,6 +87,19 @@ static inline int64_t cr_layer_row_unit(const cr_layer *layer)
 
 /* The ordinary convolution that the layer performs. */
 cr_window cr_layer_window(const cr_layer *layer);
+
+static inline int64_t cr_layer_taps(const cr_layer *layer)
+{
+    const cr_window window = cr_layer_window(layer);
+    return window.kernel[0] * window.kernel[1];
+}
+
+/* The weights of one output channel. */
+static inline int64_t cr_filter_depth(const cr_layer *layer)
+{
+    return layer->in_channels / layer->groups * cr_layer_taps(layer);
+}
+
 /* Whether each output pixel, or block of phases, comes from the one input pixel at its place. */
 bool cr_layer_is_pointwise(const cr_layer *layer);
 /* Appends text such as "1x1 32>64 gelu". */

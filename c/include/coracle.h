@@ -93,6 +93,14 @@ typedef enum coracle_optimization {
     CORACLE_OPTIMIZE_NONE = 2     /* each operator as written, in its reference version: slow, for finding faults */
 } coracle_optimization;
 
+typedef enum coracle_precision {
+    CORACLE_PRECISION_UNSET = 0, /* the environment variable CORACLE_PRECISION, "float32" or "reduced"; else float32 */
+    CORACLE_PRECISION_FLOAT32 = 1,
+    /* Convolutions and matmuls with constant weights multiply in 16-bit integers where that is faster, and in 8 bits
+     * where the model was quantised. Tensors stay float32. */
+    CORACLE_PRECISION_REDUCED = 2
+} coracle_precision;
+
 /* Start from `coracle_options options = {sizeof options};`. Zero selects the default of every other field.
  * Like every struct that begins with its size, it may gain fields. A library that is older than the header refuses a
  * field that it does not know, unless that is zero. */
@@ -104,14 +112,17 @@ typedef struct coracle_options {
     /* The most working memory that one session may hold, in bytes. Weights are not counted. The default is three
      * quarters of the machine's memory, or of the cgroup's limit if that is less. */
     size_t memory_limit;
-    /* "avx512", "avx2", "sse2", "neon" or "portable". The default is the environment variable CORACLE_ISA if it is
-     * set, else the best that the CPU has. */
+    /* "avx512", "avx2", "sse2", "neon" or "portable"; or, adding kernels for reduced precision to one of those, "amx",
+     * "avx512_vnni", "avx_vnni" or "neon_dot". The default is the environment variable CORACLE_ISA if it is set, else
+     * the best that the CPU has. */
     const char *instruction_set;
     /* Read only the program, and accept operators that are not supported. Such a model can be described, not run. */
     bool describe_only;
     /* "cpu", the default; "opencl", for the first GPU or else the first device; or another name that
      * coracle_device_describe gives. What the back end does not support stays on the CPU. */
     const char *backend;
+    coracle_precision precision;
+    int32_t reserved; /* must be zero */
 } coracle_options;
 
 /* A file's contents, for a model that is already in memory. */
@@ -150,6 +161,8 @@ CORACLE_API coracle_status coracle_model_check_input(const coracle_model *model,
 CORACLE_API const char *coracle_model_format(const coracle_model *model);
 /* The instruction set whose kernels the model runs on. */
 CORACLE_API const char *coracle_model_instruction_set(const coracle_model *model);
+/* "float32" or "reduced". Where reduced precision was asked for and cannot be had in full, the reason follows. */
+CORACLE_API const char *coracle_model_precision(const coracle_model *model);
 
 typedef struct coracle_operator_use {
     const char *name; /* as the file spells it */

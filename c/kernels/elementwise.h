@@ -23,6 +23,14 @@ static void activate(float *out, const float *in, ptrdiff_t count, cr_activation
     }
 }
 
+static void round_to_levels(float *out, const float *in, ptrdiff_t count, cr_levels levels)
+{
+    EACH_VECTOR(i, n, count, {
+        const vec level = v_level(v_load_n(in + i, n), &levels) - v_splat(INTEGER_ROUNDER);
+        v_store_n(out + i, level * v_splat(levels.step), n);
+    });
+}
+
 /* `pixelwise` with an activation that is cheap. `sum_only` promises that there is no activation, scale or shift. */
 INLINE void pixelwise_cheap(float *out, ptrdiff_t out_pitch, const float *in, ptrdiff_t in_pitch, ptrdiff_t pixels,
                             ptrdiff_t channels, const float *gate, cr_epilogue epilogue, bool sum_only)

@@ -275,6 +275,7 @@ static void gemm(const cr_gemm *task)
     /* Each tile prefetches once for four rows of a panel. With this stride the tiles together cover the next panel. */
     const ptrdiff_t tiles = CR_MAX(task->pixels / TILE_PIXELS(PANEL_VECTORS), 1);
     const uintptr_t weights_stride = CR_MIN(cr_ceil_div(4 * sizeof(vec) * PANEL_VECTORS, tiles), CR_CACHE_LINE);
+    const float *weights = (const float *)task->weights + task->first_channel * depth;
     gemm_panel panel;
     panel.inputs = task->inputs;
     panel.span_offsets = task->span_offsets;
@@ -289,7 +290,7 @@ static void gemm(const cr_gemm *task)
             const ptrdiff_t remaining = task->channels - channel;
             width = cr_panel_width(&float32_gemm, remaining);
             panel.channels = CR_MIN(width, remaining);
-            panel.weights = (const float *)task->weights + channel * depth + panel.first_k * width;
+            panel.weights = weights + channel * depth + panel.first_k * width;
             panel.out = task->out + channel;
             panel.out_lead = CR_MIN(2 * width, remaining) - 1;
             panel.epilogue = slice_epilogue(task, channel, panel.first_k == 0, last_slice);
@@ -308,7 +309,7 @@ static void gemm(const cr_gemm *task)
 #include "kernels/gemm_pack.h"
 
 static const cr_gemm_table float32_gemm = {
-    .weight_size = sizeof(float),
+    .bits = 32,
     .lanes = LANES,
     .panel_width = PANEL_VECTORS * LANES,
     .last_panel_width = LAST_PANEL_VECTORS * LANES,

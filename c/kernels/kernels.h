@@ -91,7 +91,7 @@ typedef struct {
     const char *name;
     int lanes;
 
-    const cr_gemm_table *gemm[CR_GEMM_TYPE_COUNT]; /* NULL for a type that this instruction set lacks */
+    const cr_gemm_table *gemm; /* of float32 */
     /* The GEMM's task for a few channels, with vectors along the inputs. Weights are floats, channel after channel. */
     void (*gemv)(const cr_gemm *task);
     void (*depthwise)(const cr_depthwise *task);
@@ -110,6 +110,8 @@ typedef struct {
     void (*pixelwise)(float *out, ptrdiff_t out_pitch, const float *in, ptrdiff_t in_pitch, ptrdiff_t pixels,
                       ptrdiff_t channels, const float *gate, const cr_epilogue *epilogue);
     void (*activate)(float *out, const float *in, ptrdiff_t count, cr_activation activation);
+    /* out = the level of in, times the step. */
+    void (*round_to_levels)(float *out, const float *in, ptrdiff_t count, cr_levels levels);
     /* Each stride is 1, or 0 to repeat one value. */
     void (*arithmetic)(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_stride, const float *b,
                        ptrdiff_t b_stride, ptrdiff_t count);
@@ -175,9 +177,21 @@ static inline ptrdiff_t cr_depthwise_start(ptrdiff_t index, ptrdiff_t lanes, ptr
     return CR_MIN(index * lanes, CR_MAX(channels - lanes, 0));
 }
 
-/* The tables that this build has and this CPU can run, best first. NULL past the last. */
+/* What CORACLE_ISA names. Some differ from another only in their integer GEMMs, which serve reduced precision. */
+typedef struct {
+    const char *name;
+    const cr_kernels *kernels;
+    const cr_gemm_table *int16, *int8; /* NULL where there is none */
+} cr_instruction_set;
+
+/* The instruction sets that this build has and this CPU can run, best first. NULL past the last. */
+const cr_instruction_set *cr_instruction_set_available(int index);
+/* The named one, or for NULL the one named by CORACLE_ISA, or the best for that precision. */
+cr_status cr_instruction_set_choose(const char *name, bool reduced, const cr_instruction_set **chosen, cr_error *err);
+
+/* Their tables of float32 kernels, each once. */
 const cr_kernels *cr_kernels_available(int index);
-/* The named table, or for NULL the one named by CORACLE_ISA, or the best. */
+/* The table of the instruction set that is chosen for float32. */
 cr_status cr_kernels_choose(const char *name, const cr_kernels **kernels, cr_error *err);
 
 #endif

@@ -15,7 +15,7 @@
 const cr_kernels TABLE = {
     .name = TABLE_NAME,
     .lanes = LANES,
-    .gemm = {[CR_GEMM_FLOAT32] = &float32_gemm},
+    .gemm = &float32_gemm,
     .gemv = gemv,
     .depthwise = depthwise,
     .winograd_input = winograd_input,
@@ -24,6 +24,7 @@ const cr_kernels TABLE = {
     .pixelwise = pixelwise,
     .activate = activate,
     .arithmetic = arithmetic,
+    .round_to_levels = round_to_levels,
     .run_tiles = run_tiles,
     .pool_row = pool_row,
     .sum_pixels = sum_pixels,

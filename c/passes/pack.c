@@ -20,7 +20,7 @@ typedef struct {
 static bool packs_alike(const cr_layer *a, const cr_layer *b)
 {
     return a->packed.algorithm == b->packed.algorithm && a->packed.winograd.tile == b->packed.winograd.tile &&
-           a->matrix == b->matrix && a->planar == b->planar && a->groups == b->groups;
+           a->matrix == b->matrix && a->planar == b->planar && a->groups == b->groups && a->packed.gemm == b->packed.gemm;
 }
 
 static int64_t take_bytes(layer_list *list, int64_t bytes)
@@ -32,8 +32,8 @@ static int64_t take_bytes(layer_list *list, int64_t bytes)
 
 static void list_layer(layer_list *list, cr_layer *layer)
 {
-    listed_layer entry = {layer, .arrays_at = take_bytes(list, cr_plan_packing(layer, list->pass->context->kernels))};
-    if (layer->filter && !layer->filter_scale) {
+    listed_layer entry = {layer, .arrays_at = take_bytes(list, cr_plan_packing(layer, list->pass->instruction_set))};
+    if (layer->filter && !layer->filter_scale && !layer->filter_step) {
         const cr_layer **earlier = &list->unscaled_user[layer->filter->id];
         if (*earlier && packs_alike(*earlier, layer))
             entry.twin = *earlier;

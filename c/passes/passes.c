@@ -36,7 +36,7 @@ static void sweep(cr_graph *graph)
     sweep_block(&graph->main);
 }
 
-cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context)
+cr_status cr_optimize(cr_graph *graph, int passes, const cr_instruction_set *set, cr_context *context)
 {
     static const struct {
         int flag;
@@ -44,17 +44,19 @@ cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context)
     } order[] = {
         {CR_PASS_SIMPLIFY, cr_simplify},
         {CR_PASS_SIMPLIFY, cr_hoist_from_loop},
+        {CR_PASS_LOWER, cr_rewrite_quantizer},
         {CR_PASS_ACTIVATIONS, cr_recognize_activation},
         {CR_PASS_LAYOUT, cr_choose_layout},
         {CR_PASS_SIMPLIFY, cr_simplify}, /* again, for the constants that the layout transposed */
         {CR_PASS_ATTENTION, cr_fuse_attention},
         {CR_PASS_LOWER, cr_lower},
+        {CR_PASS_LOWER, cr_choose_int8},
         {CR_PASS_FUSE, cr_fuse_epilogue},
         {CR_PASS_TOP_CLASS, cr_keep_top_class},
         {CR_PASS_JOIN, cr_join_convs},
         {CR_PASS_JOIN, cr_defer_maps},
     };
-    cr_pass pass = {graph, context, CORACLE_OK};
+    cr_pass pass = {graph, context, set, CORACLE_OK};
     sweep(graph);
     for (size_t i = 0; i < CR_COUNT(order); i++) {
         if (passes & order[i].flag) {
@@ -66,9 +68,10 @@ cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context)
     return CORACLE_OK;
 }
 
-cr_status cr_settle_weights(cr_graph *graph, cr_context *context)
+cr_status cr_settle_weights(cr_graph *graph, const cr_instruction_set *set, cr_context *context)
 {
-    CR_TRY(cr_pack_layers(&(cr_pass){graph, context, CORACLE_OK}));
+    CR_TRY(cr_pack_layers(&(cr_pass){graph, context, set, CORACLE_OK}));
+    cr_storage_release(&context->scratch, NULL);
     for (int i = 0; i < graph->value_count; i++) {
         cr_constant *constant = graph->values[i]->constant;
         if (constant && graph->values[i]->uses > 0)

@@ -23,10 +23,11 @@ enum {
     CR_PASS_TOP_CLASS = 1 << 16
 };
 
-/* `context` has the kernels, and scratch that the caller releases. */
-cr_status cr_optimize(cr_graph *graph, int passes, cr_context *context);
+/* `set` has only the integer GEMMs that the model's precision allows. `context` has its kernels, and scratch that the
+ * caller releases. */
+cr_status cr_optimize(cr_graph *graph, int passes, const cr_instruction_set *set, cr_context *context);
 /* Packs the weights of the layers that the CPU runs and loads the other constants, after which the graph needs no file.
  */
-cr_status cr_settle_weights(cr_graph *graph, cr_context *context);
+cr_status cr_settle_weights(cr_graph *graph, const cr_instruction_set *set, cr_context *context);
 
 #endif

@@ -8,12 +8,13 @@
 typedef struct {
     cr_graph *graph;
     cr_context *context;
+    const cr_instruction_set *instruction_set; /* with only the integer GEMMs that may be used */
     cr_status status; /* set if a constant could not be read; the pass then stops */
 } cr_pass;
 
 typedef void cr_rewrite(cr_pass *pass, cr_node *node);
 cr_rewrite cr_simplify, cr_hoist_from_loop, cr_recognize_activation, cr_choose_layout, cr_fuse_attention, cr_lower,
-    cr_fuse_epilogue, cr_keep_top_class, cr_join_convs, cr_defer_maps;
+    cr_fuse_epilogue, cr_rewrite_quantizer, cr_choose_int8, cr_keep_top_class, cr_join_convs, cr_defer_maps;
 cr_status cr_pack_layers(cr_pass *pass);
 
 /* The elements of a constant, or NULL for any other value, or for NULL. */

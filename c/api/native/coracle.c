@@ -75,7 +75,12 @@ const char *coracle_model_format(const coracle_model *model)
 
 const char *coracle_model_instruction_set(const coracle_model *model)
 {
-    return model ? model->kernels->name : "";
+    return model ? model->instruction_set.name : "";
+}
+
+const char *coracle_model_precision(const coracle_model *model)
+{
+    return model ? model->precision : "";
 }
 
 const coracle_operator_use *coracle_model_operator(const coracle_model *model, size_t index)

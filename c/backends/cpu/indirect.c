@@ -38,10 +38,16 @@ static int64_t most_spans(const cr_placed_layer *placed)
     return placed->window.kernel[0] * (placed->layer->planar ? placed->layer->in_channels : placed->window.kernel[1]);
 }
 
-/* The pointers, then the offsets, then the copy of the patch. */
+static int64_t gemm_scratch(const cr_placed_layer *placed)
+{
+    const cr_layer *layer = placed->layer;
+    return layer->packed.gemm->bits < 32 ? cr_gemm_scratch(layer->packed.gemm, cr_filter_depth(layer)) : 0;
+}
+
+/* The GEMM's own, then the pointers, the offsets and the copy of the patch. */
 int64_t cr_indirect_scratch(const cr_placed_layer *placed, int64_t rows, int64_t columns)
 {
-    const int64_t tables = table_floats(rows * columns) + table_floats(most_spans(placed));
+    const int64_t tables = gemm_scratch(placed) + table_floats(rows * columns) + table_floats(most_spans(placed));
     if (cr_layer_is_pointwise(placed->layer))
         return tables;
     const band_patch patch = patch_under(&placed->window, &(cr_band){.rows = rows, .columns = columns});
@@ -136,14 +142,16 @@ static void multiply_band(const cr_placed_layer *placed, const cr_band *band, cr
     const cr_layer *layer = placed->layer;
     const cr_packed_layer *packed = &layer->packed;
     const int64_t pixels = band->rows * band->columns, group_inputs = layer->in_channels / layer->groups;
-    const float **inputs = (const float **)scratch;
-    ptrdiff_t *offsets = (ptrdiff_t *)(scratch + table_floats(pixels));
+    const float **inputs = (const float **)(scratch + gemm_scratch(placed));
+    ptrdiff_t *offsets = (ptrdiff_t *)((float *)inputs + table_floats(pixels));
     cr_gemm task = {.inputs = inputs,
                     .pixels = pixels,
                     .span_offsets = offsets,
                     .spans = 1,
                     .span_length = group_inputs,
+                    .first_channel = band->first_channel,
                     .channels = band->channels / layer->groups,
+.scratch = scratch,
                     .prefetch = band->prefetch,
                     .out_pitch = out.pitch};
     if (in.data) {
@@ -155,10 +163,8 @@ static void multiply_band(const cr_placed_layer *placed, const cr_band *band, cr
         point_at_windows(placed, band, source_of_windows(placed, band, copy), &task, inputs, offsets);
     }
 
-    const char *weights =
-        cr_panel_at(packed->gemm, packed->weights, task.spans * task.span_length, band->first_channel);
     for (int64_t group = 0; group < layer->groups; group++) {
-        task.weights = weights + group * packed->matrix_bytes;
+        task.weights = (const char *)packed->weights + group * packed->matrix_bytes;
         task.out = out.data + group * task.channels;
         task.epilogue = cr_epilogue_from(epilogue, group * task.channels);
         if (packed->algorithm == CR_BY_GEMV)

@@ -5,20 +5,12 @@
  *     Winograd   [part][position][panel][input][channel]       transformed
  *     GEMV       [channel][tap][input]
  *     depthwise  [vector of channels][tap][channel]
+ *
+ * For an integer GEMM the layer is first packed in float32, in scratch, since its scales depend on all of it.
  */
 #include "backends/cpu/packing.h"
 
-static int64_t layer_taps(const cr_layer *layer)
-{
-    const cr_window window = cr_layer_window(layer);
-    return window.kernel[0] * window.kernel[1];
-}
-
-/* The weights of one output channel. */
-static int64_t filter_depth(const cr_layer *layer)
-{
-    return layer->in_channels / layer->groups * layer_taps(layer);
-}
+#include "backends/cpu/method.h"
 
 /* The floats of one per-channel array, with the spare vector that the kernels may read. */
 static int64_t channel_array_floats(const cr_layer *layer)
@@ -26,71 +18,40 @@ static int64_t channel_array_floats(const cr_layer *layer)
     return cr_round_up(cr_layer_filters(layer), CR_MAX_LANES) + CR_MAX_LANES;
 }
 
-/* ---- Choosing ---- */
-
-/* All zero where Winograd's method would not pay. */
-static cr_winograd choose_winograd(const cr_layer *layer)
-{
-    enum { WIDEST_DILATION = 8 }; /* past which most of each tile would hang over a small map's edge */
-    const cr_winograd none = {0}, f23 = {.tile = 2, .taps = 3, .size = 4}, f43 = {.tile = 4, .taps = 3, .size = 6},
-                      f25 = {.tile = 2, .taps = 5, .size = 6};
-    const cr_window *w = &layer->window;
-    const int64_t taps = w->kernel[0];
-    const bool square_and_unstrided = taps == w->kernel[1] && w->stride[0] == 1 && w->stride[1] == 1;
-    if (!square_and_unstrided || CR_MAX(w->dilation[0], w->dilation[1]) > WIDEST_DILATION ||
-        CR_MIN(layer->in_channels, layer->channels) < CR_MAX_LANES)
-        return none;
-    if (taps == 5)
-        return f25;
-    /* Wide layers come late, on small maps, where F(4, 3) has too few tiles to pay for its larger weights. */
-    if (layer->in_channels * layer->channels > 256 * (int64_t)256)
-        return taps == 3 ? f23 : none;
-    return taps == 3 || taps >= 7 ? f43 : none;
-}
-
-static cr_algorithm choose_algorithm(const cr_layer *layer, const cr_kernels *kernels)
-{
-    if (layer->kind == CR_LAYER_SCALE)
-        return CR_BY_PIXELWISE;
-    if (layer->kind == CR_LAYER_DEPTHWISE)
-        return CR_BY_DEPTHWISE;
-    if (layer->groups > 1 || layer->planar || layer->transposed)
-        return CR_BY_GEMM;
-    const bool stored_by_channel = !layer->matrix || layer->channels == 1;
-    if (layer->channels <= kernels->lanes / 4 && filter_depth(layer) >= 64 && stored_by_channel)
-        return CR_BY_GEMV;
-    return choose_winograd(layer).tile ? CR_BY_WINOGRAD : CR_BY_GEMM;
-}
-
-int64_t cr_plan_packing(cr_layer *layer, const cr_kernels *kernels)
+/* Sets the sizes that follow from the layer's method. */
+static void measure_weights(cr_layer *layer, const cr_kernels *kernels)
 {
     cr_packed_layer *packed = &layer->packed;
-    *packed = (cr_packed_layer){choose_algorithm(layer, kernels), .gemm = kernels->gemm[CR_GEMM_FLOAT32]};
     int64_t matrices = 1;
     switch (packed->algorithm) {
     case CR_BY_GEMM:
         matrices = layer->groups;
         packed->matrix_bytes =
-            cr_packed_bytes(packed->gemm, filter_depth(layer), cr_layer_filters(layer) / layer->groups);
+            cr_packed_bytes(packed->gemm, cr_filter_depth(layer), cr_layer_filters(layer) / layer->groups);
         break;
     case CR_BY_WINOGRAD:
-        packed->winograd = choose_winograd(layer);
         matrices =
             cr_winograd_parts(layer, 0) * cr_winograd_parts(layer, 1) * packed->winograd.size * packed->winograd.size;
         packed->matrix_bytes = cr_packed_bytes(packed->gemm, layer->in_channels, layer->channels);
         break;
     case CR_BY_GEMV:
-        packed->matrix_bytes = cr_size_mul(cr_size_mul(filter_depth(layer), layer->channels), sizeof(float));
+        packed->matrix_bytes = cr_size_mul(cr_size_mul(cr_filter_depth(layer), layer->channels), sizeof(float));
         break;
     case CR_BY_DEPTHWISE:
         packed->matrix_bytes =
-            cr_size_mul(cr_size_mul(layer_taps(layer), cr_round_up(layer->channels, kernels->lanes)), sizeof(float));
+            cr_size_mul(cr_size_mul(cr_layer_taps(layer), cr_round_up(layer->channels, kernels->lanes)), sizeof(float));
         break;
     case CR_BY_PIXELWISE:
         packed->matrix_bytes = layer->channels * (int64_t)sizeof(float);
         break;
     }
     packed->weight_bytes = cr_size_mul(matrices, packed->matrix_bytes);
+}
+
+int64_t cr_plan_packing(cr_layer *layer, const cr_instruction_set *set)
+{
+    layer->packed = cr_choose_method(layer, set);
+    measure_weights(layer, set->kernels);
     const int64_t arrays = layer->scale ? 3 : 1;
     return arrays * channel_array_floats(layer) * (int64_t)sizeof(float);
 }
@@ -166,10 +127,10 @@ static int64_t matrix_piece_rows(const cr_layer *layer)
 static int64_t piece_floats(const cr_layer *layer)
 {
     if (layer->kind == CR_LAYER_DEPTHWISE)
-        return layer->channels * layer_taps(layer);
+        return layer->channels * cr_layer_taps(layer);
     if (layer->matrix && layer->packed.algorithm == CR_BY_GEMM)
         return matrix_piece_rows(layer) * layer->channels;
-    return cr_size_mul(2 * (int64_t)layer->packed.gemm->last_panel_width, filter_depth(layer)); /* a panel, twice */
+    return cr_size_mul(2 * (int64_t)layer->packed.gemm->last_panel_width, cr_filter_depth(layer)); /* a panel, twice */
 }
 
 static cr_status read_piece(const packing *p, int64_t first, int64_t count)
@@ -214,7 +175,7 @@ static void transform_taps(const packing *p, float *row, const float *taps, int6
 static cr_status pack_panel(const packing *p, float *panel, int64_t width, cr_range channels)
 {
     const cr_layer *layer = p->layer;
-    const int64_t taps = layer_taps(layer), inputs = layer->in_channels / layer->groups, depth = taps * inputs;
+    const int64_t taps = cr_layer_taps(layer), inputs = layer->in_channels / layer->groups, depth = taps * inputs;
     CR_TRY(read_piece(p, channels.first * depth, (channels.end - channels.first) * depth));
     if (taps == 1 || layer->planar) { /* the file's order is the window's */
         pack_as_stored(p, panel, p->piece, depth, channels);
@@ -242,7 +203,7 @@ static cr_status pack_filters(const packing *p, int64_t piece)
     const cr_layer *layer = p->layer;
     const cr_packed_layer *packed = &layer->packed;
     const int64_t filters = cr_layer_filters(layer) / layer->groups;
-    const int64_t depth = packed->algorithm == CR_BY_WINOGRAD ? layer->in_channels : filter_depth(layer);
+    const int64_t depth = packed->algorithm == CR_BY_WINOGRAD ? layer->in_channels : cr_filter_depth(layer);
     const int64_t group = piece / panels_in_group(layer);
     const int64_t first = piece % panels_in_group(layer) * packed->gemm->panel_width;
     const int64_t width = cr_panel_width(packed->gemm, filters - first);
@@ -253,7 +214,7 @@ static cr_status pack_filters(const packing *p, int64_t piece)
 
 static cr_status pack_gemv(const packing *p, int64_t channel)
 {
-    const int64_t taps = layer_taps(p->layer), inputs = p->layer->in_channels, depth = taps * inputs;
+    const int64_t taps = cr_layer_taps(p->layer), inputs = p->layer->in_channels, depth = taps * inputs;
     float *packed = (float *)p->packed + channel * depth;
     CR_TRY(read_piece(p, channel * depth, depth));
     for (int64_t input = 0; input < inputs; input++)
@@ -265,7 +226,7 @@ static cr_status pack_gemv(const packing *p, int64_t channel)
 /* Each vector of channels is a panel of its own. */
 static cr_status pack_depthwise(const packing *p)
 {
-    const int64_t taps = layer_taps(p->layer), channels = p->layer->channels, lanes = p->kernels->lanes;
+    const int64_t taps = cr_layer_taps(p->layer), channels = p->layer->channels, lanes = p->kernels->lanes;
     CR_TRY(read_piece(p, 0, channels * taps));
     for (int64_t index = 0; index * lanes < channels; index++) {
         const int64_t first = cr_depthwise_start(index, lanes, channels);
@@ -298,6 +259,62 @@ static cr_status pack_piece(void *context, int64_t piece, int thread, cr_error *
     return p.layer->matrix ? pack_matrix_rows(&p, piece) : pack_filters(&p, piece);
 }
 
+/* The scratch starts with `reserved` floats. With no `memory`, the weights go there. */
+static cr_status pack_floats(const cr_layer *layer, void *memory, int64_t reserved, cr_team *team, cr_context *context)
+{
+    const int64_t pieces = count_pieces(layer), array = channel_array_floats(layer);
+    if (pieces == 1)
+        team = NULL;
+    const int64_t floats = cr_size_add(cr_size_add(reserved, array), cr_size_mul(piece_floats(layer), cr_team_size(team)));
+    CR_TRY(cr_storage_reserve(&context->scratch, cr_size_mul(floats, sizeof(float)), NULL, context->err));
+    float *scales = (float *)context->scratch.data + reserved;
+    packing p = {.layer = layer,
+                 .kernels = context->kernels,
+                 .scales = fill_channel_array(layer, scales, layer->filter_scale, 1),
+                 .piece = scales + array,
+                 .packed = memory ? memory : context->scratch.data};
+    return cr_team_try(team, pieces, pack_piece, &p, context->err);
+}
+
+typedef struct {
+    const cr_layer *layer;
+    const cr_packed_layer *floats;
+    const float *steps;
+    char *packed;
+} quantizing;
+
+static void quantize_matrix_of_layer(void *context, int64_t index, int thread)
+{
+    (void)thread;
+    const quantizing *q = context;
+    const cr_layer *layer = q->layer;
+    const int64_t channels = cr_layer_filters(layer) / layer->groups;
+    const cr_float_matrix matrix = {
+        .gemm = q->floats->gemm,
+        .panels = (const float *)((const char *)q->floats->weights + index * q->floats->matrix_bytes),
+        .depth = layer->packed.algorithm == CR_BY_WINOGRAD ? layer->in_channels : cr_filter_depth(layer),
+        .channels = channels,
+        .steps = layer->filter_step ? q->steps + index * channels : NULL,
+        .input = layer->input_levels};
+    layer->packed.gemm->quantize(q->packed + index * layer->packed.matrix_bytes, &matrix);
+}
+
+static cr_status pack_integers(const cr_layer *layer, void *memory, cr_team *team, cr_context *context)
+{
+    cr_layer in_floats = *layer;
+    in_floats.packed.gemm = context->kernels->gemm;
+    measure_weights(&in_floats, context->kernels);
+    const int64_t floats = cr_round_up(in_floats.packed.weight_bytes / (int64_t)sizeof(float), CR_MAX_LANES);
+    CR_TRY(pack_floats(&in_floats, NULL, floats, team, context));
+    in_floats.packed.weights = context->scratch.data;
+    float *steps = (float *)context->scratch.data + floats; /* where the channels' scales are */
+    for (int64_t c = 0; layer->filter_step && c < cr_layer_filters(layer); c++)
+        steps[c] = (float)(steps[c] * layer->filter_step[c]);
+    const int64_t matrices = layer->packed.weight_bytes / layer->packed.matrix_bytes;
+    cr_team_run(team, matrices, quantize_matrix_of_layer, &(quantizing){layer, &in_floats.packed, steps, memory});
+    return CORACLE_OK;
+}
+
 cr_status cr_pack_weights(cr_layer *layer, void *memory, cr_context *context)
 {
     enum { LEAST_SHARED_BYTES = 64 << 10 };
@@ -307,14 +324,7 @@ cr_status cr_pack_weights(cr_layer *layer, void *memory, cr_context *context)
             ((float *)memory)[c] = layer->filter_scale ? (float)layer->filter_scale[c] : 1;
         return CORACLE_OK;
     }
-    const int64_t pieces = count_pieces(layer), array = channel_array_floats(layer);
-    cr_team *team = pieces > 1 && layer->packed.weight_bytes >= LEAST_SHARED_BYTES ? context->team : NULL;
-    const int64_t floats = cr_size_add(array, cr_size_mul(piece_floats(layer), cr_team_size(team)));
-    CR_TRY(cr_storage_reserve(&context->scratch, cr_size_mul(floats, sizeof(float)), NULL, context->err));
-    packing p = {.layer = layer,
-                 .kernels = context->kernels,
-                 .scales = fill_channel_array(layer, context->scratch.data, layer->filter_scale, 1),
-                 .piece = (float *)context->scratch.data + array,
-                 .packed = memory};
-    return cr_team_try(team, pieces, pack_piece, &p, context->err);
+    cr_team *team = layer->packed.weight_bytes >= LEAST_SHARED_BYTES ? context->team : NULL;
+    return layer->packed.gemm->bits == 32 ? pack_floats(layer, memory, 0, team, context)
+                                          : pack_integers(layer, memory, team, context);
 }

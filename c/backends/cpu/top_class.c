@@ -10,7 +10,8 @@ typedef struct {
     const cr_call *call;
     int64_t rows, blocks;
     int64_t classes_at_once, pitch;
-    float *scores;
+    int64_t thread_floats; /* the scores, and then the GEMM's scratch */
+    float *scratch;
 } top_class_job;
 
 static void score_block(void *context, int64_t block, int thread)
@@ -26,17 +27,20 @@ static void score_block(void *context, int64_t block, int thread)
         inputs[i] = (const float *)job->call->in[0]->data + (rows.first + i) * layer->in_channels;
         tops[i] = (cr_top_class){.largest = -INFINITY};
     }
+    float *scores = job->scratch + thread * job->thread_floats;
     cr_gemm task = {.inputs = inputs,
                     .pixels = count,
                     .span_offsets = &(ptrdiff_t){0},
                     .spans = 1,
                     .span_length = layer->in_channels,
-                    .out = job->scores + thread * job->pitch * SCORED_ROWS,
-                    .out_pitch = job->pitch};
+                    .weights = packed->weights,
+.out = scores,
+                    .out_pitch = job->pitch,
+.scratch = scores + SCORED_ROWS * job->pitch};
     for (int64_t first = 0; first < layer->channels; first += task.channels) {
         const int64_t remaining = layer->channels - first; /* the last panel may be wider, and must not be cut */
         task.channels = remaining < 2 * job->classes_at_once ? remaining : job->classes_at_once;
-        task.weights = cr_panel_at(packed->gemm, packed->weights, layer->in_channels, first);
+        task.first_channel = first;
         task.epilogue = cr_epilogue_from(&packed->epilogue.in_registers, first);
         packed->gemm->multiply(&task);
         for (int64_t i = 0; i < count; i++)
@@ -54,9 +58,11 @@ cr_status cr_run_top_class(cr_call *call)
     const int64_t threads = cr_team_size(call->context->team);
     top_class_job job = {.call = call, .rows = call->out[0]->count / 2};
     job.blocks = CR_MIN(cr_round_up(cr_ceil_div(job.rows, SCORED_ROWS), threads), job.rows);
-    job.classes_at_once = SCORED_PANELS * cr_scoring_layer(call->node)->packed.gemm->panel_width;
+    const cr_layer *layer = cr_scoring_layer(call->node);
+    job.classes_at_once = SCORED_PANELS * layer->packed.gemm->panel_width;
     job.pitch = 2 * job.classes_at_once + CR_MAX_LANES;
-    CR_TRY(cr_scratch(call, threads * SCORED_ROWS * job.pitch, sizeof(float), &job.scores));
+    job.thread_floats = SCORED_ROWS * job.pitch + cr_gemm_scratch(layer->packed.gemm, layer->in_channels);
+    CR_TRY(cr_scratch(call, threads * job.thread_floats, sizeof(float), &job.scratch));
     cr_team_run(call->context->team, job.blocks, score_block, &job);
     return CORACLE_OK;
 }

@@ -7,7 +7,7 @@ int64_t cr_packed_matrix_floats(int64_t depth, int64_t columns)
 
 void cr_pack_matrix(cr_packed_matrix *matrix, const cr_kernels *kernels, float *memory)
 {
-    matrix->gemm = kernels ? kernels->gemm[CR_GEMM_FLOAT32] : NULL;
+    matrix->gemm = kernels ? kernels->gemm : NULL;
     if (!matrix->gemm)
         return;
     matrix->packed = memory;

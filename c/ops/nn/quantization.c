@@ -1,5 +1,5 @@
 /* Simulated quantisation: float32 values rounded to the levels of an integer type, scaled back, or both. */
-#include "ops/op.h"
+#include "ops/nn/quantization.h"
 
 typedef struct {
     bool quantizes, dequantizes;
@@ -14,13 +14,18 @@ static bool has_scales(const cr_call *call)
     return call->in_count > 1 && call->in[1];
 }
 
-static cr_status scale_lines(const cr_call *call, cr_lines *lines)
+static int64_t scale_axis(const cr_call *call)
 {
     const quantizer *q = call->node->op->rule;
-    const cr_tensor *x = call->in[0];
-    int64_t axis = q->default_axis < 0 ? -1 : cr_int(call, "quant_axis", q->default_axis);
     if (call->in_count > 2 && call->in[2]) /* a weight's scales and an activation's, applied to a matmul of the two */
-        axis = cr_int(call, "x_num_col_dims", 1) > 1 ? 2 : 1;
+        return cr_int(call, "x_num_col_dims", 1) > 1 ? 2 : 1;
+    return q->default_axis < 0 ? -1 : cr_int(call, "quant_axis", q->default_axis);
+}
+
+static cr_status scale_lines(const cr_call *call, cr_lines *lines)
+{
+    const cr_tensor *x = call->in[0];
+    const int64_t axis = scale_axis(call);
     CR_REQUIRE(call, axis < x->shape.rank, "quant_axis %" PRId64 " is outside rank %d", axis, x->shape.rank);
     *lines = axis < 0 ? (cr_lines){1, 1, x->count} : cr_lines_along(&x->shape, (int)axis);
     CR_REQUIRE(call, !has_scales(call) || call->in[1]->count == lines->extent, "it needs %" PRId64 " scales",
@@ -58,29 +63,41 @@ static float channel_scale(const cr_call *call, cr_lines lines, int64_t channel)
     return largest;
 }
 
-static cr_status quantizer_reference(cr_call *call)
+bool cr_is_quantizer(const cr_node *node)
+{
+    return node->op->infer == quantizer_infer;
+}
+
+cr_quantizer cr_quantizer_of(const cr_call *call)
 {
     const quantizer *q = call->node->op->rule;
-    cr_lines lines;
-    CR_TRY(scale_lines(call, &lines));
-    int64_t round_type = cr_int(call, "round_type", !q->rounds_to_even);
+    const bool active = !cr_flag(call, "only_observer", false);
+    const bool ties_away = cr_int(call, "round_type", !q->rounds_to_even) != 0;
+    const float high = highest_level(call), low = ties_away ? -high : (float)cr_real(call, "qmin", -high - 1);
+    return (cr_quantizer){active && q->quantizes, active && q->dequantizes, low, high, ties_away, scale_axis(call)};
+}
+
+static cr_status quantizer_reference(cr_call *call)
+{
+    const int64_t round_type = cr_int(call, "round_type", 0);
     if (round_type != 0 && round_type != 1)
         return CR_NOT_IMPLEMENTED(call, "round_type %" PRId64 " is not implemented", round_type);
-    const bool active = !cr_flag(call, "only_observer", false);
-    const float high = highest_level(call), low = round_type ? -high : -high - 1;
+    const cr_quantizer q = cr_quantizer_of(call);
+    cr_lines lines;
+    CR_TRY(scale_lines(call, &lines));
     float *out = call->out[0]->data;
     for (int64_t c = 0; c < lines.extent; c++) {
-        float scale = channel_scale(call, lines, c), gain = high * (1 / (scale <= 1e-30f ? scale + 1e-6f : scale));
+        const float scale = channel_scale(call, lines, c), gain = cr_quantizer_gain(&q, scale);
         if (call->out_count > 1)
             cr_set_real(call->out[1], c, scale);
         for (int64_t o = 0; o < lines.outer; o++) {
             for (int64_t i = (o * lines.extent + c) * lines.inner, end = i + lines.inner; i < end; i++) {
                 float x = (float)cr_get_real(call->in[0], i);
-                if (q->quantizes && active) {
-                    x = round_type ? roundf(gain * x) : rintf(gain * x);
-                    x = x < low ? low : x > high ? high : x;
+                if (q.quantizes) {
+                    x = q.ties_away ? roundf(gain * x) : rintf(gain * x);
+                    x = x < q.low ? q.low : x > q.high ? q.high : x;
                 }
-                out[i] = q->dequantizes && active ? x * scale / high : x;
+                out[i] = q.dequantizes ? x * scale / q.high : x;
             }
         }
     }
