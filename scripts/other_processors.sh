@@ -20,7 +20,7 @@ if [ ! -e "$arm_root/usr/include/cmocka.h" ]; then
   (cd "$arm_root" && "${apt[@]}" download libcmocka0 libcmocka-dev && for deb in ./*.deb; do dpkg-deb -x "$deb" .; done)
 fi
 
-programs=(kernels_loops kernels_maths ops_conformance backends_fused_conv)
+programs=(kernels_loops kernels_maths kernels_integer_gemm passes_int8 ops_conformance backends_fused_conv)
 # build FOLDER TARGET...
 build() { cmake --build "$1" --parallel "$cores" --target "${@:2}" >/dev/null; }
 options=(-DCORACLE_TESTS=ON -DCORACLE_WERROR=ON -DCMAKE_BUILD_TYPE=Release)

@@ -28,7 +28,8 @@ enum { CR_MAX_STRUCT_SIZE = 1024 };
     _Static_assert(sizeof(void *) != 8 || sizeof(type) == (first_size) + (added_sizes),                                \
                    #type " has new padding, or a field that is not counted here")
 
-CR_ASSERT_GROWTH(coracle_options, 48, CR_FIELD_SIZE(coracle_options, precision) + CR_FIELD_SIZE(coracle_options, reserved));
+CR_ASSERT_GROWTH(coracle_options, 48,
+                 CR_FIELD_SIZE(coracle_options, precision) + CR_FIELD_SIZE(coracle_options, reserved));
 CR_ASSERT_GROWTH(coracle_ocr_options, 96, 0);
 CR_ASSERT_GROWTH(coracle_ocr_stage, 72, 0);
 CR_ASSERT_GROWTH(coracle_backend, 64, 0);

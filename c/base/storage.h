@@ -23,7 +23,7 @@ void cr_budget_give_back(cr_budget *budget, int64_t bytes);
 typedef struct {
     void *data;
     int64_t size;
-    void *allocation; /* from malloc; NULL if `data` is mapped pages */
+    void *allocation;  /* from malloc; NULL if `data` is mapped pages */
     int64_t populated; /* bytes from the start */
 } cr_storage;
 

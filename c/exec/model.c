@@ -78,7 +78,8 @@ static cr_status wants_reduced_precision(coracle_precision precision, bool *redu
     const char *name = precision == CORACLE_PRECISION_UNSET ? getenv("CORACLE_PRECISION") : NULL;
     *reduced = name ? cr_equal(name, "reduced") : precision == CORACLE_PRECISION_REDUCED;
     if (name && *name && !*reduced && !cr_equal(name, "float32"))
-        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "CORACLE_PRECISION is \"%s\"; choose from float32, reduced", name);
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "CORACLE_PRECISION is \"%s\"; choose from float32, reduced",
+                       name);
     return CORACLE_OK;
 }
 
@@ -120,7 +121,7 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
     *model = (coracle_model){.references = 1,
                              .graph = {.arena = o.loader.temporary, .budget.limit = CR_LOAD_ALLOWANCE},
                              .kernels = set->kernels,
-.instruction_set = *set,
+                             .instruction_set = *set,
                              .reference_only = passes == 0,
                              .runnable = !options->describe_only,
                              .memory_limit = (int64_t)CR_MIN(options->memory_limit, (uint64_t)CR_TOO_LARGE)};

@@ -41,11 +41,11 @@ struct coracle_session {
 
     cr_owned *tensors; /* by value id */
     cr_placement *placements;
-    cr_arena_slot **slots;     /* room for the planner to sort in */
-    cr_call *calls;            /* by step */
+    cr_arena_slot **slots;      /* room for the planner to sort in */
+    cr_call *calls;             /* by step */
     cr_streamed_step *streamed; /* by step */
-    coracle_launch **launches; /* by step, where it is the last of a program */
-    cr_plan *plans;            /* by segment */
+    coracle_launch **launches;  /* by step, where it is the last of a program */
+    cr_plan *plans;             /* by segment */
 
     const coracle_tensor **given; /* the caller's inputs, in the model's order */
     cr_owned *inputs;             /* the same, checked; each with a copy of whatever lay in the last run's outputs */

@@ -2,8 +2,8 @@
  *
  * It is a few layers in a row, of which only the first may look at a pixel's neighbours. So a band of pixels can go
  * through all of them while it is in cache, and the maps between them never exist whole. Input 0 feeds the first layer,
- * and the others are residuals and gates. Output 1, if there is one, is the mean of output 0 over height and width; where
- * the rows are made in turns, those go from the top, and it is ready after the last. */
+ * and the others are residuals and gates. Output 1, if there is one, is the mean of output 0 over height and width;
+ * where the rows are made in turns, those go from the top, and it is ready after the last. */
 #ifndef CR_FUSED_FUSED_CONV_H
 #define CR_FUSED_FUSED_CONV_H
 

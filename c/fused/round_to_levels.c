@@ -9,8 +9,9 @@ static void round_range(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
     const cr_call *call = context;
-    call->context->kernels->round_to_levels((float *)call->out[0]->data + first, (const float *)call->in[0]->data + first,
-                                            end - first, *(const cr_levels *)call->node->fused);
+    call->context->kernels->round_to_levels((float *)call->out[0]->data + first,
+                                            (const float *)call->in[0]->data + first, end - first,
+                                            *(const cr_levels *)call->node->fused);
 }
 
 static cr_status round_to_levels_optimized(cr_call *call)

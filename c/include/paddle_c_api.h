@@ -171,6 +171,9 @@ PADDLE_CAPI_EXPORT int PD_CpuMathLibraryNumThreads(const PD_AnalysisConfig *conf
 /* False turns fusion off. */
 PADDLE_CAPI_EXPORT void PD_SwitchIrOptim(PD_AnalysisConfig *config, bool on);
 PADDLE_CAPI_EXPORT bool PD_IrOptim(const PD_AnalysisConfig *config);
+/* Coracle's addition. True multiplies in 16-bit integers where that is faster, and in 8 bits where the model was
+ * quantised. Unless this is called, the environment variable CORACLE_PRECISION decides. */
+PADDLE_CAPI_EXPORT void PD_SwitchReducedPrecision(PD_AnalysisConfig *config, bool on);
 /* Makes PD_PredictorRun match its input by name. */
 PADDLE_CAPI_EXPORT void PD_SwitchSpecifyInputNames(PD_AnalysisConfig *config, bool on);
 PADDLE_CAPI_EXPORT bool PD_SpecifyInputName(const PD_AnalysisConfig *config);

@@ -31,6 +31,9 @@ PADDLE_CAPI_EXPORT void PD_ConfigSetCpuMathLibraryNumThreads(PD_Config *config, 
 PADDLE_CAPI_EXPORT int32_t PD_ConfigGetCpuMathLibraryNumThreads(PD_Config *config);
 /* False turns fusion off. */
 PADDLE_CAPI_EXPORT void PD_ConfigSwitchIrOptim(PD_Config *config, PD_Bool on);
+/* Coracle's addition. True multiplies in 16-bit integers where that is faster, and in 8 bits where the model was
+ * quantised. Unless this is called, the environment variable CORACLE_PRECISION decides. */
+PADDLE_CAPI_EXPORT void PD_ConfigSwitchReducedPrecision(PD_Config *config, PD_Bool on);
 /* Timings go to stderr when the predictor is destroyed. */
 PADDLE_CAPI_EXPORT void PD_ConfigEnableProfile(PD_Config *config);
 PADDLE_CAPI_EXPORT void PD_ConfigDisableGlogInfo(PD_Config *config);

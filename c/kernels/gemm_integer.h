@@ -44,10 +44,10 @@ typedef struct {
 typedef struct {
     const uint8_t *rows;
     ptrdiff_t row_pitch, words;
-    bool any_negative;       /* among the levels of these rows or their neighbours */
-    const vec_mask *weights; /* the first vector's words */
-    ptrdiff_t vector_stride; /* from those to the next vector's */
-    uintptr_t prefetch;      /* the next address */
+    bool any_negative;         /* among the levels of these rows or their neighbours */
+    const vec_mask *weights;   /* the first vector's words */
+    ptrdiff_t vector_stride;   /* from those to the next vector's */
+    uintptr_t prefetch;        /* the next address */
     uintptr_t prefetch_stride; /* for each word of each vector */
 } integer_tile;
 
@@ -301,30 +301,30 @@ INLINE void integer_multiply(const cr_gemm *task, int bits)
     use_tiles(false);
 }
 
-#define INTEGER_GEMM(table, BITS) \
-    static void multiply_##BITS(const cr_gemm *task) \
-    { \
-        integer_multiply(task, BITS); \
-    } \
-    static int64_t matrix_bytes_##BITS(int64_t depth, int64_t channels) \
-    { \
-        return integer_matrix_bytes(depth, channels, BITS); \
-    } \
-    static int64_t scratch_floats_##BITS(int64_t depth) \
-    { \
-        return integer_scratch_floats(depth, BITS); \
-    } \
-    static void quantize_##BITS(void *packed, const cr_float_matrix *matrix) \
-    { \
-        quantize_matrix(packed, matrix, BITS); \
-    } \
-    const cr_gemm_table table = {.bits = (BITS), \
-                                 .lanes = LANES, \
-.matrix_unit = IN_BYTE_PLANES, \
-                                 .panel_width = PANEL_VECTORS * LANES, \
-                                 .last_panel_width = PANEL_VECTORS * LANES, \
-                                 .tile_pixels = TILE_PIXELS, \
-                                 .multiply = multiply_##BITS, \
-                                 .matrix_bytes = matrix_bytes_##BITS, \
-                                 .scratch_floats = scratch_floats_##BITS, \
+#define INTEGER_GEMM(table, BITS)                                                                                      \
+    static void multiply_##BITS(const cr_gemm *task)                                                                   \
+    {                                                                                                                  \
+        integer_multiply(task, BITS);                                                                                  \
+    }                                                                                                                  \
+    static int64_t matrix_bytes_##BITS(int64_t depth, int64_t channels)                                                \
+    {                                                                                                                  \
+        return integer_matrix_bytes(depth, channels, BITS);                                                            \
+    }                                                                                                                  \
+    static int64_t scratch_floats_##BITS(int64_t depth)                                                                \
+    {                                                                                                                  \
+        return integer_scratch_floats(depth, BITS);                                                                    \
+    }                                                                                                                  \
+    static void quantize_##BITS(void *packed, const cr_float_matrix *matrix)                                           \
+    {                                                                                                                  \
+        quantize_matrix(packed, matrix, BITS);                                                                         \
+    }                                                                                                                  \
+    const cr_gemm_table table = {.bits = (BITS),                                                                       \
+                                 .lanes = LANES,                                                                       \
+                                 .matrix_unit = IN_BYTE_PLANES,                                                        \
+                                 .panel_width = PANEL_VECTORS * LANES,                                                 \
+                                 .last_panel_width = PANEL_VECTORS * LANES,                                            \
+                                 .tile_pixels = TILE_PIXELS,                                                           \
+                                 .multiply = multiply_##BITS,                                                          \
+                                 .matrix_bytes = matrix_bytes_##BITS,                                                  \
+                                 .scratch_floats = scratch_floats_##BITS,                                              \
                                  .quantize = quantize_##BITS};

@@ -3,8 +3,8 @@
  * outputs are always floats; gemm_integer.h says what happens between them when the weights are not.
  *
  * The left operand is a row of `depth` floats for each pixel, read where it lies through a pointer (an indirect GEMM).
- * A float32 right operand, the weights, is packed into panels of a few vectors of channels. A panel holds its channels for
- * k = 0, then for k = 1 and so on, so the kernel reads it once from start to end:
+ * A float32 right operand, the weights, is packed into panels of a few vectors of channels. A panel holds its channels
+ * for k = 0, then for k = 1 and so on, so the kernel reads it once from start to end:
  *
  *                channels ->
  *              +--------+--------+------------+
@@ -37,7 +37,7 @@ typedef struct {
     ptrdiff_t spans, span_length;
     const void *weights;
     ptrdiff_t first_channel, channels; /* whole panels of the weights; `out` and `epilogue` start there */
-    float *out; /* may be the residual */
+    float *out;                        /* may be the residual */
     ptrdiff_t out_pitch;
     cr_epilogue epilogue;
     cr_prefetch_list *prefetch; /* may be NULL; with nothing left in it, the kernel prefetches its own weights */

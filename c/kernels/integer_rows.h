@@ -37,18 +37,18 @@ INLINE float_rows rows_of_task(const cr_gemm *task, const integer_slice *slice, 
 
 /* Runs the statement for each vector of a row: `n` floats at `at` from the pixel's input, which are the slice's from
  * `k` on. Levels may be stored a whole vector at a time, since the next span overwrites the excess. */
-#define EACH_ROW_VECTOR(source, at, k, n, ...) \
-    do { \
-        const ptrdiff_t *span_ = (source)->span_offsets, length_ = (source)->slice->length; \
-        for (ptrdiff_t done_ = 0, skipped_ = (source)->skipped; done_ < length_; span_++, skipped_ = 0) { \
-            const ptrdiff_t count_ = CR_MIN((source)->span_length - skipped_, length_ - done_); \
-            const ptrdiff_t start_ = *span_ + skipped_; \
-            EACH_VECTOR(i_, n, count_, { \
-                const ptrdiff_t at = start_ + i_, k = done_ + i_; \
-                __VA_ARGS__; \
-            }); \
-            done_ += count_; \
-        } \
+#define EACH_ROW_VECTOR(source, at, k, n, ...)                                                                         \
+    do {                                                                                                               \
+        const ptrdiff_t *span_ = (source)->span_offsets, length_ = (source)->slice->length;                            \
+        for (ptrdiff_t done_ = 0, skipped_ = (source)->skipped; done_ < length_; span_++, skipped_ = 0) {              \
+            const ptrdiff_t count_ = CR_MIN((source)->span_length - skipped_, length_ - done_);                        \
+            const ptrdiff_t start_ = *span_ + skipped_;                                                                \
+            EACH_VECTOR(i_, n, count_, {                                                                               \
+                const ptrdiff_t at = start_ + i_, k = done_ + i_;                                                      \
+                __VA_ARGS__;                                                                                           \
+            });                                                                                                        \
+            done_ += count_;                                                                                           \
+        }                                                                                                              \
     } while (0)
 
 /* Past the last pixel, it is repeated. */

@@ -41,7 +41,7 @@ INLINE void sum_words(integer_tile *tile, tile_sums results, int pixels, int vec
 }
 
 INLINE void sum_tile_of_its_size(integer_tile *tile, tile_sums sums, ptrdiff_t pixels, ptrdiff_t vectors, int bits,
-                                bool any_negative)
+                                 bool any_negative)
 {
     UNROLL
     for (int count = 1; count <= PANEL_VECTORS; count++) {

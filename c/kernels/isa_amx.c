@@ -12,7 +12,8 @@
 #include <math.h>
 
 #ifdef __clang__
-#pragma clang attribute push(__attribute__((target("avx512f,avx512bw,avx512vbmi,avx2,fma,amx-tile,amx-int8"))), apply_to = function)
+#pragma clang attribute push(__attribute__((target("avx512f,avx512bw,avx512vbmi,avx2,fma,amx-tile,amx-int8"))),        \
+                             apply_to = function)
 #else
 #pragma GCC target("avx512f,avx512bw,avx512vbmi,avx2,fma,amx-tile,amx-int8")
 #endif
@@ -34,8 +35,8 @@ INLINE ptrdiff_t lower_plane(ptrdiff_t words)
 
 INLINE void store_levels(uint8_t *row, ptrdiff_t k, const integer_slice *slice, vec_bits levels, int bits)
 {
-    const __m512i by_plane = _mm512_set_epi64(0, 0, 0, 0, 0x3d3935312d292521, 0x1d1915110d090501, 0x3c3834302c282420,
-                                              0x1c1814100c080400);
+    const __m512i by_plane =
+        _mm512_set_epi64(0, 0, 0, 0, 0x3d3935312d292521, 0x1d1915110d090501, 0x3c3834302c282420, 0x1c1814100c080400);
     const __m512i planes = _mm512_permutexvar_epi8(by_plane, (__m512i)(bits == 16 ? levels ^ 0x80 : levels));
     const __m128i lower = _mm512_castsi512_si128(planes);
     if (bits == 8) {
@@ -47,14 +48,14 @@ INLINE void store_levels(uint8_t *row, ptrdiff_t k, const integer_slice *slice, 
 }
 
 /* In assembly, since GCC's intrinsics do not say that they read memory. */
-#define TILE_ZERO(tile) __asm__ volatile("tilezero %%tmm" #tile :)
-#define TILE_LOAD(tile, from, pitch) \
+#define TILE_ZERO(tile) __asm__ volatile("tilezero %%tmm" #tile:)
+#define TILE_LOAD(tile, from, pitch)                                                                                   \
     __asm__ volatile("tileloadd (%0,%1), %%tmm" #tile : : "r"(from), "r"((ptrdiff_t)(pitch)) : "memory")
-#define TILE_STREAM(tile, from, pitch) \
+#define TILE_STREAM(tile, from, pitch)                                                                                 \
     __asm__ volatile("tileloaddt1 (%0,%1), %%tmm" #tile : : "r"(from), "r"((ptrdiff_t)(pitch)) : "memory")
-#define TILE_STORE(tile, to) \
+#define TILE_STORE(tile, to)                                                                                           \
     __asm__ volatile("tilestored %%tmm" #tile ", (%0,%1)" : : "r"(to), "r"(sizeof(vec)) : "memory")
-#define TILE_DOT(sums, inputs, weights) __asm__ volatile("tdpbssd %%tmm" #weights ", %%tmm" #inputs ", %%tmm" #sums :)
+#define TILE_DOT(sums, inputs, weights) __asm__ volatile("tdpbssd %%tmm" #weights ", %%tmm" #inputs ", %%tmm" #sums:)
 
 enum { TILE_WORDS = 16 };
 

@@ -24,7 +24,8 @@ INLINE vec_mask v_dot(vec_mask sums, vec_mask inputs, vec_mask weights, int bits
         w = _mm256_sign_epi8(w, x);
         x = _mm256_abs_epi8(x);
     }
-    const __m256i products = bits == 16 ? _mm256_madd_epi16(x, w) : _mm256_madd_epi16(_mm256_maddubs_epi16(x, w), _mm256_set1_epi16(1));
+    const __m256i products =
+        bits == 16 ? _mm256_madd_epi16(x, w) : _mm256_madd_epi16(_mm256_maddubs_epi16(x, w), _mm256_set1_epi16(1));
     /* Left to choose the order, GCC makes all the products first, and spills them. */
     __asm__ volatile("vpaddd %1, %0, %0" : "+x"(sums) : "x"(products));
     return sums;

@@ -74,7 +74,8 @@ INLINE vec v_mish(vec x)
 /* Adding this to a float under 2^22 in size rounds it to the nearest integer, and leaves that in the lowest bits. */
 #define INTEGER_ROUNDER 0x1.8p23f
 
-/* The level of x, plus INTEGER_ROUNDER. Setting the lowest bit moves a tie away from zero, and nothing else past one. */
+/* The level of x, plus INTEGER_ROUNDER. Setting the lowest bit moves a tie away from zero, and nothing else past one.
+ */
 INLINE vec v_level(vec x, const cr_levels *levels)
 {
     const vec bounded = v_clamp(x * v_splat(levels->gain), levels->low, levels->high);

@@ -134,7 +134,8 @@ static bool widens_linearly(const cr_layer *layer)
 
 static double *copy_of(cr_pass *pass, const double *numbers, int64_t count)
 {
-    return numbers ? memcpy(CR_NEW(&pass->graph->arena, double, count), numbers, (size_t)count * sizeof *numbers) : NULL;
+    return numbers ? memcpy(CR_NEW(&pass->graph->arena, double, count), numbers, (size_t)count * sizeof *numbers)
+                   : NULL;
 }
 
 /* Such a layer's mean is that layer applied to its input's mean. So a gate can be known before the wide map is made,

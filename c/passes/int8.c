@@ -7,8 +7,8 @@
  *     quantize -> conv -> dequantize
  *
  * The weights have by then been folded to floats, which are whole multiples of a step. After lowering, the second pass
- * finds that step for each filter, and the layer takes over the rounding of its input. A layer whose weights are no such
- * multiples stays as it is. */
+ * finds that step for each filter, and the layer takes over the rounding of its input. A layer whose weights are no
+ * such multiples stays as it is. */
 #include "backends/cpu/method.h"
 #include "fused/fused_conv.h"
 #include "fused/round_to_levels.h"
@@ -76,7 +76,8 @@ void cr_rewrite_quantizer(cr_pass *pass, cr_node *node)
             return;
     }
     const cr_tensor *scales = inputs[1];
-    const cr_quantizer q = cr_quantizer_of(&(cr_call){node, &node->attributes, .in = inputs, .in_count = node->input_count});
+    const cr_quantizer q =
+        cr_quantizer_of(&(cr_call){node, &node->attributes, .in = inputs, .in_count = node->input_count});
     if (!scales || (q.axis < 0 && scales->count != 1))
         return;
     if (q.quantizes)
@@ -101,8 +102,8 @@ static bool are_multiples(const float *weights, int64_t stride, int64_t count, f
     return true;
 }
 
-/* With a scale for each filter its largest weight is 127 steps; with one for the layer it may be any fewer. Returns 0 if
- * it is no number of them. */
+/* With a scale for each filter its largest weight is 127 steps; with one for the layer it may be any fewer. Returns 0
+ * if it is no number of them. */
 static float find_step(const float *weights, int64_t stride, int64_t count)
 {
     float largest = 0;

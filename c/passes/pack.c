@@ -20,7 +20,8 @@ typedef struct {
 static bool packs_alike(const cr_layer *a, const cr_layer *b)
 {
     return a->packed.algorithm == b->packed.algorithm && a->packed.winograd.tile == b->packed.winograd.tile &&
-           a->matrix == b->matrix && a->planar == b->planar && a->groups == b->groups && a->packed.gemm == b->packed.gemm;
+           a->matrix == b->matrix && a->planar == b->planar && a->groups == b->groups &&
+           a->packed.gemm == b->packed.gemm;
 }
 
 static int64_t take_bytes(layer_list *list, int64_t bytes)

@@ -10,9 +10,10 @@ enum {
     CR_PASS_ACTIVATIONS = 1 << 1, /* recognises activations that were spelt out */
     CR_PASS_LAYOUT = 1 << 2,      /* makes maps channels-last, and moves transposes until they cancel */
     CR_PASS_ATTENTION = 1 << 3,
-    CR_PASS_LOWER = 1 << 4,       /* makes layers of convolutions and matmuls with constant weights */
-    CR_PASS_FUSE = 1 << 5,        /* moves what follows a layer into it */
-    CR_PASS_JOIN = 1 << 6,        /* joins layers that can share bands into one fused convolution, and orders steps to stream */
+    CR_PASS_LOWER = 1 << 4, /* makes layers of convolutions and matmuls with constant weights */
+    CR_PASS_FUSE = 1 << 5,  /* moves what follows a layer into it */
+    CR_PASS_JOIN =
+        1 << 6, /* joins layers that can share bands into one fused convolution, and orders steps to stream */
     CR_PASS_ELEMENTWISE = 1 << 7, /* compiles elementwise operators in a row; see partition/ */
 
     CR_PASSES_UNFUSED = CR_PASS_SIMPLIFY | CR_PASS_LAYOUT | CR_PASS_LOWER,

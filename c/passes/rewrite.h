@@ -9,7 +9,7 @@ typedef struct {
     cr_graph *graph;
     cr_context *context;
     const cr_instruction_set *instruction_set; /* with only the integer GEMMs that may be used */
-    cr_status status; /* set if a constant could not be read; the pass then stops */
+    cr_status status;                          /* set if a constant could not be read; the pass then stops */
 } cr_pass;
 
 typedef void cr_rewrite(cr_pass *pass, cr_node *node);

@@ -111,6 +111,13 @@ func (c *Config) CpuMathLibraryNumThreads() int32 {
 	return int32(C.PD_ConfigGetCpuMathLibraryNumThreads(c.c))
 }
 
+// SwitchReducedPrecision is Coracle's addition. On, layers multiply in 16-bit integers where that is faster, and in 8
+// bits where the model was quantised. Unless this is called, the environment variable CORACLE_PRECISION decides.
+func (c *Config) SwitchReducedPrecision(on bool) {
+	defer runtime.KeepAlive(c)
+	C.PD_ConfigSwitchReducedPrecision(c.c, flag(on))
+}
+
 // SwitchIrOptim turns the fusion of operators on or off.
 func (c *Config) SwitchIrOptim(on bool) {
 	defer runtime.KeepAlive(c)

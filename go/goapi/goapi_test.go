@@ -49,6 +49,28 @@ func checkLinear(t *testing.T, p *pd.Predictor) {
 	}
 }
 
+func TestSwitchForPrecision(t *testing.T) {
+	t.Setenv("CORACLE_PRECISION", "which the switch overrides")
+	folder, x := fixture.WideModel(t), fixture.Randoms(fixture.Width)
+	for _, on := range []bool{false, true} {
+		config := pd.NewConfig()
+		config.SetModelDir(folder)
+		config.SwitchReducedPrecision(on)
+		predictor := pd.NewPredictor(config)
+		defer predictor.Close()
+		predictor.GetInputHandle("x").Reshape([]int32{1, fixture.Width})
+		predictor.GetInputHandle("x").CopyFromCpu(x)
+		predictor.Run()
+		y := make([]float32, fixture.Width)
+		predictor.GetOutputHandle("y").CopyToCpu(y)
+
+		model := fixture.Must(paddle.Open(folder, paddle.WithReducedPrecision(on)))(t)
+		defer model.Close()
+		want := fixture.Must(model.Run(t.Context(), fixture.Must(paddle.NewTensor(x, 1, fixture.Width))(t)))(t)
+		equal(t, [][]float32{y}, want[0].Value())
+	}
+}
+
 func TestSingleModel(t *testing.T) {
 	program, weights := fixture.Model("linear-protobuf/inference.pdmodel"), fixture.Model("linear-protobuf/inference.pdiparams")
 	for _, set := range []func(*pd.Config){

@@ -55,6 +55,12 @@ func (c *AnalysisConfig) SetCpuMathLibraryNumThreads(threads int) {
 	C.PD_SetCpuMathLibraryNumThreads(c.c, C.int(threads))
 }
 
+// SwitchReducedPrecision is Coracle's addition, and means what [WithReducedPrecision] does.
+func (c *AnalysisConfig) SwitchReducedPrecision(on bool) {
+	defer runtime.KeepAlive(c)
+	C.PD_SwitchReducedPrecision(c.c, C.bool(on))
+}
+
 // EnableUseGpu chooses that GPU, through OpenCL. If there is none, the model runs on the CPU with a warning.
 func (c *AnalysisConfig) EnableUseGpu(poolMB, deviceID int) {
 	defer runtime.KeepAlive(c)

@@ -12,6 +12,7 @@ func ExampleAnalysisConfig() {
 	config.SetModel("inference.pdmodel", "inference.pdiparams")
 	config.SetCpuMathLibraryNumThreads(2)
 	config.SwitchIrOptim(false)
+	config.SwitchReducedPrecision(true)
 	config.EnableProfile()
 	config.DisableGlogInfo()
 	fmt.Printf("%q %q %q\n", config.ModelDir(), config.ProgFile(), config.ParamsFile())

@@ -17,6 +17,7 @@ type Model struct {
 	handle          *C.coracle_model
 	sessions        *native.Pool[*session]
 	inputs, outputs []TensorInfo
+	precision       string
 	cleanup         runtime.Cleanup
 }
 
@@ -25,7 +26,7 @@ func newModel(handle *C.coracle_model, err error) (*Model, error) {
 		return nil, err
 	}
 	inputs, outputs := describePorts(handle)
-	m := &Model{handle: handle, inputs: inputs, outputs: outputs}
+	m := &Model{handle: handle, inputs: inputs, outputs: outputs, precision: C.GoString(C.coracle_model_precision(handle))}
 	m.sessions = native.NewPool(func() (*session, error) { return newSession(handle, inputs) }, func(idle []*session) {
 		for _, s := range idle {
 			s.close()
@@ -42,6 +43,9 @@ func (m *Model) Inputs() []TensorInfo { return cloneInfos(m.inputs) }
 
 // Outputs describes the outputs, in the order in which [Model.Run] returns them.
 func (m *Model) Outputs() []TensorInfo { return cloneInfos(m.outputs) }
+
+// Precision is "float32" or "reduced". Where reduced precision was asked for and cannot be had in full, the reason follows.
+func (m *Model) Precision() string { return m.precision }
 
 func cloneInfos(infos []TensorInfo) []TensorInfo {
 	infos = slices.Clone(infos)

@@ -37,8 +37,21 @@ func WithOptimization(level Optimization) Option {
 	return func(s *native.Settings) { s.Optimization = int(level) }
 }
 
-// WithInstructionSet chooses the kernels: "avx512", "avx2", "sse2", "neon" or "portable". The default is the
-// environment variable CORACLE_ISA if it is set, else the best that the CPU has.
+// WithReducedPrecision makes convolutions and matmuls with constant weights multiply in 16-bit integers where that is
+// faster, and in 8 bits where the model was quantised. Tensors stay float32. Without this option the environment variable
+// CORACLE_PRECISION decides, by "reduced" or "float32"; the default is float32.
+func WithReducedPrecision(reduced bool) Option {
+	return func(s *native.Settings) {
+		s.Precision = C.CORACLE_PRECISION_FLOAT32
+		if reduced {
+			s.Precision = C.CORACLE_PRECISION_REDUCED
+		}
+	}
+}
+
+// WithInstructionSet chooses the kernels: "avx512", "avx2", "sse2", "neon" or "portable"; or, adding kernels for reduced
+// precision to one of those, "amx", "avx512_vnni", "avx_vnni" or "neon_dot". The default is the environment variable
+// CORACLE_ISA if it is set, else the best that the CPU has.
 func WithInstructionSet(name string) Option {
 	return func(s *native.Settings) { s.InstructionSet = name }
 }

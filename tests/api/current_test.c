@@ -52,6 +52,18 @@ static void *run_linear(void *predictor)
     return right ? "right" : NULL;
 }
 
+TEST(the_summary_shows_a_chosen_precision)
+{
+    PD_Config *config = PD_ConfigCreate();
+    for (PD_Bool on = 0; on < 2; on++) {
+        PD_ConfigSwitchReducedPrecision(config, on);
+        PD_Cstr *summary = PD_ConfigSummary(config);
+        assert_contains(summary->data, on ? "precision    reduced" : "precision    float32");
+        PD_CstrDestroy(summary);
+    }
+    PD_ConfigDestroy(config);
+}
+
 TEST(a_model_is_found_in_every_way)
 {
     program p;
@@ -391,4 +403,4 @@ RUN_TESTS(T(a_model_is_found_in_every_way), T(clones_run_at_once_and_outlive_the
           T(every_type_goes_in_and_comes_out), T(sequences_and_failures),
           T(a_failure_is_forgotten_only_when_the_same_setter_succeeds), T(switches_are_recorded),
           T(other_devices_are_declined_and_the_model_still_runs), T(calls_written_for_older_releases_compile),
-          T(null_handles_are_accepted))
+          T(null_handles_are_accepted), T(the_summary_shows_a_chosen_precision))

@@ -44,6 +44,17 @@ static void assert_linear_output(PD_Predictor *predictor)
     assert_int_equal(output.data.capacity + output.shape.length, 0);
 }
 
+TEST(the_switch_for_precision_overrides_the_variable)
+{
+    setenv("CORACLE_PRECISION", "half", 1);
+    PD_AnalysisConfig *config = config_of(MODEL("linear"), NULL);
+    assert_null(PD_NewPredictor(config));
+    assert_contains(PD_PredictorLastError(NULL), "CORACLE_PRECISION");
+    PD_SwitchReducedPrecision(config, true);
+    PD_DeletePredictor(predictor_of(config));
+    unsetenv("CORACLE_PRECISION");
+}
+
 TEST(the_structs_have_paddles_layout)
 {
     assert_int_equal(sizeof(PD_ZeroCopyTensor), 88);
@@ -308,4 +319,4 @@ TEST(null_handles_are_accepted)
 RUN_TESTS(T(the_structs_have_paddles_layout), T(a_model_is_found_by_folder_files_or_buffers),
           T(a_failed_input_fails_the_run_and_empties_the_outputs), T(the_helpers_carry_sequences),
           T(buffers_own_or_borrow), T(one_call_runs), T(switches_are_recorded_or_declined_and_the_model_still_runs),
-          T(null_handles_are_accepted))
+          T(null_handles_are_accepted), T(the_switch_for_precision_overrides_the_variable))

@@ -49,6 +49,41 @@ TEST(newer_options_are_taken_unless_an_unknown_field_is_set)
     }
 }
 
+/* NULL if the model does not open. */
+static const char *precision_under(coracle_options options, const char *variable)
+{
+    static char precision[200];
+    options.struct_size = sizeof options;
+    setenv("CORACLE_PRECISION", variable, 1);
+    coracle_model *model = coracle_model_open(FIXTURES "/models/linear", &options, &error);
+    unsetenv("CORACLE_PRECISION");
+    if (!model)
+        return NULL;
+    snprintf(precision, sizeof precision, "%s", coracle_model_precision(model));
+    coracle_model_close(model);
+    return precision;
+}
+
+TEST(the_option_for_precision_overrides_the_variable)
+{
+    const char *const declined = "float32: this instruction set has no kernels for reduced precision";
+    coracle_options options = {.instruction_set = "portable"};
+    assert_string_equal(precision_under(options, ""), "float32");
+    assert_string_equal(precision_under(options, "float32"), "float32");
+    assert_string_equal(precision_under(options, "reduced"), declined);
+    assert_null(precision_under(options, "half"));
+    assert_contains(error.message, "CORACLE_PRECISION is \"half\"; choose from float32, reduced");
+    options.precision = CORACLE_PRECISION_FLOAT32;
+    assert_string_equal(precision_under(options, "reduced"), "float32");
+    options.precision = CORACLE_PRECISION_REDUCED;
+    assert_string_equal(precision_under(options, "half"), declined);
+    options.precision = (coracle_precision)3;
+    assert_null(precision_under(options, ""));
+    assert_contains(error.message, "there is no precision 3");
+    assert_null(precision_under((coracle_options){.reserved = 1}, ""));
+    assert_contains(error.message, "reserved");
+}
+
 TEST(nothing_past_struct_size_is_read)
 {
     NEWER(coracle_options) options = {.known.backend = "absent", .added = {1}};
@@ -175,4 +210,4 @@ TEST(a_buffers_device_refuses_an_unknown_field)
 RUN_TESTS(T(newer_options_are_taken_unless_an_unknown_field_is_set), T(nothing_past_struct_size_is_read),
           T(each_struct_of_a_pipeline_refuses_an_unknown_field), T(the_padding_of_the_first_release_is_not_read),
           T(a_back_end_and_the_device_that_it_describes_refuse_an_unknown_field),
-          T(a_buffers_device_refuses_an_unknown_field))
+          T(a_buffers_device_refuses_an_unknown_field), T(the_option_for_precision_overrides_the_variable))

@@ -56,8 +56,12 @@ static map excite(program *p, map x)
     return random_int(0, 1) ? gated : binary(p, "add", x, gated.value);
 }
 
+static bool wide_enough_for_integers;
+
 static int some_channels(void)
 {
+    if (wide_enough_for_integers)
+        return PICK(24, 66, 72, 97, 130);
     return PICK(1, 2, 3, 7, 8, 12, 16, 17, 24, 33, 40, 72);
 }
 
@@ -185,6 +189,35 @@ TEST(random_networks_agree_with_reference)
     assert_true(steps_checked_by_rows >= random_network_count(150));
 }
 
+TEST(random_networks_agree_in_reduced_precision)
+{
+    const long count = random_network_count(150) / 4;
+    int integer_layers = 0;
+    wide_enough_for_integers = true;
+    for (int seed = 1; seed <= count; seed++) {
+        random_seed((uint64_t)seed);
+        program p;
+        program_begin(&p);
+        int channels = some_channels(), growths = 1;
+        map x = {program_input(&p, "x", "f32", map_dims(channels)), channels};
+        x = activate(&p, same_conv(&p, x, some_channels(), 1, 1));
+        if (seed % 8 == 0) /* by Winograd's method */
+            x = same_conv(&p, same_conv(&p, x, 130, 1, 1), 128, 3, 1);
+        for (int blocks = random_int(1, 3); blocks > 0; blocks--)
+            x = random_block(&p, x, &growths);
+        program_fetch(&p, x.value);
+        program_end(&p);
+        const coracle_tensor input = random_image(PICK(1, 1, 2), channels, random_int(1, 12), random_int(1, 7));
+        const coracle_tensor other = random_image(1, channels, 3, 5);
+        integer_layers += assert_reduced_agrees(&p, &input, &other, seed, 16, 2e-3);
+        free((void *)input.data);
+        free((void *)other.data);
+        program_free(&p);
+    }
+    wide_enough_for_integers = false;
+    assert_true(integer_layers >= count);
+}
+
 /* Levels that are made long before they are read, with gates, upsampled sums, and a concat of all of them. */
 static map pyramid(program *p, map x)
 {
@@ -233,7 +266,8 @@ TEST(a_pyramid_of_a_large_picture_needs_less_than_its_widest_map)
     const map fine = same_conv(&p, x, 4, 1, 1), coarse = conv(&p, fine, WIDEST, 1, 1, 1, "strides=[2,2]");
     const map sum =
         binary(&p, "add", excite(&p, same_conv(&p, fine, WIDEST, 1, 1)), resized(&p, coarse, "nearest_interp").value);
-    const map top = same_conv(&p, coarse, 4, 1, 1), bottom = same_conv(&p, same_conv(&p, sum, WIDEST, 3, WIDEST), 4, 1, 1);
+    const map top = same_conv(&p, coarse, 4, 1, 1),
+              bottom = same_conv(&p, same_conv(&p, sum, WIDEST, 3, WIDEST), 4, 1, 1);
     program_fetch(&p, same_conv(&p, joined(&p, resized(&p, top, "nearest_interp"), bottom), 1, 3, 1).value);
     program_end(&p);
     const size_t widest_map = sizeof(float) * HEIGHT * WIDTH * WIDEST;
@@ -330,4 +364,5 @@ TEST(large_and_dilated_winograd_filters_agree_with_reference)
 
 RUN_TESTS(T(random_networks_agree_with_reference), T(a_layers_result_is_broadcast_to_what_it_is_added_to),
           T(sliced_products_agree_with_reference), T(large_and_dilated_winograd_filters_agree_with_reference),
-          T(wide_winograd_layers_agree_with_reference), T(tall_maps_stream_to_the_same_bits), T(a_pyramid_of_a_large_picture_needs_less_than_its_widest_map))
+          T(wide_winograd_layers_agree_with_reference), T(tall_maps_stream_to_the_same_bits),
+          T(a_pyramid_of_a_large_picture_needs_less_than_its_widest_map), T(random_networks_agree_in_reduced_precision))

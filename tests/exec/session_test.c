@@ -46,8 +46,9 @@ TEST(a_block_is_one_step_and_a_concat_needs_no_memory_of_its_own)
 {
     coracle_session *session = open_network();
     run_at(session, 64, 64);
-    const char *const steps[] = {"3x3 3>16 relu", "depthwise 3x3 16 + 1x1 16>64 gelu + 1x1 64>16 residual", "concat",
-                                 "1x1 32>1", "squeeze", "unsqueeze"};
+    const char *const steps[] = {"3x3 3>16 relu", "depthwise 3x3 16 + 1x1 16>64 gelu + 1x1 64>16 residual",
+                                 "concat",        "1x1 32>1",
+                                 "squeeze",       "unsqueeze"};
     for (size_t i = 0; i < CR_COUNT(steps); i++)
         assert_contains(coracle_session_profile(session, i)->description, steps[i]);
     assert_null(coracle_session_profile(session, CR_COUNT(steps)));

@@ -36,6 +36,18 @@ TEST(every_instruction_set_matches_paddle)
         assert_matches_paddle(CR_PASSES_ALL, cr_kernels_available(i)->name);
 }
 
+static void compare_reduced_with_paddle(const recording *r, void *context)
+{
+    *(int *)context += faults_within(r, open_reduced(&(cr_model_location){.path = r->folder}, NULL, 2), 2e-3);
+}
+
+TEST(reduced_precision_stays_near_paddle)
+{
+    int faults = 0;
+    each_recording(compare_reduced_with_paddle, &faults);
+    assert_int_equal(faults, 0);
+}
+
 TEST(any_pass_can_be_left_out)
 {
     for (int pass = 1; pass < CR_PASSES_ALL; pass *= 2)
@@ -46,13 +58,16 @@ TEST(any_pass_can_be_left_out)
 static void note_operators(const recording *r, void *context)
 {
     bool *covered = context;
-    for (int passes = 0; passes <= CR_PASSES_ALL; passes += CR_PASSES_ALL) {
-        coracle_model *model = open_with(&(cr_model_location){.path = r->folder}, passes, NULL, 1);
+    const cr_model_location location = {.path = r->folder};
+    coracle_model *models[] = {open_with(&location, 0, NULL, 1), open_with(&location, CR_PASSES_ALL, NULL, 1),
+                               open_reduced(&location, NULL, 1)};
+    for (size_t m = 0; m < CR_COUNT(models); m++) {
+        coracle_model *model = models[m];
         const char *family;
         const cr_op *op;
         for (int i = 0; (op = cr_op_at(i, &family)); i++)
             for (int step = 0; step < model->schedule.step_count; step++)
-                covered[i] |= model->schedule.steps[step].node->op == op && (passes == 0 || op->internal);
+                covered[i] |= model->schedule.steps[step].node->op == op && (m == 0 || op->internal);
         coracle_model_close(model);
     }
 }
@@ -101,4 +116,5 @@ TEST(the_orders_of_paddles_kernels_name_its_attributes)
 }
 
 RUN_TESTS(T(the_orders_of_paddles_kernels_name_its_attributes), T(reference_versions_match_paddle),
-          T(every_instruction_set_matches_paddle), T(any_pass_can_be_left_out), T(every_operator_has_a_recorded_case))
+          T(every_instruction_set_matches_paddle), T(any_pass_can_be_left_out), T(every_operator_has_a_recorded_case),
+          T(reduced_precision_stays_near_paddle))

@@ -116,6 +116,40 @@ static bool reads_a_page(const void *context)
     return read;
 }
 
+static bool loads_and_runs_in_integers(const void *context)
+{
+    const program *p = context;
+    static const float zeros[9 * 200];
+    const coracle_tensor input = {NULL, CORACLE_FLOAT32, 2, {9, 200}, zeros, .size = sizeof zeros};
+    const coracle_options options = {sizeof options, .threads = 1, .precision = CORACLE_PRECISION_REDUCED};
+    coracle_error error;
+    coracle_model *model = coracle_model_open_memory(p->files, 2, &options, &error);
+    coracle_session *session = model ? coracle_session_create(model, &error) : NULL;
+    const bool ran = session && coracle_session_run(session, &input, 1, &error) == CORACLE_OK;
+    stop_refusing();
+    if (ran) {
+        const int64_t before = count_requests();
+        assert_int_equal(coracle_session_run(session, &input, 1, NULL), CORACLE_OK);
+        assert_int_equal(count_requests(), before);
+    } else {
+        assert_out_of_memory(&error);
+    }
+    coracle_session_destroy(session);
+    coracle_model_close(model);
+    return ran;
+}
+
+TEST(reduced_precision_whose_second_run_allocates_nothing)
+{
+    program p;
+    program_begin(&p);
+    const int x = program_input(&p, "x", "f32", "-1,200");
+    program_fetch(&p, program_op(&p, "matmul", OPERANDS(x, program_weight(&p, 1, "200,100")), "-1,100", ""));
+    program_end(&p);
+    starve("reduced precision", loads_and_runs_in_integers, &p, 0);
+    program_free(&p);
+}
+
 TEST(ocr)
 {
     starve("OCR", reads_a_page, NULL, 0);
@@ -149,4 +183,5 @@ TEST(buffers)
     starve("buffers", converts_a_buffer, NULL, 0);
 }
 
-RUN_TESTS(T(a_small_model_in_each_layout), T(ocr), T(buffers), T(every_operator_in_both_formats))
+RUN_TESTS(T(a_small_model_in_each_layout), T(ocr), T(buffers), T(every_operator_in_both_formats),
+          T(reduced_precision_whose_second_run_allocates_nothing))

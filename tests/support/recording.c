@@ -1,5 +1,7 @@
 #include "support/recording.h"
 
+#include "passes/passes.h"
+
 static long long read_number(char **at)
 {
     return strtoll(*at, at, 10);
@@ -64,16 +66,34 @@ void each_recording(void (*check)(const recording *r, void *context), void *cont
     REQUIRE(found > 0, "%s has no fixtures", root);
 }
 
-coracle_model *open_with(const cr_model_location *location, int passes, const char *instruction_set, int threads)
+static coracle_model *open_or_stop(const cr_model_location *location, int passes, const coracle_options *options)
 {
     coracle_model *model;
     coracle_error error;
-    const coracle_options options = {sizeof options, threads, .instruction_set = instruction_set};
-    REQUIRE(cr_model_open(location, &options, passes, &model, &error) == CORACLE_OK, "%s", error.message);
+    REQUIRE(cr_model_open(location, options, passes, &model, &error) == CORACLE_OK, "%s", error.message);
     return model;
 }
 
+coracle_model *open_with(const cr_model_location *location, int passes, const char *instruction_set, int threads)
+{
+    const coracle_options options = {sizeof options, threads, .instruction_set = instruction_set,
+                                     .precision = CORACLE_PRECISION_FLOAT32};
+    return open_or_stop(location, passes, &options);
+}
+
+coracle_model *open_reduced(const cr_model_location *location, const char *instruction_set, int threads)
+{
+    const coracle_options options = {sizeof options, threads, .instruction_set = instruction_set,
+                                     .precision = CORACLE_PRECISION_REDUCED};
+    return open_or_stop(location, CR_PASSES_ALL, &options);
+}
+
 int faults_against(const recording *r, coracle_model *model)
+{
+    return faults_within(r, model, 2e-5);
+}
+
+int faults_within(const recording *r, coracle_model *model, double tolerance)
 {
     int faults = 0;
     coracle_error error;
@@ -87,7 +107,7 @@ int faults_against(const recording *r, coracle_model *model)
         }
         for (int i = 0; i < r->output_count; i++) {
             const char *difference =
-                tensor_difference(coracle_session_output(session, (size_t)i), &r->outputs[i], 2e-5);
+                tensor_difference(coracle_session_output(session, (size_t)i), &r->outputs[i], tolerance);
             if (difference) {
                 print_error("%s: %s: %s\n", strrchr(r->folder, '/') + 1, r->outputs[i].name, difference);
                 faults++;

@@ -16,7 +16,11 @@ typedef struct {
 void each_recording(void (*check)(const recording *r, void *context), void *context);
 /* Runs the model on the recording and closes it. Prints and counts the outputs that differ from Paddle's. */
 int faults_against(const recording *r, coracle_model *model);
+int faults_within(const recording *r, coracle_model *model, double tolerance);
 /* Stops the test if it does not open. */
 coracle_model *open_with(const cr_model_location *location, int passes, const char *instruction_set, int threads);
+
+/* The same under reduced precision, with every pass. */
+coracle_model *open_reduced(const cr_model_location *location, const char *instruction_set, int threads);
 
 #endif

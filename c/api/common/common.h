@@ -14,6 +14,7 @@ typedef struct {
     char *folder, *program, *weights;
     coracle_file buffers[2];
     int threads;
+    coracle_precision precision;
     bool from_memory, unfused, profile, quiet;
     bool lost_text; /* a copy could not be made */
     char gpu[64];   /* the back end, if a GPU was asked for and found */
@@ -36,6 +37,11 @@ void cr_settings_release(cr_settings *settings);
 static inline const char *cr_text_or_empty(const char *text)
 {
     return text ? text : "";
+}
+
+static inline coracle_precision cr_precision_of(bool reduced)
+{
+    return reduced ? CORACLE_PRECISION_REDUCED : CORACLE_PRECISION_FLOAT32;
 }
 
 /* Writes one line to stderr, unless `function` is NULL. Returns false, for the caller to pass on. */

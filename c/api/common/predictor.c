@@ -110,9 +110,10 @@ bool cr_predictor_open(cr_predictor *predictor, const cr_settings *settings, con
     struct cr_shared_model *shared = settings->lost_text ? NULL : calloc(1, sizeof *shared);
     if (!shared)
         return cr_predictor_refuse(function, CORACLE_OUT_OF_MEMORY, "the system refused memory for the config");
-    const coracle_options options = {
-        sizeof options, CR_MAX(settings->threads, 1),
-        .optimization = settings->unfused ? CORACLE_OPTIMIZE_UNFUSED : CORACLE_OPTIMIZE_FULL, .backend = settings->gpu};
+    const coracle_options options = {sizeof options, CR_MAX(settings->threads, 1),
+                                     .optimization =
+                                         settings->unfused ? CORACLE_OPTIMIZE_UNFUSED : CORACLE_OPTIMIZE_FULL,
+                                     .backend = settings->gpu, .precision = settings->precision};
     coracle_error error;
     if (settings->from_memory)
         shared->model = coracle_model_open_memory(settings->buffers, 2, &options, &error);

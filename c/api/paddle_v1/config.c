@@ -75,6 +75,7 @@ SETTER_OF(SetModelBuffer, cr_settings_set_buffers(changing(config), program, pro
           const char *program, size_t program_size, const char *params, size_t params_size)
 SETTER_OF(SetCpuMathLibraryNumThreads, changing(config)->threads = threads, int threads)
 SETTER_OF(SwitchIrOptim, changing(config)->unfused = !on, bool on)
+SETTER_OF(SwitchReducedPrecision, changing(config)->precision = cr_precision_of(on), bool on)
 SETTER_OF(SwitchSpecifyInputNames, config->specify_names = on, bool on)
 ACTION(DisableGlogInfo, config->settings.quiet = true)
 ACTION(EnableProfile, changing(config)->profile = true)

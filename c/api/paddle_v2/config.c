@@ -85,6 +85,9 @@ PD_Cstr *PD_ConfigSummary(PD_Config *config)
               "engine       Coracle %s, on the CPU\nthreads      %d\nfusion       %s\nfrom_memory  %s\n",
               coracle_version(), CR_MAX(config->settings.threads, 1), config->settings.unfused ? "off" : "on",
               config->settings.from_memory ? "yes" : "no");
+    if (config->settings.precision != CORACLE_PRECISION_UNSET)
+        cr_append(text, sizeof text, "precision    %s\n",
+                  config->settings.precision == CORACLE_PRECISION_REDUCED ? "reduced" : "float32");
     cr_append(text, sizeof text, "model_dir    %s\nmodel_file   %s\nparams_file  %s\n", PD_ConfigGetModelDir(config),
               PD_ConfigGetProgFile(config), PD_ConfigGetParamsFile(config));
     return cr_new_cstr(text);

@@ -14,6 +14,7 @@
 
 SET(SetCpuMathLibraryNumThreads, settings.threads, threads, PD_Config *config, int32_t threads)
 SET(SwitchIrOptim, settings.unfused, !on, PD_Config *config, PD_Bool on)
+SET(SwitchReducedPrecision, settings.precision, cr_precision_of(on), PD_Config *config, PD_Bool on)
 SET(EnableProfile, settings.profile, true, PD_Config *config)
 SET(DisableGlogInfo, settings.quiet, true, PD_Config *config)
 SET(SetInvalid, invalid, true, PD_Config *config)

@@ -151,7 +151,7 @@ static void multiply_band(const cr_placed_layer *placed, const cr_band *band, cr
                     .span_length = group_inputs,
                     .first_channel = band->first_channel,
                     .channels = band->channels / layer->groups,
-.scratch = scratch,
+                    .scratch = scratch,
                     .prefetch = band->prefetch,
                     .out_pitch = out.pitch};
     if (in.data) {

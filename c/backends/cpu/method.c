@@ -1,6 +1,7 @@
 #include "backends/cpu/method.h"
 
-static const cr_winograd f23 = {.tile = 2, .taps = 3, .size = 4}, f43 = {.tile = 4, .taps = 3, .size = 6}, f25 = {.tile = 2, .taps = 5, .size = 6};
+static const cr_winograd f23 = {.tile = 2, .taps = 3, .size = 4}, f43 = {.tile = 4, .taps = 3, .size = 6},
+                         f25 = {.tile = 2, .taps = 5, .size = 6};
 
 /* All zero where Winograd's method would not pay. */
 static cr_winograd choose_winograd(const cr_layer *layer)
@@ -34,7 +35,6 @@ static cr_algorithm choose_algorithm(const cr_layer *layer, const cr_kernels *ke
         return CR_BY_GEMV;
     return choose_winograd(layer).tile ? CR_BY_WINOGRAD : CR_BY_GEMM;
 }
-
 
 /* Integers save in proportion to depth * channels, and cost in proportion to depth + channels: each input is rounded,
  * and each sum scaled. A quantised layer's inputs must be rounded in any case. */

@@ -143,9 +143,9 @@ static cr_status pack_matrix_rows(const packing *p, int64_t piece)
     const int64_t depth = p->layer->in_channels, columns = p->layer->channels;
     const int64_t k = piece * matrix_piece_rows(p->layer), rows = CR_MIN(depth - k, matrix_piece_rows(p->layer));
     CR_TRY(read_piece(p, k * columns, rows * columns));
-    p->layer->packed.gemm->pack(p->packed, &(cr_unpacked){p->piece, .k_stride = columns, .channel_stride = 1,
-                                                          .first_k = k, .rows = rows, .depth = depth,
-                                                          .channels = columns, .scales = p->scales});
+    p->layer->packed.gemm->pack(p->packed,
+                                &(cr_unpacked){p->piece, .k_stride = columns, .channel_stride = 1, .first_k = k,
+                                               .rows = rows, .depth = depth, .channels = columns, .scales = p->scales});
     return CORACLE_OK;
 }
 
@@ -265,7 +265,8 @@ static cr_status pack_floats(const cr_layer *layer, void *memory, int64_t reserv
     const int64_t pieces = count_pieces(layer), array = channel_array_floats(layer);
     if (pieces == 1)
         team = NULL;
-    const int64_t floats = cr_size_add(cr_size_add(reserved, array), cr_size_mul(piece_floats(layer), cr_team_size(team)));
+    const int64_t floats =
+        cr_size_add(cr_size_add(reserved, array), cr_size_mul(piece_floats(layer), cr_team_size(team)));
     CR_TRY(cr_storage_reserve(&context->scratch, cr_size_mul(floats, sizeof(float)), NULL, context->err));
     float *scales = (float *)context->scratch.data + reserved;
     packing p = {.layer = layer,

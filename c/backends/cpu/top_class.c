@@ -34,9 +34,9 @@ static void score_block(void *context, int64_t block, int thread)
                     .spans = 1,
                     .span_length = layer->in_channels,
                     .weights = packed->weights,
-.out = scores,
+                    .out = scores,
                     .out_pitch = job->pitch,
-.scratch = scores + SCORED_ROWS * job->pitch};
+                    .scratch = scores + SCORED_ROWS * job->pitch};
     for (int64_t first = 0; first < layer->channels; first += task.channels) {
         const int64_t remaining = layer->channels - first; /* the last panel may be wider, and must not be cut */
         task.channels = remaining < 2 * job->classes_at_once ? remaining : job->classes_at_once;

@@ -30,12 +30,14 @@ static int64_t tile_start(const cr_layer *layer, int axis, int64_t index)
     return index / dilation * layer->packed.winograd.tile * dilation + index % dilation;
 }
 
-/* The GEMM's own, the inputs and sums of every position, and room of one more for a pixel of zeros and one to discard. */
+/* The GEMM's own, the inputs and sums of every position, and room of one more for a pixel of zeros and one to discard.
+ */
 int64_t cr_winograd_scratch(const cr_layer *layer, int64_t rows, int64_t columns)
 {
     const int64_t tiles = CR_MIN(tiles_along(layer, 0, rows) * tiles_along(layer, 1, columns), MOST_WINOGRAD_TILES);
     const int64_t size = layer->packed.winograd.size;
-    return cr_gemm_scratch(layer->packed.gemm, layer->in_channels) + (size * size + 1) * (position_stride(tiles, layer->in_channels) + position_stride(tiles, layer->channels));
+    return cr_gemm_scratch(layer->packed.gemm, layer->in_channels) +
+           (size * size + 1) * (position_stride(tiles, layer->in_channels) + position_stride(tiles, layer->channels));
 }
 
 /* The pixels of a square from (top, left) of the map's first image. Those outside the map are `elsewhere`. */
@@ -104,14 +106,14 @@ static void multiply_positions(const tile_block *block, int64_t part)
                        .span_offsets = (const ptrdiff_t[]){position * block->in_stride},
                        .spans = 1,
                        .span_length = layer->in_channels,
-.first_channel = band->first_channel,
-.channels = band->channels,
+                       .first_channel = band->first_channel,
+                       .channels = band->channels,
                        .weights = weights + (part * positions + position) * packed->matrix_bytes,
                        .out = sums,
                        .out_pitch = band->channels,
                        .epilogue = {.residual = part > 0 ? sums : NULL, .residual_pitch = band->channels},
                        .prefetch = band->prefetch,
-.scratch = block->gemm_scratch});
+                       .scratch = block->gemm_scratch});
     }
 }
 
@@ -148,7 +150,8 @@ void cr_run_winograd(const cr_placed_layer *placed, const cr_band *band, cr_pixe
     const int64_t tiles_across = tiles_along(layer, 1, band->columns);
     const int64_t tiles = tiles_across * tiles_along(layer, 0, band->rows), at_once = tiles_in_block(layer, tiles);
 
-    tile_block block = {placed, band, .gemm_scratch = scratch, .in_stride = position_stride(at_once, layer->in_channels),
+    tile_block block = {placed, band, .gemm_scratch = scratch,
+                        .in_stride = position_stride(at_once, layer->in_channels),
                         .out_stride = position_stride(at_once, band->channels)};
     block.inputs = scratch + cr_gemm_scratch(layer->packed.gemm, layer->in_channels);
     block.sums = block.inputs + positions * block.in_stride;

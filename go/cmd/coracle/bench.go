@@ -24,7 +24,8 @@ func benchCommand() *cobra.Command {
 		Use:   "bench MODEL",
 		Short: "Time a model",
 		Long: "Time a model.\n\nAn input that is not given is made up: random reals from 0 to 1, or zeros. Its free dimensions\n" +
-			"are 1 for the batch, 320 for a picture's sides and 64 otherwise, unless --shape says.",
+			"are 1 for the batch, 320 for a picture's sides and 64 otherwise, unless --shape says.\n" +
+			"In reduced precision it also shows how far each output is from float32's.",
 		Args: oneModel,
 		RunE: flags.bench,
 	}
@@ -143,5 +144,29 @@ func (f *benchFlags) bench(command *cobra.Command, arguments []string) error {
 		}
 	}
 	fmt.Fprintf(out, "working memory %.1f MiB\n", float64(model.Trim())/(1<<20))
+	if model.Precision() == "float32" {
+		return nil
+	}
+	if !f.profile { // which has said it
+		if err := printPrecision(out, model); err != nil {
+			return err
+		}
+	}
+	return f.compareWithFloat32(command, arguments[0], inputs, outputs)
+}
+
+func (f *benchFlags) compareWithFloat32(command *cobra.Command, path string, inputs, outputs []*paddle.Tensor) error {
+	model, err := paddle.Open(path, append(f.options(), paddle.WithReducedPrecision(false))...)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	exact, err := model.Run(command.Context(), inputs...)
+	if err != nil {
+		return err
+	}
+	for i, output := range outputs {
+		fmt.Fprintf(command.OutOrStdout(), "output %s against float32: %s\n", printable(output.Name()), distance(output, exact[i]))
+	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 type engineFlags struct {
 	threads         int
 	backend         string
+	precision       precisionFlag
 	plugins, orders []string
 }
 
@@ -20,6 +21,7 @@ func (f *engineFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.IntVar(&f.threads, "threads", 0, "threads of one run (default: every core)")
 	flags.StringVar(&f.backend, "backend", "", "cpu, opencl, or a `NAME` that \"coracle devices\" lists (default: cpu)")
+	flags.Var(&f.precision, "precision", "float32, or reduced for 16-bit and 8-bit products (default: $CORACLE_PRECISION, else float32)")
 	flags.StringArrayVar(&f.plugins, "plugin", nil, "a shared library of kernels, as `FILE.so`")
 	flags.StringArrayVar(&f.orders, "kernel-order", nil, "the order of a kernel's arguments, as `OPERATOR:INPUTS:ATTRIBUTES:OUTPUTS`, each a list or empty")
 	command.PreRunE = func(*cobra.Command, []string) error { return f.loadKernels() }
@@ -50,5 +52,9 @@ func (f *engineFlags) loadKernels() error {
 }
 
 func (f *engineFlags) options() []paddle.Option {
-	return []paddle.Option{paddle.WithThreads(f.threads), paddle.WithBackend(f.backend)}
+	options := []paddle.Option{paddle.WithThreads(f.threads), paddle.WithBackend(f.backend)}
+	if f.precision != "" {
+		options = append(options, paddle.WithReducedPrecision(f.precision == "reduced"))
+	}
+	return options
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"text/tabwriter"
@@ -21,7 +22,8 @@ func inspectCommand() *cobra.Command {
 		Use:   "inspect MODEL",
 		Short: "Show a model's format, inputs, outputs and operators",
 		Long: "Show a model's format, inputs, outputs and operators.\nThe exit status is 1 if an operator is not supported.\n" +
-			"With --backend it also shows the compiled subgraphs, and why each other operator stayed behind.",
+			"With --backend it also shows the compiled subgraphs, and why each other operator stayed behind.\n" +
+			"With --precision it also shows what the model will compute in on this processor.",
 		Args: oneModel,
 		RunE: flags.inspect,
 	}
@@ -31,12 +33,23 @@ func inspectCommand() *cobra.Command {
 }
 
 func (f *inspectFlags) inspect(command *cobra.Command, arguments []string) error {
+	choosesPrecision := f.precision != "" || os.Getenv("CORACLE_PRECISION") != ""
 	if !f.dot {
-		if err := describe(command, arguments[0]); err != nil || f.backend == "" {
+		if err := describe(command, arguments[0]); err != nil || (f.backend == "" && !choosesPrecision) {
 			return err
 		}
 	}
-	placements, err := placementsOf(arguments[0], f.options())
+	model, err := paddle.Open(arguments[0], f.options()...)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	if !f.dot && choosesPrecision {
+		if err := printPrecision(command.OutOrStdout(), model); err != nil || f.backend == "" {
+			return err
+		}
+	}
+	placements, err := model.Placements()
 	if err != nil {
 		return err
 	}

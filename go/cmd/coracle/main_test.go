@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"math"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -71,6 +72,38 @@ func TestBench(t *testing.T) {
 	expect(t, true, []string{"bench", fixture.Model("linear"), "--shape", "x=7x2", "--runs", "2"}, "[7, 2]", "2 runs: median")
 	expect(t, true, []string{"bench", fixture.Model("types")}, "int8  [1, 64]")
 	expect(t, false, []string{"bench", fixture.Model("linear"), "--shape", "x=99999999999,2"}, "limit")
+}
+
+func TestPrecision(t *testing.T) {
+	wide := fixture.WideModel(t)
+	expect(t, false, []string{"run", wide, "--precision", "half"}, "choose from float32, reduced")
+	model := fixture.Must(paddle.Open(wide, paddle.WithReducedPrecision(true)))(t)
+	defer model.Close()
+	if model.Precision() == "reduced" {
+		expect(t, true, []string{"inspect", wide, "--precision", "reduced"}, "Precision: reduced; layers in int16: 1")
+		expect(t, true, []string{"bench", wide, "--precision", "reduced", "--profile"}, "int16 1x1 96>96", "output y against float32: at most ")
+	}
+	t.Setenv("CORACLE_ISA", "portable")
+	t.Setenv("CORACLE_PRECISION", "reduced")
+	const declined = "Precision: float32: this instruction set has no kernels"
+	expect(t, true, []string{"inspect", wide}, declined)
+	expect(t, true, []string{"bench", wide, "--profile"}, declined, "against float32: the same")
+	expect(t, true, []string{"inspect", wide, "--precision", "float32"}, "Precision: float32\n")
+}
+
+func TestDistance(t *testing.T) {
+	nan := float32(math.NaN())
+	for _, c := range []struct {
+		reduced, exact any
+		want           string
+	}{
+		{[]float32{1, -3.5, nan, 0}, []float32{1, -4, nan, 0}, "at most 0.5, on average 0.12; its largest value is 4"},
+		{[]float32{nan}, []float32{1}, "at most NaN, on average NaN; its largest value is 1"},
+		{[][]int64{{1, 2}, {3, 4}}, [][]int64{{1, 2}, {3, 5}}, "1 of 4 elements differ"},
+		{[]float32{1, 2}, []float32{1}, "its shape is [2], and in float32 [1]"},
+	} {
+		fixture.Equal(t, distance(fixture.Must(paddle.TensorOf(c.reduced))(t), fixture.Must(paddle.TensorOf(c.exact))(t)), c.want)
+	}
 }
 
 func TestSubgraphs(t *testing.T) {

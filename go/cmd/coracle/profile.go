@@ -18,7 +18,11 @@ func printProfile(command *cobra.Command, model *paddle.Model, runs int, inputs 
 		total.Time, total.FLOPs, total.Bytes = total.Time+step.Time, total.FLOPs+step.FLOPs, total.Bytes+step.Bytes
 	}
 	out := command.OutOrStdout()
-	fmt.Fprintf(out, "\nPeak of one core with %s: %.0f GFLOP/s, %.0f GB/s\n", profile.InstructionSet, profile.PeakFLOPs/1e9, profile.PeakBytes/1e9)
+	fmt.Fprintln(out)
+	if err := printPrecision(out, model); err != nil {
+		return err
+	}
+	fmt.Fprintf(out, "Peak of one core with %s: %.0f GFLOP/s, %.0f GB/s\n", profile.InstructionSet, profile.PeakFLOPs/1e9, profile.PeakBytes/1e9)
 	fmt.Fprintln(out, "       ms  share  GFLOP/s  of peak    GB/s  of peak  step")
 	for _, step := range append(profile.Steps, total) {
 		seconds := max(step.Time, time.Nanosecond).Seconds()

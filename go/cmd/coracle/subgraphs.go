@@ -28,15 +28,6 @@ func devicesCommand() *cobra.Command {
 	}
 }
 
-func placementsOf(path string, options []paddle.Option) ([]paddle.Placement, error) {
-	model, err := paddle.Open(path, options...)
-	if err != nil {
-		return nil, err
-	}
-	defer model.Close()
-	return model.Placements()
-}
-
 // grouped gives the distinct keys in order, and the positions that have each. The empty key is left out.
 func grouped(placements []paddle.Placement, key func(paddle.Placement) string) (keys []string, members map[string][]int) {
 	members = map[string][]int{}

@@ -6,6 +6,7 @@
 #include "../../../c/backends/cpu/fused_conv.c"
 #include "../../../c/backends/cpu/indirect.c"
 #include "../../../c/backends/cpu/layer.c"
+#include "../../../c/backends/cpu/method.c"
 #include "../../../c/backends/cpu/packing.c"
 #include "../../../c/backends/cpu/prefetch.c"
 #include "../../../c/backends/cpu/top_class.c"

@@ -2,4 +2,5 @@
 #include "../../../c/fused/attention.c"
 #include "../../../c/fused/fused_conv.c"
 #include "../../../c/fused/layer.c"
+#include "../../../c/fused/round_to_levels.c"
 #include "../../../c/fused/top_class.c"

@@ -6,6 +6,7 @@
 #include "../../../c/passes/fuse_affine.c"
 #include "../../../c/passes/fuse_maps.c"
 #include "../../../c/passes/hoist.c"
+#include "../../../c/passes/int8.c"
 #include "../../../c/passes/join.c"
 #include "../../../c/passes/layout.c"
 #include "../../../c/passes/lower.c"

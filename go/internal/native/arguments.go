@@ -23,6 +23,7 @@ type Settings struct {
 	Threads        int
 	MemoryLimit    int64
 	Optimization   int
+	Precision      int // a coracle_precision
 	InstructionSet string
 	Backend        string
 	DescribeOnly   bool
@@ -89,7 +90,7 @@ func (a *Arguments) Options(s Settings) unsafe.Pointer {
 		struct_size: C.sizeof_coracle_options, threads: C.int32_t(min(s.Threads, 1<<20)),
 		optimization: C.coracle_optimization(s.Optimization), memory_limit: C.size_t(s.MemoryLimit),
 		instruction_set: (*C.char)(a.Text(s.InstructionSet)), describe_only: C.bool(s.DescribeOnly),
-		backend: (*C.char)(a.Text(s.Backend)),
+		backend: (*C.char)(a.Text(s.Backend)), precision: C.coracle_precision(s.Precision),
 	}})
 }
 

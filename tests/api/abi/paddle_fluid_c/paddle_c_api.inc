@@ -155,3 +155,4 @@ FUNCTION(PD_ClonePredictor, PD_Predictor *(const PD_Predictor *));
 FUNCTION(PD_BindZeroCopyInput, _Bool (PD_Predictor *, const PD_ZeroCopyTensor *));
 FUNCTION(PD_BindZeroCopyOutput, _Bool (PD_Predictor *, PD_ZeroCopyTensor *));
 FUNCTION(PD_UnbindZeroCopyTensor, void (PD_Predictor *, const PD_ZeroCopyTensor *));
+FUNCTION(PD_SwitchReducedPrecision, void (PD_AnalysisConfig *, _Bool));

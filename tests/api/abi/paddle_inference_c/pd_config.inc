@@ -107,3 +107,4 @@ MACRO(PD_ConfigEnableMemoryOptim(more));
 MACRO(PD_ConfigEnableUseGpu(config, pool_mb, more));
 MACRO(PD_ConfigEnableCustomDevice(config, type, more));
 MACRO(PD_ConfigEnableXpu(config, more));
+FUNCTION(PD_ConfigSwitchReducedPrecision, void (PD_Config *, PD_Bool));
