@@ -4,6 +4,7 @@
 #include "base/system.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Large blocks bypass malloc, which would keep them after they are freed. */
@@ -89,33 +90,47 @@ cr_status cr_storage_reserve(cr_storage *storage, int64_t size, cr_budget *budge
     return CORACLE_OK;
 }
 
-enum { POPULATED_AT_ONCE = 256 << 10 }; /* a whole number of pages on every system */
+/* Pages are asked for in bulk, which costs half of what their faults would. Huge ones are cheaper still, and make runs
+ * faster. But a virtual machine may have given its free ones back to the host, and then they cost several times more
+ * than small ones. So they are taken until they prove slow. The system moves the rest to huge pages in the background,
+ * if the program lasts. */
+
+enum { SMALL_UNIT = 256 << 10 }; /* a whole number of pages on every system */
+#define SLOW_HUGE_PAGE 1e-3      /* seconds: about what its small pages would take */
 
 typedef struct {
-    char *start;
-    int64_t size;
+    char *data;
+    int64_t first, end;
+    atomic_int slow_huge_pages;
 } fresh_pages;
 
+/* A part is what lies within one huge page of the block. */
 static void populate_part(void *context, int64_t part, int thread)
 {
     (void)thread;
-    const fresh_pages *pages = context;
-    const int64_t offset = part * POPULATED_AT_ONCE;
-    cr_pages_populate(pages->start + offset, (size_t)CR_MIN(pages->size - offset, POPULATED_AT_ONCE));
+    fresh_pages *pages = context;
+    const int64_t boundary = (pages->first / CR_HUGE_PAGE + part) * CR_HUGE_PAGE;
+    const int64_t first = CR_MAX(boundary, pages->first), size = CR_MIN(boundary + CR_HUGE_PAGE, pages->end) - first;
+    const int tolerated = 2; /* one may be the scheduler's fault */
+    const bool huge = size == CR_HUGE_PAGE && atomic_load(&pages->slow_huge_pages) < tolerated;
+    const double start = cr_seconds();
+    if (huge)
+        cr_pages_prefer_huge(pages->data + first, (size_t)size);
+    cr_pages_populate(pages->data + first, (size_t)size);
+    if (huge && cr_seconds() - start > SLOW_HUGE_PAGE)
+        atomic_fetch_add(&pages->slow_huge_pages, 1);
 }
 
-/* Small pages asked for in bulk cost half of what their faults would. Huge ones cost less still on a real machine, but
- * a virtual one may have given its free ones back to the host, and then they cost four times more. So huge pages are
- * only asked for afterwards, and the system moves to them in the background if the program lasts. */
 void cr_storage_populate(cr_storage *storage, int64_t size, cr_team *team)
 {
     if (storage->allocation || size <= storage->populated)
         return;
-    const int64_t end = CR_MIN(cr_round_up(size, POPULATED_AT_ONCE), storage->size);
-    fresh_pages pages = {(char *)storage->data + storage->populated, end - storage->populated};
-    cr_team_run(team, cr_ceil_div(pages.size, POPULATED_AT_ONCE), populate_part, &pages);
-    cr_pages_prefer_huge(pages.start, (size_t)pages.size);
-    storage->populated = end;
+    fresh_pages pages = {storage->data, storage->populated, CR_MIN(cr_round_up(size, SMALL_UNIT), storage->size),
+                         storage->slow_huge_pages};
+    cr_team_run(team, cr_ceil_div(pages.end, CR_HUGE_PAGE) - pages.first / CR_HUGE_PAGE, populate_part, &pages);
+    cr_pages_prefer_huge(pages.data, (size_t)pages.end);
+    storage->populated = pages.end;
+    storage->slow_huge_pages = pages.slow_huge_pages;
 }
 
 cr_status cr_storage_extend(cr_storage *storage, int64_t size, cr_budget *budget, cr_error *err)

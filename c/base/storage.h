@@ -23,8 +23,9 @@ void cr_budget_give_back(cr_budget *budget, int64_t bytes);
 typedef struct {
     void *data;
     int64_t size;
-    void *allocation;  /* from malloc; NULL if `data` is mapped pages */
-    int64_t populated; /* bytes from the start */
+    void *allocation;    /* from malloc; NULL if `data` is mapped pages */
+    int64_t populated;   /* bytes from the start */
+    int slow_huge_pages; /* among those */
 } cr_storage;
 
 /* Makes `data` non-NULL with at least `size` bytes. Growing loses the contents. `budget` may be NULL. */

@@ -36,6 +36,8 @@ static inline bool cr_listing_add(cr_listing *listing, const char *name)
 /* On failure errno tells why. */
 bool cr_list_folder(const char *path, cr_listing *listing);
 
+enum { CR_HUGE_PAGE = 2 << 20 };
+
 /* Zeroed pages straight from the system, so that freeing them always lowers resident memory. */
 void *cr_pages_map(size_t size);
 void cr_pages_unmap(void *pages, size_t size);

@@ -94,7 +94,7 @@ bool cr_list_folder(const char *path, cr_listing *listing)
 void *cr_pages_map(size_t size)
 {
     /* Only what is aligned to a huge page can become one. */
-    const size_t huge = (size_t)2 << 20, page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t huge = CR_HUGE_PAGE, page = (size_t)sysconf(_SC_PAGESIZE);
     size_t slack = size >= huge ? huge : 0;
     size = (size + page - 1) / page * page;
     char *mapping = mmap(NULL, size + slack, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);

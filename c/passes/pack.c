@@ -1,5 +1,6 @@
 /* Packs the weights of all layers into one block, in the order in which a run reads them. */
 #include "backends/cpu/packing.h"
+#include "base/system.h"
 #include "fused/top_class.h"
 #include "passes/rewrite.h"
 
@@ -77,7 +78,7 @@ cr_status cr_pack_layers(cr_pass *pass)
         const listed_layer *entry = &list.layers[i];
         cr_layer *layer = entry->layer;
         const int64_t end = i + 1 < list.count ? list.layers[i + 1].arrays_at : list.bytes;
-        cr_storage_populate(&graph->packed_weights, end, context->team);
+        cr_storage_populate(&graph->packed_weights, CR_MIN(cr_round_up(end, CR_HUGE_PAGE), list.bytes), context->team);
         cr_pack_epilogue(layer, (float *)(block + entry->arrays_at));
         if (entry->twin)
             layer->packed.weights = entry->twin->packed.weights;
