@@ -115,24 +115,11 @@ INLINE void prefetch_pixels(const float *pixel, ptrdiff_t pitch, int count)
     }
 }
 
-/* Pixels from `first`. A `ragged` tile may lack some of them, and some of its last vector's channels. */
-INLINE void gemm_tile(gemm_panel *panel, ptrdiff_t first, int pixels, int vectors, bool ragged)
+/* Adds the residual to a tile's sums, finishes them, and stores those of `count` pixels from `first`. */
+INLINE void gemm_finish(const gemm_panel *panel, vec *sums, ptrdiff_t first, ptrdiff_t count, int pixels, int vectors,
+                        ptrdiff_t last_lanes)
 {
     const cr_epilogue *epilogue = &panel->epilogue;
-    const ptrdiff_t count = ragged ? panel->pixels - first : pixels, width = (ptrdiff_t)vectors * LANES;
-    const float *inputs[MOST_TILE_PIXELS];
-    vec sums[MOST_TILE_PIXELS * LAST_PANEL_VECTORS];
-    UNROLL
-    for (int p = 0; p < pixels; p++)
-        inputs[p] = panel->inputs[first + (p < count ? p : 0)];
-    if (!ragged) { /* they are needed only at the end, by when they can have arrived */
-        prefetch_pixels(panel->out + first * panel->out_pitch + panel->out_lead, panel->out_pitch, pixels);
-        if (epilogue->residual)
-            prefetch_pixels(epilogue->residual + first * epilogue->residual_pitch, epilogue->residual_pitch, pixels);
-    }
-    gemm_sums(panel, sums, inputs, pixels, vectors);
-
-    const ptrdiff_t last_lanes = ragged ? panel->channels - (width - LANES) : LANES;
     if (epilogue->residual) {
         UNROLL
         for (int i = 0; i < pixels * vectors; i++) {
@@ -151,6 +138,30 @@ INLINE void gemm_tile(gemm_panel *panel, ptrdiff_t first, int pixels, int vector
         if (p < count)
             v_store_n(out + p * pitch + v * LANES, sums[i], v < vectors - 1 ? LANES : last_lanes);
     }
+}
+
+/* They are needed only at the end, by when they can have arrived. */
+INLINE void prefetch_tile_output(const gemm_panel *panel, ptrdiff_t first, int pixels)
+{
+    const cr_epilogue *epilogue = &panel->epilogue;
+    prefetch_pixels(panel->out + first * panel->out_pitch + panel->out_lead, panel->out_pitch, pixels);
+    if (epilogue->residual)
+        prefetch_pixels(epilogue->residual + first * epilogue->residual_pitch, epilogue->residual_pitch, pixels);
+}
+
+/* Pixels from `first`. A `ragged` tile may lack some of them, and some of its last vector's channels. */
+INLINE void gemm_tile(gemm_panel *panel, ptrdiff_t first, int pixels, int vectors, bool ragged)
+{
+    const ptrdiff_t count = ragged ? panel->pixels - first : pixels, width = (ptrdiff_t)vectors * LANES;
+    const float *inputs[MOST_TILE_PIXELS];
+    vec sums[MOST_TILE_PIXELS * LAST_PANEL_VECTORS];
+    UNROLL
+    for (int p = 0; p < pixels; p++)
+        inputs[p] = panel->inputs[first + (p < count ? p : 0)];
+    if (!ragged)
+        prefetch_tile_output(panel, first, pixels);
+    gemm_sums(panel, sums, inputs, pixels, vectors);
+    gemm_finish(panel, sums, first, count, pixels, vectors, ragged ? panel->channels - (width - LANES) : LANES);
 }
 
 /* Takes all the pixels past one panel: whole tiles first, and then ragged ones. */

@@ -80,6 +80,7 @@ struct cr_gemm_table {
 
     /* Of float32 alone. */
     void (*pack)(void *packed, const cr_unpacked *matrix);
+    void (*rearrange)(void *packed, ptrdiff_t depth, ptrdiff_t channels); /* a whole packed matrix; may be NULL */
 
     /* Of integers alone. */
     bool matrix_unit; /* whose products cost so little that rounding and scaling take most of the time */

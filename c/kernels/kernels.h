@@ -91,7 +91,8 @@ typedef struct {
     const char *name;
     int lanes;
 
-    const cr_gemm_table *gemm; /* of float32 */
+    const cr_gemm_table *gemm;        /* of float32 */
+    const cr_gemm_table *narrow_gemm; /* for up to 24 channels and spans of even length; may be NULL */
     /* The GEMM's task for a few channels, with vectors along the inputs. Weights are floats, channel after channel. */
     void (*gemv)(const cr_gemm *task);
     void (*depthwise)(const cr_depthwise *task);

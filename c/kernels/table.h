@@ -11,11 +11,17 @@
 #include "kernels/movement.h"
 #include "kernels/reduce.h"
 #include "kernels/winograd.h"
+#if LANES == 16
+#include "kernels/gemm_narrow.h"
+#endif
 
 const cr_kernels TABLE = {
     .name = TABLE_NAME,
     .lanes = LANES,
     .gemm = &float32_gemm,
+#if LANES == 16
+    .narrow_gemm = &narrow_gemm,
+#endif
     .gemv = gemv,
     .depthwise = depthwise,
     .winograd_input = winograd_input,

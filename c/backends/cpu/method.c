@@ -60,11 +60,23 @@ static cr_packed_layer reduce_winograd(const cr_layer *layer, cr_packed_layer in
     return in_float32;
 }
 
+/* The narrow GEMM has more to do for each sum at the end, which a shallow layer of 16 channels does not win back. */
+static const cr_gemm_table *choose_float32_gemm(const cr_layer *layer, cr_algorithm algorithm,
+                                                const cr_kernels *kernels)
+{
+    const int64_t channels = cr_layer_filters(layer) / layer->groups, inputs = layer->in_channels / layer->groups;
+    const bool can = kernels->narrow_gemm && (algorithm == CR_BY_GEMM || algorithm == CR_BY_WINOGRAD) &&
+                     !layer->planar && channels <= 24 && inputs % 2 == 0;
+    const bool fills_lanes = channels > 8 && channels <= 16;
+    return can && cr_filter_depth(layer) >= (fills_lanes ? 32 : 16) ? kernels->narrow_gemm : kernels->gemm;
+}
+
 cr_packed_layer cr_choose_method(const cr_layer *layer, const cr_instruction_set *set)
 {
     if (layer->filter_step)
         return (cr_packed_layer){CR_BY_GEMM, .gemm = set->int8};
-    cr_packed_layer method = {choose_algorithm(layer, set->kernels), .gemm = set->kernels->gemm};
+    const cr_algorithm algorithm = choose_algorithm(layer, set->kernels);
+    cr_packed_layer method = {algorithm, .gemm = choose_float32_gemm(layer, algorithm, set->kernels)};
     if (method.algorithm == CR_BY_WINOGRAD) {
         method.winograd = choose_winograd(layer);
         return reduce_winograd(layer, method, set->int16);

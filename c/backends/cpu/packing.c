@@ -117,6 +117,11 @@ typedef struct {
     cr_error *err;
 } packing;
 
+static int64_t matrix_depth(const cr_layer *layer)
+{
+    return layer->packed.algorithm == CR_BY_WINOGRAD ? layer->in_channels : cr_filter_depth(layer);
+}
+
 /* A piece of a matrix is some of its rows, few enough to stay in cache while they go out to the panels. */
 static int64_t matrix_piece_rows(const cr_layer *layer)
 {
@@ -203,7 +208,7 @@ static cr_status pack_filters(const packing *p, int64_t piece)
     const cr_layer *layer = p->layer;
     const cr_packed_layer *packed = &layer->packed;
     const int64_t filters = cr_layer_filters(layer) / layer->groups;
-    const int64_t depth = packed->algorithm == CR_BY_WINOGRAD ? layer->in_channels : cr_filter_depth(layer);
+    const int64_t depth = matrix_depth(layer);
     const int64_t group = piece / panels_in_group(layer);
     const int64_t first = piece % panels_in_group(layer) * packed->gemm->panel_width;
     const int64_t width = cr_panel_width(packed->gemm, filters - first);
@@ -293,7 +298,7 @@ static void quantize_matrix_of_layer(void *context, int64_t index, int thread)
     const cr_float_matrix matrix = {
         .gemm = q->floats->gemm,
         .panels = (const float *)((const char *)q->floats->weights + index * q->floats->matrix_bytes),
-        .depth = layer->packed.algorithm == CR_BY_WINOGRAD ? layer->in_channels : cr_filter_depth(layer),
+        .depth = matrix_depth(layer),
         .channels = channels,
         .steps = layer->filter_step ? q->steps + index * channels : NULL,
         .input = layer->input_levels};
@@ -326,6 +331,11 @@ cr_status cr_pack_weights(cr_layer *layer, void *memory, cr_context *context)
         return CORACLE_OK;
     }
     cr_team *team = layer->packed.weight_bytes >= LEAST_SHARED_BYTES ? context->team : NULL;
-    return layer->packed.gemm->bits == 32 ? pack_floats(layer, memory, 0, team, context)
-                                          : pack_integers(layer, memory, team, context);
+    const cr_packed_layer *packed = &layer->packed;
+    if (packed->gemm->bits < 32)
+        return pack_integers(layer, memory, team, context);
+    CR_TRY(pack_floats(layer, memory, 0, team, context));
+    for (int64_t at = 0; packed->gemm->rearrange && at < packed->weight_bytes; at += packed->matrix_bytes)
+        packed->gemm->rearrange((char *)memory + at, matrix_depth(layer), cr_layer_filters(layer) / layer->groups);
+    return CORACLE_OK;
 }
