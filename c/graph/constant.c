@@ -15,6 +15,37 @@ cr_status cr_source_read(const cr_source *source, int64_t offset, void *buffer, 
     return CORACLE_OK;
 }
 
+static void dequantize(const cr_level_scales *levels, int64_t first, int64_t count, const int8_t *restrict stored,
+                       float *restrict floats)
+{
+    enum { AT_ONCE = 16 }; /* a fixed count, which every compiler makes vectors of */
+    const bool scales_alternate = levels->run == 1 && levels->count > 1;
+    const int64_t period = scales_alternate ? levels->count : levels->run;
+    for (int64_t i = 0, end; i < count; i = end) {
+        end = CR_MIN(count, i + period - (first + i) % period);
+        const float *scale = &levels->scales[(first + i) / levels->run % levels->count];
+        for (; scales_alternate && i + AT_ONCE <= end; i += AT_ONCE, scale += AT_ONCE)
+            for (int j = 0; j < AT_ONCE; j++)
+                floats[i + j] = (float)stored[i + j] * scale[j] / levels->highest;
+        for (; !scales_alternate && i + AT_ONCE <= end; i += AT_ONCE)
+            for (int j = 0; j < AT_ONCE; j++)
+                floats[i + j] = (float)stored[i + j] * *scale / levels->highest;
+        for (; i < end; i++, scale += scales_alternate)
+            floats[i] = (float)stored[i] * *scale / levels->highest;
+    }
+}
+
+static cr_status read_levels(const cr_constant *constant, int64_t first, int64_t count, float *floats, cr_error *err)
+{
+    int8_t stored[16 << 10];
+    for (int64_t done = 0; done < count; done += (int64_t)sizeof stored) {
+        const int64_t length = CR_MIN(count - done, (int64_t)sizeof stored);
+        CR_TRY(cr_source_read(constant->source, constant->offset + first + done, stored, length, err));
+        dequantize(&constant->levels, first + done, length, stored, floats + done);
+    }
+    return CORACLE_OK;
+}
+
 cr_status cr_constant_read(const cr_constant *constant, int64_t first, int64_t count, void *buffer, cr_error *err)
 {
     const cr_tensor *tensor = &constant->owned.tensor;
@@ -25,6 +56,8 @@ cr_status cr_constant_read(const cr_constant *constant, int64_t first, int64_t c
     }
     if (constant->form == CR_STORED_AS_IS)
         return cr_source_read(constant->source, constant->offset + first * size, buffer, count * size, err);
+    if (constant->form == CR_STORED_LEVELS)
+        return read_levels(constant, first, count, buffer, err);
     CR_TRY(cr_source_read(constant->source, constant->offset + first * 2, buffer, count * 2, err));
     for (int64_t i = count - 1; i >= 0; i--) { /* backwards, so that it can widen in place */
         uint16_t half;

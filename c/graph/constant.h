@@ -16,13 +16,21 @@ typedef struct {
     int64_t size;
 } cr_source;
 
-typedef enum { CR_STORED_AS_IS, CR_STORED_FLOAT16, CR_STORED_BFLOAT16 } cr_stored_form;
+typedef enum { CR_STORED_AS_IS, CR_STORED_FLOAT16, CR_STORED_BFLOAT16, CR_STORED_LEVELS } cr_stored_form;
+
+/* Of float32 that is stored as int8 levels: element i is its level * scales[i / run % count] / highest. */
+typedef struct {
+    const float *scales;
+    int64_t count, run;
+    float highest;
+} cr_level_scales;
 
 typedef struct {
     cr_owned owned; /* its data is NULL while the elements are only in `source` */
     const cr_source *source;
     int64_t offset;
     cr_stored_form form;
+    cr_level_scales levels;
     int holders; /* layers that will pack it, and no longer list it as an input */
 } cr_constant;
 

@@ -1,4 +1,5 @@
 /* Computes what depends on constants alone. */
+#include "ops/nn/quantization.h"
 #include "passes/rewrite.h"
 
 /* A result much larger than its inputs is cheaper to make again than to keep. */
@@ -11,10 +12,35 @@ static void fold_view(cr_pass *pass, const cr_node *node, cr_constant *result)
         result->source = source->source;
         result->offset = source->offset;
         result->form = source->form;
+        result->levels = source->levels;
     } else if ((pass->status = cr_owned_reserve(&result->owned, &pass->graph->budget, pass->context->err)) ==
                CORACLE_OK) {
         cr_copy_elements(&result->owned.tensor, 0, &source->owned.tensor, 0, source->owned.tensor.count);
     }
+}
+
+static bool dequantizes_levels_in_file(const cr_node *node)
+{
+    const cr_value *x = cr_is_quantizer(node) ? node->inputs[0] : NULL;
+    return x && x->dtype == CORACLE_INT8 && x->uses == 1 && !x->constant->owned.tensor.data && node->output_count == 1;
+}
+
+/* Quantised weights can stay in the file too, and be scaled as they are read. */
+static bool fold_dequantizing(cr_pass *pass, const cr_call *call, cr_constant *result)
+{
+    const cr_quantizer q = cr_quantizer_of(call);
+    const cr_tensor *x = call->in[0], *scales = call->in_count > 1 ? call->in[1] : NULL;
+    if (q.quantizes || !q.dequantizes || !scales || x->count == 0)
+        return false;
+    float *copy = CR_NEW(&pass->graph->arena, float, scales->count);
+    for (int64_t i = 0; i < scales->count; i++)
+        copy[i] = (float)cr_get_real(scales, i);
+    const int64_t run = q.axis < 0 ? x->count : cr_lines_along(&x->shape, (int)q.axis).inner;
+    result->source = call->node->inputs[0]->constant->source;
+    result->offset = call->node->inputs[0]->constant->offset;
+    result->form = CR_STORED_LEVELS;
+    result->levels = (cr_level_scales){copy, scales->count, run, q.high};
+    return true;
 }
 
 /* Folding is never needed, so it keeps to half of what the load may allocate. Arithmetic counts as bytes do. */
@@ -43,12 +69,14 @@ static bool evaluate(cr_pass *pass, cr_node *node)
                     CR_NEW(arena, cr_tensor *, node->output_count),
                     node->input_count,
                     .out_count = node->output_count};
+    const bool dequantizes = dequantizes_levels_in_file(node);
     int64_t input_bytes = 0;
     for (int i = 0; i < node->input_count; i++) {
         cr_value *input = node->inputs[i];
         if (!input)
             continue;
-        call.in[i] = i == 0 && node->op->view ? &input->constant->owned.tensor : cr_elements(pass, input);
+        call.in[i] =
+            i == 0 && (node->op->view || dequantizes) ? &input->constant->owned.tensor : cr_elements(pass, input);
         input_bytes += cr_tensor_bytes(&input->constant->owned.tensor);
     }
     for (int i = 0; i < node->output_count; i++) {
@@ -60,6 +88,10 @@ static bool evaluate(cr_pass *pass, cr_node *node)
         fold_view(pass, node, node->outputs[0]->constant);
         return true;
     }
+    if (done && dequantizes && fold_dequantizing(pass, &call, node->outputs[0]->constant))
+        return true;
+    if (done && dequantizes)
+        done = cr_elements(pass, node->inputs[0]) != NULL;
     if (!done || !afford_folding(pass, &call, input_bytes))
         return false;
     context.budget = (cr_budget){context.scratch.size, .limit = pass->graph->budget.limit / 2};

@@ -7,8 +7,8 @@
  *     quantize -> conv -> dequantize
  *
  * The weights have by then been folded to floats, which are whole multiples of a step. After lowering, the second pass
- * finds that step for each filter, and the layer takes over the rounding of its input. A layer whose weights are no
- * such multiples stays as it is. */
+ * finds that step for each filter, from their scales if they were stored in int8 and otherwise from their values, and
+ * the layer takes over the rounding of its input. A layer whose weights are no such multiples stays as it is. */
 #include "backends/cpu/method.h"
 #include "fused/fused_conv.h"
 #include "fused/round_to_levels.h"
@@ -117,8 +117,43 @@ static float find_step(const float *weights, int64_t stride, int64_t count)
     return 0;
 }
 
+/* The kernels take levels from -127. */
+static bool holds_lowest_int8(cr_pass *pass, const cr_constant *filter)
+{
+    int8_t stored[16 << 10];
+    const int64_t count = filter->owned.tensor.count;
+    for (int64_t done = 0; done < count; done += (int64_t)sizeof stored) {
+        const int64_t length = CR_MIN(count - done, (int64_t)sizeof stored);
+        pass->status = cr_source_read(filter->source, filter->offset + done, stored, length, pass->context->err);
+        if (pass->status != CORACLE_OK || memchr(stored, INT8_MIN, (size_t)length))
+            return true;
+    }
+    return false;
+}
+
+/* Of a filter that the file holds in int8, with a scale for each filter or one for all. Otherwise NULL. */
+static double *stored_filter_steps(cr_pass *pass, const cr_layer *layer)
+{
+    const cr_constant *filter = layer->filter->constant;
+    const cr_level_scales *levels = &filter->levels;
+    const int64_t filters = cr_layer_filters(layer);
+    const bool by_filter = levels->count == filters && levels->run == (layer->matrix ? 1 : cr_filter_depth(layer));
+    if (filter->form != CR_STORED_LEVELS || !(by_filter || levels->count == 1) || holds_lowest_int8(pass, filter))
+        return NULL;
+    double *steps = CR_NEW(&pass->graph->arena, double, filters);
+    for (int64_t c = 0; c < filters; c++) {
+        steps[c] = (double)levels->scales[c % levels->count] / levels->highest;
+        if (steps[c] != 0 && !isnormal((float)steps[c]))
+            return NULL;
+    }
+    return steps;
+}
+
 static double *find_filter_steps(cr_pass *pass, const cr_layer *layer)
 {
+    double *stored = stored_filter_steps(pass, layer);
+    if (stored)
+        return stored;
     const cr_tensor *filter = cr_elements(pass, layer->filter);
     if (!filter)
         return NULL;

@@ -115,6 +115,23 @@ TEST(weights_that_were_not_quantised_are_not_rounded_to_8_bits)
     assert_int_equal(int8_layers_of(&p, l, apply(&p, l, x, program_weight(&p, 0.3f, weight_dims(l))), 0), 0);
 }
 
+TEST(a_weight_of_minus_128_stays_in_float32)
+{
+    const layer l = {true, 1};
+    static int8_t levels[DEPTH * CHANNELS];
+    for (size_t i = 0; i < CR_COUNT(levels); i++)
+        levels[i] = (int8_t)(i == 900 ? -128 : random_int(-127, 127));
+    program p;
+    int x = begin_program(&p, l);
+    const int scale = constant(&p, 1);
+    x = program_op(&p, "fake_quantize_dequantize_moving_average_abs_max", OPERANDS(x, scale, 0, 0),
+                   tensor_dims(l, DEPTH), "is_test=true");
+    int weights = program_stored(&p, "i8", 21, weight_dims(l), levels, sizeof levels);
+    weights =
+        program_op(&p, "dequantize_linear", OPERANDS(weights, scale, scale, 0, 0), weight_dims(l), "quant_axis=-1");
+    assert_int_equal(int8_layers_of(&p, l, apply(&p, l, x, weights), 0), 0);
+}
+
 TEST(levels_of_more_than_8_bits_stay_simulated)
 {
     const layer l = {false, 1};
@@ -126,4 +143,4 @@ TEST(levels_of_more_than_8_bits_stay_simulated)
 }
 
 RUN_TESTS(T(each_spelling_runs_in_int8), T(weights_that_were_not_quantised_are_not_rounded_to_8_bits),
-          T(levels_of_more_than_8_bits_stay_simulated))
+          T(levels_of_more_than_8_bits_stay_simulated), T(a_weight_of_minus_128_stays_in_float32))
