@@ -1,44 +1,38 @@
-"""Times Coracle beside Paddle, ONNX Runtime and OpenVINO, and prints Markdown tables. Linux only.
+"""Times Coracle beside Paddle, ONNX Runtime, OpenVINO, ncnn and MNN, and prints Markdown tables. Linux only.
 
     compare.sh "MODEL_FOLDER [INPUT=SHAPE ...]" ... [--threads N] [--chart FILE.svg]
     compare.sh --suite bench/suite.txt --models FOLDER
 
 A shape is like 1,3,640,640. A dimension may be a range to draw from for each run: 320..800, or 480..960/32 for
 multiples of 32. Each engine has its own process, and they take turns while the others are suspended.
+
+An error is the largest distance from Paddle's float32 outputs on the first input, over their largest magnitude.
 """
 
 import argparse
-import html
+import math
 import multiprocessing
 import os
 import re
 import shlex
 import signal
-import statistics
-import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass, field
+from collections.abc import Callable
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from runners import ENGINES, Coracle, Feed, Files
+from conversions import convert
+from numpy.typing import NDArray
+from runners import ENGINES, IN_FLOAT32, Coracle, Feed, Files
+from tables import Result, Results, print_float32, print_reduced, write_chart
 
 Shapes = dict[str, tuple[str, list[range]]]
 RUNS_IN_A_ROUND = 4
-
-
-@dataclass
-class Result:
-    first_ms: float
-    rounds_ms: list[float] = field(default_factory=list)
-    mib: float = 0
-
-    @property
-    def ms(self) -> float:
-        return statistics.median(self.rounds_ms[1:])
+WRONG = 0.25
 
 
 def find_files(folder: Path) -> Files:
@@ -49,33 +43,16 @@ def find_files(folder: Path) -> Files:
     sys.exit(f"{folder} has no .pdiparams file with a program beside it")
 
 
-def convert(files: Files, target: Path) -> Path | None:
-    command = [
-        str(Path(sys.executable).with_name("paddle2onnx")),
-        "--model_dir",
-        str(files.program.parent.resolve()),
-        "--save_file",
-        str(target),
-        "--model_filename",
-        files.program.name,
-        "--params_filename",
-        files.weights.name,
-    ]
-    # It leaves temporary files where it runs.
-    finished = subprocess.run(command, capture_output=True, check=False, cwd=target.parent)
-    return target if finished.returncode == 0 else None
-
-
 def parse_dimension(text: str) -> range:
     if not (match := re.fullmatch(r"(\d+)(?:\.\.(\d+)(?:/([1-9]\d*))?)?", text)):
         sys.exit(f"{text!r} is not a dimension such as 640, 320..800 or 480..960/32")
     return range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1))
 
 
-def input_shapes(files: Files, given: list[str]) -> Shapes:
+def input_shapes(files: Files, model: Coracle, given: list[str]) -> Shapes:
     texts = dict(argument.rpartition("=")[::2] for argument in given)
     shapes = {}
-    for name, (dtype, declared) in Coracle(files, 1).declared_inputs().items():
+    for name, (dtype, declared) in model.declared_inputs().items():
         if name not in texts and -1 in declared[1:]:
             sys.exit(f"{files.program}: give a shape for input {name}, which is declared as {declared}")
         dimensions = texts.pop(name).split(",") if name in texts else [str(abs(extent)) for extent in declared]
@@ -100,7 +77,7 @@ def memory_mib(line: str) -> float:
 
 
 def serve(engine: str, files: Files, shapes: Shapes, args: argparse.Namespace, pipe: Connection) -> None:
-    """Answers with the time to the first result, then with each round's time for a run, then with the peak memory."""
+    """Answers in turn: the time to the first result, each round's time for a run, the peak memory, some outputs."""
     with open(os.devnull, "w") as nowhere:  # the peers print a lot
         os.dup2(nowhere.fileno(), 1)
         os.dup2(nowhere.fileno(), 2)
@@ -119,6 +96,8 @@ def serve(engine: str, files: Files, shapes: Shapes, args: argparse.Namespace, p
         pipe.send(1e3 * (time.perf_counter() - start) / RUNS_IN_A_ROUND)
     pipe.recv()
     pipe.send(memory_mib("VmHWM") - baseline)
+    pipe.recv()
+    pipe.send(run(feeds[0]))
 
 
 class Contestant:
@@ -129,71 +108,58 @@ class Contestant:
         self.process.start()
         theirs.close()
 
-    def ask(self, prompt: bool = True) -> float:
+    def ask(self, prompt: bool = True) -> Any:
         assert self.process.pid
         os.kill(self.process.pid, signal.SIGCONT)
         if prompt:
             self.pipe.send(None)
-        answer = float(self.pipe.recv())
+        answer = self.pipe.recv()
         os.kill(self.process.pid, signal.SIGSTOP)
         return answer
 
 
-def compare(files: Files, shapes: Shapes, args: argparse.Namespace) -> dict[str, Result]:
-    contestants, results = {}, {}
+def distance(outputs: list[NDArray[Any]], wanted: list[NDArray[Any]]) -> float:
+    if [y.size for y in outputs] != [y.size for y in wanted]:
+        return math.inf
+    pairs = [(y.ravel().astype(float), x.ravel().astype(float)) for y, x in zip(outputs, wanted, strict=True) if x.size]
+    return max((float(np.abs(y - x).max() / max(np.abs(x).max(), 1e-30)) for y, x in pairs), default=0)
+
+
+def compare(files: Files, shapes: Shapes, args: argparse.Namespace) -> Results:
+    contestants: dict[str, Contestant] = {}
+    results: Results = {}
+    outputs = {}
+
+    def ask_each(record: Callable[[str, Any], None]) -> None:
+        for engine in list(results):
+            try:
+                record(engine, contestants[engine].ask())
+            except EOFError:
+                print(f"{engine} failed on a later input of {files.program}", file=sys.stderr)
+                del results[engine]
+
     try:
-        for engine in ENGINES:
+        for engine in args.engines:
             contestants[engine] = Contestant(engine, files, shapes, args)
             try:
                 results[engine] = Result(contestants[engine].ask(prompt=False))
             except EOFError:
                 print(f"{engine} cannot run {files.program}", file=sys.stderr)
         for _ in range(args.rounds + 1):
-            for engine, result in results.items():
-                result.rounds_ms.append(contestants[engine].ask())
-        for engine, result in results.items():
-            result.mib = contestants[engine].ask()
+            ask_each(lambda engine, ms: results[engine].rounds_ms.append(ms))
+        ask_each(lambda engine, mib: setattr(results[engine], "mib", mib))
+        ask_each(lambda engine, answer: outputs.update({engine: answer}))
     finally:
         for contestant in contestants.values():
             contestant.process.kill()
-    if "Coracle" not in results or len(results) < 2:
-        sys.exit("there is nothing to compare")
+    if not {"Coracle", "Paddle"} <= results.keys():
+        sys.exit(f"Coracle and Paddle must both run {files.program}")
+    for engine in list(results):
+        results[engine].error = distance(outputs[engine], outputs["Paddle"])
+        if engine in ("ncnn", "MNN") and not results[engine].error < WRONG:  # their converters can fail in silence
+            print(f"{engine} gives wrong answers for {files.program}", file=sys.stderr)
+            del results[engine]
     return results
-
-
-def lead(results: dict[str, Result], measure: str) -> float:
-    best = min(getattr(result, measure) for engine, result in results.items() if engine != "Coracle")
-    return float(best / getattr(results["Coracle"], measure))
-
-
-def print_table(table: dict[str, dict[str, Result]]) -> None:
-    measures = ["ms", "first_ms", "mib"]
-    print(f"| Model | {' | '.join(ENGINES)} | Time | First result | Memory |\n|---|{'--:|' * (len(ENGINES) + 3)}")
-    for name, results in table.items():
-        times = [f"{results[engine].ms:.1f}" if engine in results else "fails" for engine in ENGINES]
-        print(f"| {name} | {' | '.join(times + [f'{lead(results, measure):.2f}' for measure in measures])} |")
-    means = [statistics.geometric_mean(lead(results, measure) for results in table.values()) for measure in measures]
-    print(f"| Geometric mean |{' |' * len(ENGINES)} {' | '.join(f'**{mean:.2f}**' for mean in means)} |")
-
-
-def write_chart(table: dict[str, dict[str, Result]], threads: int, path: Path) -> None:
-    leads = {name: lead(results, "ms") for name, results in table.items()}
-    left, unit, bottom = 230, 360 / max(1.0, *leads.values()), 40 + 22 * len(leads)
-    parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="650" height="{bottom + 26}"',
-        ' font-family="sans-serif" font-size="13">',
-        '<rect width="100%" height="100%" fill="white"/>',
-        '<text x="10" y="20" font-weight="bold">',
-        f"Speed relative to the fastest peer, on {threads} thread{'s' * (threads > 1)}</text>",
-    ]
-    for row, (name, ratio) in enumerate(leads.items()):
-        y, colour = 36 + 22 * row, "#2a7f9e" if ratio >= 1 else "#c8553d"
-        parts.append(f'<text x="{left - 8}" y="{y + 13}" text-anchor="end">{html.escape(name)}</text>')
-        parts.append(f'<rect x="{left}" y="{y}" width="{ratio * unit:.0f}" height="17" fill="{colour}"/>')
-        parts.append(f'<text x="{left + max(ratio, 1) * unit + 6:.0f}" y="{y + 13}">{ratio:.2f}</text>')
-    parts.append(f'<path d="M{left + unit:.0f} 30V{bottom}" stroke="black" stroke-dasharray="3"/>')
-    parts.append(f'<text x="{left + unit:.0f}" y="{bottom + 16}" text-anchor="middle">fastest peer</text></svg>\n')
-    path.write_text("\n".join(parts))
 
 
 def main() -> None:
@@ -204,7 +170,12 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--chart", type=Path)
+    parser.add_argument("--reduced", action="store_true", help="also race reduced precision, and OpenVINO's default")
+    parser.add_argument("--quantised", action="store_true", help="the same, and Paddle's int8")
     args = parser.parse_args()
+    args.engines = list(ENGINES if args.quantised else IN_FLOAT32)
+    if args.reduced and not args.quantised:
+        args.engines += ["Coracle reduced", "OpenVINO default"]
     lines = args.workloads + (args.suite.read_text("utf-8-sig").splitlines() if args.suite else [])
     table = {}
     for folder, *given in filter(
@@ -212,13 +183,16 @@ def main() -> None:
     ):
         files = find_files(args.models / folder)
         with tempfile.TemporaryDirectory() as scratch:
-            shapes = input_shapes(files, given)
-            files.onnx = convert(files, Path(scratch, "model.onnx"))
+            model = Coracle(files, 1)
+            shapes = input_shapes(files, model, given)
+            files.inputs, files.outputs = list(shapes), model.output_names()
+            convert(files, (draw_feed(shapes, 0), draw_feed(shapes, 1)), Path(scratch))
             table[Path(folder).name] = compare(files, shapes, args)
     if not table:
         parser.error("no model was given")
-    print("Milliseconds for a run; then the best peer's figure over Coracle's.\n")
-    print_table(table)
+    print_float32(table, args.engines)
+    if args.reduced or args.quantised:
+        print_reduced(table, args.engines)
     if args.chart:
         write_chart(table, args.threads, args.chart)
 

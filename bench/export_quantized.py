@@ -37,7 +37,9 @@ def export(network: paddle.nn.Layer, spec: InputSpec, sample: NDArray[Any], fold
     paddle.jit.save(network, str(folder / "inference"), [spec])
 
     paddle.enable_static()
-    loader = paddle.io.DataLoader([{spec.name: row} for row in sample], batch_size=len(sample), places=paddle.CPUPlace())
+    loader = paddle.io.DataLoader(
+        [{spec.name: row} for row in sample], batch_size=len(sample), places=paddle.CPUPlace()
+    )
     files = {"model_filename": "inference.pdmodel", "params_filename": "inference.pdiparams"}
     calibration = PostTrainingQuantization(
         paddle.static.Executor(paddle.CPUPlace()),

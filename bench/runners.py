@@ -1,10 +1,11 @@
-"""Each engine, set to float32 and a number of threads, as a function from named inputs to outputs."""
+"""Each engine, set to a precision and a number of threads, as a function from named inputs to outputs."""
 
 import ctypes
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +16,18 @@ Feed = dict[str, NDArray[Any]]
 Run = Callable[[Feed], list[NDArray[Any]]]
 
 DTYPES = ["", "float32", "float64", "int64", "int32", "int8", "uint8", "bool"]  # as coracle.h numbers them
+FLOAT32, REDUCED = 1, 2
 
 
 @dataclass
 class Files:
     program: Path
     weights: Path
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
     onnx: Path | None = None
+    mnn: Path | None = None
+    ncnn: Path | None = None
 
 
 class Tensor(ctypes.Structure):
@@ -38,7 +44,17 @@ class Tensor(ctypes.Structure):
 
 
 class Options(ctypes.Structure):
-    _fields_ = [("struct_size", ctypes.c_size_t), ("threads", ctypes.c_int32), ("optimization", ctypes.c_int)]
+    _fields_ = [
+        ("struct_size", ctypes.c_size_t),
+        ("threads", ctypes.c_int32),
+        ("optimization", ctypes.c_int),
+        ("memory_limit", ctypes.c_size_t),
+        ("instruction_set", ctypes.c_char_p),
+        ("describe_only", ctypes.c_bool),
+        ("backend", ctypes.c_char_p),
+        ("precision", ctypes.c_int),
+        ("reserved", ctypes.c_int32),
+    ]
 
 
 class Failure(ctypes.Structure):
@@ -46,12 +62,13 @@ class Failure(ctypes.Structure):
 
 
 class Coracle:
-    def __init__(self, files: Files, threads: int) -> None:
+    def __init__(self, files: Files, threads: int, reduced: bool = False) -> None:
         self.c = ctypes.CDLL(str(next(Path(__file__).parents[1].glob("build/libcoracle.[sd][oy]*"))))
         self.c.coracle_model_open_files.restype = self.c.coracle_session_create.restype = ctypes.c_void_p
         self.c.coracle_model_input.restype = self.c.coracle_session_output.restype = ctypes.POINTER(Tensor)
+        self.c.coracle_model_output.restype = ctypes.POINTER(Tensor)
         self.failure = ctypes.pointer(Failure())
-        options = ctypes.pointer(Options(ctypes.sizeof(Options), threads))
+        options = ctypes.pointer(Options(ctypes.sizeof(Options), threads, precision=REDUCED if reduced else FLOAT32))
         self.model = ctypes.c_void_p(
             self.c.coracle_model_open_files(bytes(files.program), bytes(files.weights), options, self.failure)
         )
@@ -64,6 +81,12 @@ class Coracle:
         while found := self.c.coracle_model_input(self.model, ctypes.c_size_t(len(inputs))):
             inputs[found[0].name.decode()] = DTYPES[found[0].dtype], found[0].shape[: found[0].rank]
         return inputs
+
+    def output_names(self) -> list[str]:
+        names: list[str] = []
+        while found := self.c.coracle_model_output(self.model, ctypes.c_size_t(len(names))):
+            names.append(found[0].name.decode())
+        return names
 
     def __call__(self, feed: Feed) -> list[NDArray[Any]]:
         inputs = [
@@ -81,13 +104,15 @@ class Coracle:
         return outputs
 
 
-def prepare_paddle() -> Callable[[Files, int], Run]:
+def prepare_paddle(int8: bool = False) -> Callable[[Files, int], Run]:
     import paddle.inference
 
     def load(files: Files, threads: int) -> Run:
         config = paddle.inference.Config(str(files.program), str(files.weights))
         config.enable_mkldnn()
         config.set_mkldnn_cache_capacity(10)  # as PaddleX sets it; without a cap, changing shapes grow it for ever
+        if int8:
+            config.enable_mkldnn_int8()
         config.set_cpu_math_library_num_threads(threads)
         config.disable_glog_info()
         predictor = paddle.inference.create_predictor(config)
@@ -118,12 +143,14 @@ def prepare_onnxruntime() -> Callable[[Files, int], Run]:
     return load
 
 
-def prepare_openvino() -> Callable[[Files, int], Run]:
+def prepare_openvino(float32: bool = True) -> Callable[[Files, int], Run]:
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]  # so that it cannot report usage
     import openvino
 
     def load(files: Files, threads: int) -> Run:
-        settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads}
+        settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
+        if float32:
+            settings["INFERENCE_PRECISION_HINT"] = "f32"
         readable = files.onnx if files.program.suffix == ".json" and files.onnx else files.program
         request = openvino.Core().compile_model(readable, "CPU", settings).create_infer_request()
         return lambda feed: list(request.infer(feed, share_inputs=True).values())
@@ -131,10 +158,70 @@ def prepare_openvino() -> Callable[[Files, int], Run]:
     return load
 
 
+def narrowed(x: NDArray[Any]) -> NDArray[Any]:
+    """The mobile engines have no int64."""
+    return x.astype("int32") if x.dtype.kind == "i" else x
+
+
+def prepare_ncnn() -> Callable[[Files, int], Run]:
+    import ncnn
+
+    def load(files: Files, threads: int) -> Run:
+        net = ncnn.Net()
+        net.opt.num_threads = threads
+        for option in "vulkan_compute", "fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage":
+            setattr(net.opt, f"use_{option}", False)
+        if not files.ncnn or net.load_param(str(files.ncnn)) or net.load_model(str(files.ncnn.with_suffix(".bin"))):
+            raise RuntimeError("pnnx could not convert the model")
+
+        def run(feed: Feed) -> list[NDArray[Any]]:
+            if any(len(x) != 1 for x in feed.values()):
+                raise RuntimeError("ncnn has no batches")
+            inputs = [narrowed(x[0]) for x in feed.values()]  # which the extractor borrows
+            extractor = net.create_extractor()
+            for number, x in enumerate(inputs):
+                extractor.input(f"in{number}", ncnn.Mat(x))
+            return [np.array(extractor.extract(f"out{number}")[1]) for number in range(len(files.outputs))]
+
+        return run
+
+    return load
+
+
+def prepare_mnn() -> Callable[[Files, int], Run]:
+    from MNN import expr, nn
+
+    def variable(x: NDArray[Any]) -> object:
+        return expr.const(narrowed(x), list(x.shape), expr.NCHW, expr.int if x.dtype.kind == "i" else expr.float)
+
+    def load(files: Files, threads: int) -> Run:
+        if not files.mnn:
+            raise RuntimeError("MNN could not convert the model")
+        runtime = nn.create_runtime_manager(({"backend": 0, "numThread": threads, "precision": "high"},))
+        module = nn.load_module_from_file(str(files.mnn), files.inputs, files.outputs, runtime_manager=runtime)
+
+        def run(feed: Feed) -> list[NDArray[Any]]:
+            outputs = module.forward([variable(x) for x in feed.values()])
+            return [np.array(expr.convert(y, expr.NCHW).read()) for y in outputs]
+
+        return run
+
+    return load
+
+
 # Each imports its engine, which is not timed, and returns the function that loads a model.
-ENGINES: dict[str, Callable[[], Callable[[Files, int], Run]]] = {
+Preparation = Callable[[], Callable[[Files, int], Run]]
+IN_FLOAT32: dict[str, Preparation] = {
     "Coracle": lambda: Coracle,
     "Paddle": prepare_paddle,
     "ONNX Runtime": prepare_onnxruntime,
     "OpenVINO": prepare_openvino,
+    "ncnn": prepare_ncnn,
+    "MNN": prepare_mnn,
 }
+REDUCING: dict[str, Preparation] = {
+    "Coracle reduced": lambda: partial(Coracle, reduced=True),
+    "OpenVINO default": partial(prepare_openvino, float32=False),
+    "Paddle int8": partial(prepare_paddle, int8=True),
+}
+ENGINES = IN_FLOAT32 | REDUCING

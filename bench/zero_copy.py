@@ -1,8 +1,8 @@
 """What it costs to get 64 MiB into and out of a one-operator model (relu), on one thread, in each way that there is.
 
 Run it with a Python that has Paddle, such as the one that compare.sh sets up. Each request directly follows a bare
-coracle_session_run in the same process, and its figure is the median of those pairs' ratios. The C and Go programs print a
-line for each pair: the label, the request's seconds and the baseline's, between tabs.
+coracle_session_run in the same process, and its figure is the median of those pairs' ratios. The C and Go programs
+print a line for each pair: the label, the request's seconds and the baseline's, between tabs.
 """
 
 import argparse
