@@ -116,9 +116,8 @@ def print_table(rounds: dict[str, list[Figures]]) -> None:
         seconds = statistics.median(figures.seconds for figures in own)
         ratio = statistics.median(a.seconds / b.seconds for a, b in zip(own, rounds["Coracle"], strict=True))
         cores = statistics.median(figures.processor_seconds / figures.seconds for figures in own)
-        print(
-            f"| {name} | {seconds:.2f} | {ratio:.2f} | {own[-1].peak_bytes / 2**20:.0f} | {cores:.1f} | {own[-1].lines} |"
-        )
+        mib = own[-1].peak_bytes / 2**20
+        print(f"| {name} | {seconds:.2f} | {ratio:.2f} | {mib:.0f} | {cores:.1f} | {own[-1].lines} |")
 
 
 def main() -> None:
@@ -154,9 +153,8 @@ def main() -> None:
             for name, read in readers.items():
                 rounds[name].append(read())
     print_table(rounds)
-    print(
-        f"\n{statistics.median(shares_outside):.1%} of Coracle's time, loading included, is neither networks nor decoding"
-    )
+    outside = statistics.median(shares_outside)
+    print(f"\n{outside:.1%} of Coracle's time, loading included, is neither networks nor decoding")
 
 
 if __name__ == "__main__":

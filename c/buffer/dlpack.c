@@ -87,6 +87,7 @@ static exported_buffer *export_buffer(coracle_buffer *buffer, cr_error *error)
 {
     if (coracle_buffer_copy_to_host(buffer, error) != CORACLE_OK)
         return NULL;
+    assert(buffer); /* which that has checked */
     exported_buffer *exported = malloc(sizeof *exported);
     if (!exported) {
         cr_error_set(error, CORACLE_OUT_OF_MEMORY, "the system refused memory for a DLPack tensor");

@@ -262,7 +262,8 @@ INLINE cr_epilogue block_epilogue(const cr_gemm *task, const integer_slice *slic
 INLINE ptrdiff_t block_pixels(const cr_gemm *task, const integer_slice *slice, int bits)
 {
     enum { SMALL_WEIGHTS = 16 << 10, UNIT = 48 };
-    _Static_assert(UNIT % TILE_PIXELS == 0 && UNIT % LANES == 0 && MOST_BLOCK_PIXELS % UNIT == 0, "whole tiles");
+    _Static_assert(UNIT % TILE_PIXELS == 0, "whole tiles");
+    _Static_assert(UNIT % LANES == 0 && MOST_BLOCK_PIXELS % UNIT == 0, "whole vectors of scales");
     if (slice_bytes(slice, task->channels, bits) <= SMALL_WEIGHTS)
         return UNIT;
     return cr_round_up(cr_ceil_div(task->pixels, cr_ceil_div(task->pixels, MOST_BLOCK_PIXELS)), UNIT);
