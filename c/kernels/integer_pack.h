@@ -78,12 +78,13 @@ INLINE vec weights_at(const filter_slice *filters, ptrdiff_t k)
 /* What one 16-bit level of each filter stands for: NaN or infinity if the filter holds one. */
 INLINE vec int16_steps(const filter_slice *filters)
 {
-    vec largest = v_splat(0x1p-100f), squares = v_splat(0);
+    vec largest = v_splat(0x1p-100f);
     for (ptrdiff_t k = 0; k < filters->length; k++)
         largest = v_larger_magnitude(largest, v_magnitude(weights_at(filters, k)));
     if (IN_BYTE_PLANES)
         return largest * v_splat(1 / HIGHEST_LEVEL);
     const vec inverse = v_splat(1) / largest; /* so that no square overflows */
+    vec squares = v_splat(0);
     for (ptrdiff_t k = 0; k < filters->length; k++) {
         const vec weights = weights_at(filters, k) * inverse;
         squares = v_fma(weights, weights, squares);

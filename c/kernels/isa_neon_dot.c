@@ -25,10 +25,15 @@ INLINE void store_levels(uint8_t *row, ptrdiff_t k, const integer_slice *slice, 
 }
 
 /* In assembly, since compilers differ in how a file may turn the extension on. */
+#ifdef __ARM_FEATURE_DOTPROD
+#define WITH_DOT_PRODUCT
+#else
+#define WITH_DOT_PRODUCT ".arch armv8.2-a+dotprod\n"
+#endif
 INLINE vec_mask v_dot(vec_mask sums, vec_mask inputs, vec_mask weights, int bits, bool any_negative)
 {
     (void)bits, (void)any_negative;
-    __asm__(".arch_extension dotprod\nsdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(inputs), "w"(weights));
+    __asm__(WITH_DOT_PRODUCT "sdot %0.4s, %1.16b, %2.16b" : "+w"(sums) : "w"(inputs), "w"(weights));
     return sums;
 }
 
