@@ -22,7 +22,7 @@ static cr_status optimize_and_compile(coracle_model *model, cr_context *context,
 {
     const cr_target *target = model->target.backend.name ? &model->target : NULL;
     if (target && target->built_in) { /* these arrange work for a CPU's caches */
-        passes &= ~(CR_PASS_ATTENTION | CR_PASS_JOIN | CR_PASS_TOP_CLASS);
+        passes &= ~(CR_PASS_ATTENTION | CR_PASS_JOIN | CR_PASS_DEFER | CR_PASS_TOP_CLASS);
     } else if (target) {
         CR_TRY(cr_optimize(&model->graph, passes & CR_PASS_SIMPLIFY, &model->instruction_set, context));
         cr_reserve_for(target, &model->graph);

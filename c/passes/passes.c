@@ -44,17 +44,17 @@ cr_status cr_optimize(cr_graph *graph, int passes, const cr_instruction_set *set
     } order[] = {
         {CR_PASS_SIMPLIFY, cr_simplify},
         {CR_PASS_SIMPLIFY, cr_hoist_from_loop},
-        {CR_PASS_LOWER, cr_rewrite_quantizer},
+        {CR_PASS_INT8, cr_rewrite_quantizer},
         {CR_PASS_ACTIVATIONS, cr_recognize_activation},
         {CR_PASS_LAYOUT, cr_choose_layout},
         {CR_PASS_SIMPLIFY, cr_simplify}, /* again, for the constants that the layout transposed */
         {CR_PASS_ATTENTION, cr_fuse_attention},
         {CR_PASS_LOWER, cr_lower},
-        {CR_PASS_LOWER, cr_choose_int8},
+        {CR_PASS_INT8, cr_choose_int8},
         {CR_PASS_FUSE, cr_fuse_epilogue},
         {CR_PASS_TOP_CLASS, cr_keep_top_class},
         {CR_PASS_JOIN, cr_join_convs},
-        {CR_PASS_JOIN, cr_defer_maps},
+        {CR_PASS_DEFER, cr_defer_maps},
     };
     cr_pass pass = {graph, context, set, CORACLE_OK};
     sweep(graph);

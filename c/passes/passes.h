@@ -11,13 +11,14 @@ enum {
     CR_PASS_LAYOUT = 1 << 2,      /* makes maps channels-last, and moves transposes until they cancel */
     CR_PASS_ATTENTION = 1 << 3,
     CR_PASS_LOWER = 1 << 4, /* makes layers of convolutions and matmuls with constant weights */
-    CR_PASS_FUSE = 1 << 5,  /* moves what follows a layer into it */
-    CR_PASS_JOIN =
-        1 << 6, /* joins layers that can share bands into one fused convolution, and orders steps to stream */
-    CR_PASS_ELEMENTWISE = 1 << 7, /* compiles elementwise operators in a row; see partition/ */
+    CR_PASS_INT8 = 1 << 5, /* in reduced precision, makes simulated quantisation real; it begins after the first pass */
+    CR_PASS_FUSE = 1 << 6, /* moves what follows a layer into it */
+    CR_PASS_JOIN = 1 << 7, /* joins layers that can share bands into one fused convolution */
+    CR_PASS_DEFER = 1 << 8,       /* orders steps so that they can stream */
+    CR_PASS_ELEMENTWISE = 1 << 9, /* compiles elementwise operators in a row; see partition/ */
 
-    CR_PASSES_UNFUSED = CR_PASS_SIMPLIFY | CR_PASS_LAYOUT | CR_PASS_LOWER,
-    CR_PASSES_ALL = (1 << 8) - 1,
+    CR_PASSES_UNFUSED = CR_PASS_SIMPLIFY | CR_PASS_LAYOUT | CR_PASS_LOWER | CR_PASS_INT8,
+    CR_PASSES_ALL = (1 << 10) - 1,
 
     /* This one changes the answer, and is for the engine's own pipelines: where output 0 is the softmax of a wide
      * matmul, it becomes [..., 2], the likeliest class and its probability. */

@@ -60,6 +60,23 @@ static float *fill(PD_ZeroCopyTensor *tensor, int count, float first)
     return elements;
 }
 
+TEST(an_empty_tensor_is_not_read_past_its_memory)
+{
+    PD_Predictor *predictor = predictor_in(MODEL("linear"));
+    PD_ZeroCopyTensor x = named("x");
+    assert_true(PD_BindZeroCopyInput(predictor, &x));
+    PD_ZeroCopyRun(predictor);
+    assert_contains(PD_PredictorLastError(predictor), "input \"x\" is bound to a tensor that has not been filled");
+
+    assert_true(PD_ZeroCopyTensorSetFloat(&x, (float[]){1, 1}, 2));
+    assert_true(PD_ZeroCopyTensorSetFloat(&x, (float[]){0}, 0));
+    assert_true(PD_ZeroCopyTensorReshape(&x, (int[]){1 << 20, 2}, 2));
+    PD_SetZeroCopyInput(predictor, &x);
+    assert_contains(PD_PredictorLastError(predictor), "input \"x\"");
+    PD_DeletePredictor(predictor);
+    PD_DestroyZeroCopyTensor(&x);
+}
+
 TEST(operators_read_and_write_bound_tensors_at_their_own_addresses)
 {
     program p;
@@ -69,7 +86,8 @@ TEST(operators_read_and_write_bound_tensors_at_their_own_addresses)
     program_fetch(&p, program_op(&p, "witness", OPERANDS(x, positive), "-1", ""));
     PD_Predictor *predictor = predictor_for(&p);
     PD_ZeroCopyTensor input = named("x"), output = named("out0");
-    assert_true(PD_BindZeroCopyInput(predictor, &input) && PD_BindZeroCopyOutput(predictor, &output));
+    assert_true(PD_BindZeroCopyInput(predictor, &input));
+    assert_true(PD_BindZeroCopyOutput(predictor, &output));
     const struct {
         int count;
         bool fits;
@@ -99,8 +117,10 @@ TEST(bound_tensors_carry_sequences)
     PD_ZeroCopyTensor ids = named("ids"), rows = named(PD_GetOutputName(predictor, 0));
     const size_t offsets[] = {0, 2, 3};
     memcpy(PD_ZeroCopyTensorMutableDataInt64(&ids, 3), (int64_t[]){2, 1, 0}, 3 * sizeof(int64_t));
-    assert_true(PD_ZeroCopyTensorReshape(&ids, (int[]){3, 1}, 2) && PD_ZeroCopyTensorSetLod(&ids, offsets, 3));
-    assert_true(PD_BindZeroCopyInput(predictor, &ids) && PD_BindZeroCopyOutput(predictor, &rows));
+    assert_true(PD_ZeroCopyTensorReshape(&ids, (int[]){3, 1}, 2));
+    assert_true(PD_ZeroCopyTensorSetLod(&ids, offsets, 3));
+    assert_true(PD_BindZeroCopyInput(predictor, &ids));
+    assert_true(PD_BindZeroCopyOutput(predictor, &rows));
     run(predictor);
     size_t count;
     assert_memory_equal(PD_ZeroCopyTensorLod(&rows, &count), offsets, sizeof offsets);
@@ -188,7 +208,8 @@ TEST(one_tensor_can_be_a_state_that_each_run_updates)
     PD_ZeroCopyTensor total = named("x"), step = named("y");
     fill(&total, 2, 0);
     fill(&step, 2, 5);
-    assert_true(PD_BindZeroCopyInput(predictor, &total) && PD_BindZeroCopyInput(predictor, &step));
+    assert_true(PD_BindZeroCopyInput(predictor, &total));
+    assert_true(PD_BindZeroCopyInput(predictor, &step));
     assert_false(PD_BindZeroCopyOutput(predictor, &total));
     assert_contains(PD_PredictorLastError(predictor), "no output \"x\"");
     total.name = "out0";
@@ -328,4 +349,5 @@ TEST(calls_in_random_order)
 
 RUN_TESTS(T(operators_read_and_write_bound_tensors_at_their_own_addresses), T(bound_tensors_carry_sequences),
           T(pointers_are_typed_and_null_only_on_failure), T(a_failed_input_is_forgotten_once_that_input_is_set),
-          T(one_tensor_can_be_a_state_that_each_run_updates), T(calls_in_random_order))
+          T(one_tensor_can_be_a_state_that_each_run_updates), T(calls_in_random_order),
+          T(an_empty_tensor_is_not_read_past_its_memory))

@@ -57,7 +57,8 @@ TEST(a_steady_request_on_bound_tensors_allocates_nothing)
     PD_SetModel(config, FIXTURES "/models/words", NULL);
     PD_Predictor *predictor = PD_NewPredictor(config);
     PD_ZeroCopyTensor ids = {.name = "ids"}, vectors = {.name = (char *)PD_GetOutputName(predictor, 0)};
-    assert_true(PD_BindZeroCopyInput(predictor, &ids) && PD_BindZeroCopyOutput(predictor, &vectors));
+    assert_true(PD_BindZeroCopyInput(predictor, &ids));
+    assert_true(PD_BindZeroCopyOutput(predictor, &vectors));
     const int64_t at_start = count_requests();
     request_sentences(predictor, &ids, 100);
     const int64_t after_largest = count_requests();

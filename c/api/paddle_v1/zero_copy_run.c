@@ -36,8 +36,8 @@ static cr_status copy_input(cr_predictor *core, const PD_ZeroCopyTensor *tensor,
         return CR_FAIL(&core->error, CORACLE_INVALID_ARGUMENT, "the tensor is NULL");
     coracle_tensor input;
     CR_TRY(view_input(tensor, &input, &core->error));
-    if (tensor->data.length == 0) /* clients that leave it 0 are believed */
-        input.size = cr_compat_size(&input);
+    if (tensor->data.length == 0) /* clients that leave it 0 are believed, as far as any capacity goes */
+        input.size = CR_MIN(cr_compat_size(&input), tensor->data.capacity ? tensor->data.capacity : SIZE_MAX);
     const void *elements = input.data;
     input.data = elements ? core : NULL; /* they are copied, so their alignment is of no account */
     CR_TRY(coracle_model_check_input(core->model, &input, index, &core->error));
@@ -224,7 +224,10 @@ void PD_UnbindZeroCopyTensor(PD_Predictor *predictor, const PD_ZeroCopyTensor *t
 void cr_legacy_lend_input(PD_Predictor *predictor, size_t index, const PD_ZeroCopyTensor *tensor)
 {
     coracle_tensor input;
-    const cr_status status = view_input(tensor, &input, &predictor->core.error);
+    cr_status status = view_input(tensor, &input, &predictor->core.error);
+    if (tensor->shape.length == 0 && tensor->data.length == 0)
+        status = CR_FAIL(&predictor->core.error, CORACLE_BAD_INPUT,
+                         "input \"%s\" is bound to a tensor that has not been filled", predictor->ports[index].name);
     if (status == CORACLE_OK)
         cr_predictor_lend(&predictor->core, index, &input, lod_of(tensor));
     else

@@ -50,6 +50,11 @@ func ocrCommand() *cobra.Command {
 				return err
 			}
 			defer ocr.Close()
+			if flags.profile {
+				if err := noteDeclinedPrecision(command, pipeline.Detector, flags.options()); err != nil {
+					return err
+				}
+			}
 			return flags.each(command, files, func(picture image.Image) (*answer, error) {
 				page, err := ocr.Read(command.Context(), picture)
 				if err != nil {

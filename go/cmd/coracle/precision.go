@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/coracle-engine/coracle/go/internal/native"
 	"github.com/coracle-engine/coracle/go/paddle"
+	"github.com/spf13/cobra"
 )
 
 // precisionFlag is empty unless it was given, so that the environment may decide.
@@ -44,6 +46,23 @@ func printPrecision(out io.Writer, model *paddle.Model) error {
 		}
 	}
 	fmt.Fprintln(out)
+	return nil
+}
+
+// noteDeclinedPrecision says so if the model would not get the reduced precision that was asked for.
+func noteDeclinedPrecision(command *cobra.Command, name string, options []paddle.Option) error {
+	path, err := locate(command, name)
+	if err != nil {
+		return err
+	}
+	model, err := paddle.Open(path, append(options, func(s *native.Settings) { s.DescribeOnly = true })...)
+	if err != nil {
+		return err
+	}
+	defer model.Close()
+	if precision := model.Precision(); precision != "float32" && precision != "reduced" {
+		fmt.Fprintln(command.ErrOrStderr(), "Precision:", precision)
+	}
 	return nil
 }
 
