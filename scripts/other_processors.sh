@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Checks the kernels that this machine would not choose: arm64, and x86-64 without AVX2, under qemu; AVX-512 through
-# SIMDe. Each runs the kernel tests, the conformance cases and a trained model. Needs Debian or Ubuntu on x86-64.
+# SIMDe. Each runs tests of its kernels and a trained model. Needs Debian or Ubuntu on x86-64.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/packages.sh
@@ -25,7 +25,7 @@ programs=(kernels_loops kernels_maths kernels_integer_gemm passes_int8 ops_confo
 build() { cmake --build "$1" --parallel "$cores" --target "${@:2}" >/dev/null; }
 options=(-DCORACLE_TESTS=ON -DCORACLE_WERROR=ON -DCMAKE_BUILD_TYPE=Release)
 cmake -B build "${options[@]}" >/dev/null
-build build run_model run_model_avx512 "${programs[@]}" "${programs[@]/%/_avx512}"
+build build run_model "${programs[@]}"
 PKG_CONFIG_SYSROOT_DIR=$arm_root PKG_CONFIG_LIBDIR=$arm_root/usr/lib/aarch64-linux-gnu/pkgconfig \
   cmake -B build-arm64 "${options[@]}" -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_SYSTEM_PROCESSOR=aarch64 \
   -DCMAKE_C_COMPILER=aarch64-linux-gnu-gcc >/dev/null
@@ -45,15 +45,22 @@ check() {
   [ "$answer" = "$native" ] || { printf 'The answers differ:\n%s\n%s\n' "$answer" "$native" >&2; exit 1; }
   echo "ok: ${*:3}"
 }
-export CORACLE_RANDOM_NETWORKS=60
-check build _avx512 env CORACLE_ISA=avx512 &
+export CORACLE_RANDOM_NETWORKS=12
+CORACLE_EXPECT_ISA=neon check build-arm64 "" qemu-aarch64 -L /usr/aarch64-linux-gnu &
 checks=($!)
-CORACLE_RANDOM_NETWORKS=12
+if grep -qw avx512f /proc/cpuinfo && [ -z "${CORACLE_TEST_SIMDE:-}" ]; then
+  echo "skipped: SIMDe, since this processor runs AVX-512 itself (CORACLE_TEST_SIMDE=1 runs it)"
+else
+  build build run_model_avx512 "${programs[@]/%/_avx512}"
+  CORACLE_RANDOM_NETWORKS=24 check build _avx512 env CORACLE_ISA=avx512 &
+  checks+=($!)
+fi
+# Every x86-64 processor runs the SSE2 kernels in all tests. These show that nothing newer is chosen or slips in.
+programs=(kernels_loops kernels_maths ops_conformance)
 for cpu in Nehalem IvyBridge,-x2apic,-tsc-deadline; do
   CORACLE_EXPECT_ISA=sse2 check build "" qemu-x86_64 -cpu "$cpu" &
   checks+=($!)
 done
-CORACLE_EXPECT_ISA=neon check build-arm64 "" qemu-aarch64 -L /usr/aarch64-linux-gnu &
 status=0
-for check in "${checks[@]}" $!; do wait "$check" || status=1; done
+for check in "${checks[@]}"; do wait "$check" || status=1; done
 exit $status

@@ -3,7 +3,7 @@
 #
 #     platforms.sh [PART...]
 #
-# The parts, all by default: install subdirectory rust vendor oldest_go musl arm64 windows macos
+# The parts, all by default: install subdirectory rust vendor go_asan oldest_go musl arm64 windows macos
 set -euo pipefail
 cd "$(dirname "$0")/.."
 . scripts/packages.sh
@@ -110,6 +110,9 @@ part_vendor() {
   expect needs_CGO_ENABLED_1 bash -c '! CGO_ENABLED=0 go build 2>&1'
 }
 
+# The tests that lend Go's memory to C.
+part_go_asan() { go test -asan -run 'RandomOrder|OwnAddresses|RunBound' ./go/paddle; }
+
 part_oldest_go() { expect "$score $score" env GOTOOLCHAIN=go1.24.0 go run "$clients/go" "${model[@]}"; }
 
 part_musl() {
@@ -160,7 +163,7 @@ part_macos() {
     -Werror -D_GNU_SOURCE -Ic -Ic/include go/internal/engine/*.c "$clients/c/current.c" -o "$work/macos"
 }
 
-[ $# -gt 0 ] || set -- install subdirectory rust vendor oldest_go musl arm64 windows macos
+[ $# -gt 0 ] || set -- install subdirectory rust vendor go_asan oldest_go musl arm64 windows macos
 for part; do
   ("part_$part")
   echo "ok: $part (at $SECONDS s)"

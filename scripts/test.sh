@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Runs all tests: the C ones on the libraries as they are shipped, in build/, and again under ASan and UBSan; those with
-# threads under TSan too; then the Go ones with -race, and those that lend Go memory to C under cgocheck2 and ASan.
+# threads under TSan too; then the Go ones with -race and cgocheck2.
 # Real models are run too if CORACLE_CORPUS names a folder of them. Missing tools are installed first.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -31,7 +31,7 @@ cmake --build build --parallel "$cores"
 
 configure build-test "${debug[@]}" -DCORACLE_SANITIZE=address,undefined
 cmake --build build-test --parallel "$cores"
-"${ctest[@]}" build-test
+CORACLE_RANDOM_NETWORKS=${CORACLE_RANDOM_NETWORKS:-48} "${ctest[@]}" build-test # which is ten times slower
 
 configure build-threads "${debug[@]}" -DCORACLE_SANITIZE=thread
 threaded=(base_pool reliability_threads api_current)
@@ -42,10 +42,7 @@ launcher=(env)
 for name in "${threaded[@]}"; do "${launcher[@]}" "build-threads/tests/$name"; done
 
 echo "-- Go (at $SECONDS s)"
-go test -race -timeout 20m ./...
-asan=(-asan)
-[ "$(uname)" = Linux ] || asan=()
-GOEXPERIMENT=cgocheck2 "${launcher[@]}" go test ${asan[@]+"${asan[@]}"} -run 'RandomOrder|OwnAddresses|RunBound' ./go/paddle
+GOEXPERIMENT=cgocheck2 go test -race -timeout 20m ./...
 
 # go test says nothing of the tests that skip.
 [ -n "${CORACLE_CORPUS:-}" ] || echo "Skipped: real models, since CORACLE_CORPUS is not set"

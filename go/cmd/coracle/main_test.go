@@ -88,7 +88,7 @@ func TestPrecision(t *testing.T) {
 	const declined = "Precision: float32: this instruction set has no kernels"
 	expect(t, true, []string{"inspect", wide}, declined)
 	fixture.UseToyCache(t)
-	expect(t, true, []string{"ocr", fixture.Write(t, fixture.Page("a"), t.TempDir(), "page.png"), "--profile"}, declined)
+	expect(t, true, []string{"ocr", fixture.Write(t, fixture.Page(), t.TempDir(), "page.png"), "--profile"}, declined)
 	expect(t, true, []string{"bench", wide, "--profile"}, declined, "against float32: the same")
 	expect(t, true, []string{"inspect", wide, "--precision", "float32"}, "Precision: float32\n")
 }
