@@ -171,11 +171,11 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--chart", type=Path)
     parser.add_argument("--reduced", action="store_true", help="also race reduced precision, and OpenVINO's default")
-    parser.add_argument("--quantised", action="store_true", help="the same, and Paddle's int8")
+    parser.add_argument("--quantised", action="store_true", help="race the engines' int8 paths instead")
     args = parser.parse_args()
-    args.engines = list(ENGINES if args.quantised else IN_FLOAT32)
-    if args.reduced and not args.quantised:
-        args.engines += ["Coracle reduced", "OpenVINO default"]
+    args.engines = list(IN_FLOAT32) + (["Coracle reduced", "OpenVINO default"] if args.reduced else [])
+    if args.quantised:
+        args.engines = ["Coracle", "Coracle reduced", "Paddle", "Paddle int8", "ONNX Runtime", "OpenVINO default"]
     lines = args.workloads + (args.suite.read_text("utf-8-sig").splitlines() if args.suite else [])
     table = {}
     for folder, *given in filter(
@@ -190,9 +190,12 @@ def main() -> None:
             table[Path(folder).name] = compare(files, shapes, args)
     if not table:
         parser.error("no model was given")
-    print_float32(table, args.engines)
-    if args.reduced or args.quantised:
+    if args.quantised:
         print_reduced(table, args.engines)
+    else:
+        print_float32(table, args.engines)
+    if args.reduced and not args.quantised:
+        print_reduced(table, args.engines[len(IN_FLOAT32) :])
     if args.chart:
         write_chart(table, args.threads, args.chart)
 

@@ -18,7 +18,13 @@ def pnnx_shapes(feed: Feed) -> str:
 
 
 def convert(files: Files, feeds: tuple[Feed, Feed], folder: Path) -> None:
-    """Sets the paths of those that can be made. From the two feeds pnnx learns which dimensions vary."""
+    """Sets the paths of those that can be made. From the two feeds pnnx learns which dimensions vary.
+
+    A model.onnx beside the program is taken as it is, and no more are made.
+    """
+    if (given := files.program.with_name("model.onnx")).exists():
+        files.onnx = given
+        return
     onnx, mnn, ncnn = folder / "model.onnx", folder / "model.mnn", folder / "model.ncnn.param"
     paddle2onnx: list[str | Path] = [Path(sys.executable).with_name("paddle2onnx"), "--save_file", onnx]
     paddle2onnx += ["--model_dir", files.program.parent.resolve(), "--model_filename", files.program.name]

@@ -2,7 +2,8 @@
 
     python export_quantized.py FOLDER
 
-Run it with paddlepaddle==2.6.2, which writes the .pdmodel files that its calibration reads.
+Run it with paddlepaddle==2.6.2, which writes the .pdmodel files that its calibration reads, and paddle2onnx==1.3.1,
+which can convert the result for the peers.
 """
 
 import sys
@@ -11,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import paddle
+import paddle2onnx
 from numpy.typing import NDArray
 from paddle.static import InputSpec
 from paddle.static.quantization import PostTrainingQuantization
@@ -53,6 +55,8 @@ def export(network: paddle.nn.Layer, spec: InputSpec, sample: NDArray[Any], fold
     calibration.quantize()
     calibration.save_quantized_model(f"{folder}_int8", **files)
     paddle.disable_static()
+    paths = [f"{folder}_int8/{name}" for name in (*files.values(), "model.onnx")]
+    paddle2onnx.export(*paths, opset_version=13, deploy_backend="onnxruntime")
 
 
 def main() -> None:

@@ -151,7 +151,7 @@ def prepare_openvino(float32: bool = True) -> Callable[[Files, int], Run]:
         settings = {"PERFORMANCE_HINT": "LATENCY", "INFERENCE_NUM_THREADS": threads}
         if float32:
             settings["INFERENCE_PRECISION_HINT"] = "f32"
-        readable = files.onnx if files.program.suffix == ".json" and files.onnx else files.program
+        readable = files.onnx or files.program
         request = openvino.Core().compile_model(readable, "CPU", settings).create_infer_request()
         return lambda feed: list(request.infer(feed, share_inputs=True).values())
 

@@ -55,7 +55,6 @@ def print_float32(table: Table, engines: list[str]) -> None:
 
 
 def print_reduced(table: Table, engines: list[str]) -> None:
-    engines = [engine for engine in engines if engine not in IN_FLOAT32]
     print("\nMilliseconds for a run, and the error; then our float32's time, and the best peer's figures, over ours.\n")
     rows = {}
     for name, results in table.items():
