@@ -55,7 +55,8 @@ def samples_of_paddle(files: Files, onednn: bool, rounds: int) -> Iterator[Sampl
         if ours.c.coracle_session_run(ours.session, view, ctypes.c_size_t(1), ours.failure):
             raise RuntimeError(ours.failure[0].message.decode())
 
-    config = paddle.inference.Config(str(files.program), str(files.weights))
+    config = paddle.inference.Config()
+    config.set_prog_file(str(files.program))
     (config.enable_mkldnn if onednn else config.disable_mkldnn)()
     config.set_cpu_math_library_num_threads(1)
     config.disable_glog_info()

@@ -4,10 +4,15 @@
 #include "ops/nn/window.h"
 
 enum {
-    TURN_BYTES_PER_THREAD = 256 << 10,
-    MOST_THREADS_PER_TURN = 8,  /* past which the windows would grow to what the maps were */
-    LEAST_TURNS = 4,            /* a map that would take fewer stays whole */
-    LEAST_PIXELS_PER_TURN = 384 /* for each thread, so that the weights are worth fetching */
+    LONE_TURN_BYTES = 512 << 10, /* which stay in one core's L2 */
+    /* Threads wait for each other at the end of every turn, so theirs are longer. At a third of this, two threads
+       lost a tenth of their speed. */
+    TURN_BYTES_PER_THREAD = 768 << 10,
+    MOST_TURN_BYTES = 3 << 20, /* past which the windows would grow to what the maps were */
+    MOST_THREADS_PER_TURN = 8,
+    LEAST_TURNS = 4,          /* a map that would take fewer stays whole */
+    LEAST_PIXELS_ALONE = 384, /* in a turn, so that the weights are worth fetching */
+    LEAST_PIXELS_PER_THREAD = 1536
 };
 
 static int threads_per_turn(int threads)
@@ -17,7 +22,7 @@ static int threads_per_turn(int threads)
 
 int64_t cr_turn_bytes(int threads)
 {
-    return (int64_t)TURN_BYTES_PER_THREAD * CR_MAX(threads_per_turn(threads), 2);
+    return threads == 1 ? LONE_TURN_BYTES : CR_MIN((int64_t)TURN_BYTES_PER_THREAD * threads, MOST_TURN_BYTES);
 }
 
 /* 0 if the step cannot be part of a stream. */
@@ -59,7 +64,8 @@ static void size_turns(const coracle_session *session, int step, cr_streamed_ste
     const int64_t threads = threads_per_turn(session->threads), unit = row_unit_of(session, step);
     const int64_t bytes = CR_MAX(cr_tensor_bytes(call->in[0]), cr_tensor_bytes(call->out[0]));
     const int64_t usual_rows = cr_ceil_div(session->turn_bytes, cr_ceil_div(bytes, out.size[0]));
-    const int64_t rows_worth_a_turn = CR_MIN(cr_ceil_div(LEAST_PIXELS_PER_TURN * threads, out.size[1]), usual_rows);
+    const int64_t least_pixels = threads == 1 ? LEAST_PIXELS_ALONE : LEAST_PIXELS_PER_THREAD * threads;
+    const int64_t rows_worth_a_turn = CR_MIN(cr_ceil_div(least_pixels, out.size[1]), usual_rows);
     /* Threads cannot share the rows of one unit, if it has several. */
     const int64_t rows_for_all = unit > 1 ? unit * threads : 1;
     streamed->height = out.size[0];
