@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -61,9 +61,14 @@ class Failure(ctypes.Structure):
     _fields_ = [("status", ctypes.c_int), ("message", ctypes.c_char * 1020)]
 
 
+@cache
+def library() -> ctypes.CDLL:
+    return ctypes.CDLL(str(next(Path(__file__).parents[1].glob("build/libcoracle.[sd][oy]*"))))
+
+
 class Coracle:
     def __init__(self, files: Files, threads: int, reduced: bool = False) -> None:
-        self.c = ctypes.CDLL(str(next(Path(__file__).parents[1].glob("build/libcoracle.[sd][oy]*"))))
+        self.c = library()
         self.c.coracle_model_open_files.restype = self.c.coracle_session_create.restype = ctypes.c_void_p
         self.c.coracle_model_input.restype = self.c.coracle_session_output.restype = ctypes.POINTER(Tensor)
         self.c.coracle_model_output.restype = ctypes.POINTER(Tensor)
@@ -102,6 +107,11 @@ class Coracle:
             outputs.append(np.empty(found[0].shape[: found[0].rank], DTYPES[found[0].dtype]))
             ctypes.memmove(outputs[-1].ctypes.data, found[0].data, found[0].size)
         return outputs
+
+
+def prepare_coracle(reduced: bool = False) -> Callable[[Files, int], Run]:
+    library()
+    return partial(Coracle, reduced=reduced)
 
 
 def prepare_paddle(int8: bool = False) -> Callable[[Files, int], Run]:
@@ -212,7 +222,7 @@ def prepare_mnn() -> Callable[[Files, int], Run]:
 # Each imports its engine, which is not timed, and returns the function that loads a model.
 Preparation = Callable[[], Callable[[Files, int], Run]]
 IN_FLOAT32: dict[str, Preparation] = {
-    "Coracle": lambda: Coracle,
+    "Coracle": prepare_coracle,
     "Paddle": prepare_paddle,
     "ONNX Runtime": prepare_onnxruntime,
     "OpenVINO": prepare_openvino,
@@ -220,7 +230,7 @@ IN_FLOAT32: dict[str, Preparation] = {
     "MNN": prepare_mnn,
 }
 REDUCING: dict[str, Preparation] = {
-    "Coracle reduced": lambda: partial(Coracle, reduced=True),
+    "Coracle reduced": partial(prepare_coracle, reduced=True),
     "OpenVINO default": partial(prepare_openvino, float32=False),
     "Paddle int8": partial(prepare_paddle, int8=True),
 }
