@@ -23,7 +23,7 @@ configure() {
   cmake -B "$@" -DCORACLE_TESTS=ON -DCORACLE_WERROR=ON >/dev/null
 }
 ctest=(ctest --parallel "$cores" --output-on-failure --no-tests=error --test-dir)
-debug=(-DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS=-O1)
+debug=(-DCMAKE_BUILD_TYPE=Debug "-DCMAKE_C_FLAGS_DEBUG=-O1 -g1") # a report needs only the line numbers
 
 configure build -DCMAKE_BUILD_TYPE=Release -DCORACLE_SANITIZE=
 cmake --build build --parallel "$cores"
@@ -42,7 +42,9 @@ launcher=(env)
 for name in "${threaded[@]}"; do "${launcher[@]}" "build-threads/tests/$name"; done
 
 echo "-- Go (at $SECONDS s)"
-GOEXPERIMENT=cgocheck2 go test -race -timeout 20m ./...
+export POCL_WORK_GROUP_SPECIALIZATION=0 # or PoCL compiles each kernel again for each size of work group
+# The programs that the tests build are built as a user's are, without the experiment.
+GOEXPERIMENT=cgocheck2 go test -race -timeout 20m -exec 'env -u GOEXPERIMENT' ./...
 
 # go test says nothing of the tests that skip.
 [ -n "${CORACLE_CORPUS:-}" ] || echo "Skipped: real models, since CORACLE_CORPUS is not set"
