@@ -57,11 +57,10 @@ else
 fi
 # Every x86-64 processor runs the SSE2 kernels in all tests. These show that nothing newer is chosen or slips in.
 programs=(kernels_loops kernels_maths ops_conformance)
-CORACLE_EXPECT_ISA=sse2 check build "" qemu-x86_64 -cpu Nehalem &
-checks+=($!)
-programs=(kernels_loops kernels_maths)
-CORACLE_EXPECT_ISA=sse2 check build "" qemu-x86_64 -cpu IvyBridge,-x2apic,-tsc-deadline &
-checks+=($!)
+for cpu in Nehalem IvyBridge,-x2apic,-tsc-deadline; do
+  CORACLE_EXPECT_ISA=sse2 check build "" qemu-x86_64 -cpu "$cpu" &
+  checks+=($!)
+done
 status=0
 for check in "${checks[@]}"; do wait "$check" || status=1; done
 exit $status

@@ -42,7 +42,6 @@ launcher=(env)
 for name in "${threaded[@]}"; do "${launcher[@]}" "build-threads/tests/$name"; done
 
 echo "-- Go (at $SECONDS s)"
-export POCL_WORK_GROUP_SPECIALIZATION=0 # or PoCL compiles each kernel again for each size of work group
 # The programs that the tests build are built as a user's are, without the experiment.
 GOEXPERIMENT=cgocheck2 go test -race -timeout 20m -exec 'env -u GOEXPERIMENT' ./...
 
