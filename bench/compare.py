@@ -14,7 +14,6 @@ import math
 import multiprocessing
 import os
 import re
-import shlex
 import signal
 import sys
 import tempfile
@@ -27,49 +26,12 @@ from typing import Any
 import numpy as np
 from conversions import convert
 from numpy.typing import NDArray
-from runners import ENGINES, IN_FLOAT32, Coracle, Feed, Files
+from runners import ENGINES, IN_FLOAT32, Files
 from tables import Result, Results, print_float32, print_reduced, write_chart
+from workloads import Shapes, add_workload_arguments, draw_feed, read_workloads
 
-Shapes = dict[str, tuple[str, list[range]]]
 RUNS_IN_A_ROUND = 4
 WRONG = 0.25
-
-
-def find_files(folder: Path) -> Files:
-    for weights in sorted(folder.glob("*.pdiparams")):
-        for program in (weights.with_suffix(".json"), weights.with_suffix(".pdmodel")):
-            if program.exists():
-                return Files(program, weights)
-    sys.exit(f"{folder} has no .pdiparams file with a program beside it")
-
-
-def parse_dimension(text: str) -> range:
-    if not (match := re.fullmatch(r"(\d+)(?:\.\.(\d+)(?:/([1-9]\d*))?)?", text)):
-        sys.exit(f"{text!r} is not a dimension such as 640, 320..800 or 480..960/32")
-    return range(int(match[1]), int(match[2] or match[1]) + 1, int(match[3] or 1))
-
-
-def input_shapes(files: Files, model: Coracle, given: list[str]) -> Shapes:
-    texts = dict(argument.rpartition("=")[::2] for argument in given)
-    shapes = {}
-    for name, (dtype, declared) in model.declared_inputs().items():
-        if name not in texts and -1 in declared[1:]:
-            sys.exit(f"{files.program}: give a shape for input {name}, which is declared as {declared}")
-        dimensions = texts.pop(name).split(",") if name in texts else [str(abs(extent)) for extent in declared]
-        shapes[name] = dtype, [parse_dimension(text) for text in dimensions]
-    if texts:
-        sys.exit(f"{files.program} has no input {', '.join(texts)}")
-    return shapes
-
-
-def draw_feed(shapes: Shapes, seed: int) -> Feed:
-    """Reals from 0 to 1, and integers that are 0 or 1. Equal ranges in one place draw the same size."""
-    feed = {}
-    for name, (dtype, ranges) in shapes.items():
-        sizes = np.random.default_rng(seed)
-        values = np.random.default_rng(seed).random([sizes.choice(choices) for choices in ranges])
-        feed[name] = (values if "float" in dtype else values.round()).astype(dtype)
-    return feed
 
 
 def memory_mib(line: str) -> float:
@@ -164,9 +126,7 @@ def compare(files: Files, shapes: Shapes, args: argparse.Namespace) -> Results:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("workloads", nargs="*", help="a model's folder, with any shapes after it in the same argument")
-    parser.add_argument("--suite", type=Path, help="a file with a workload on each line")
-    parser.add_argument("--models", type=Path, default=Path(), help="the folder that the models' folders are in")
+    add_workload_arguments(parser)
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--chart", type=Path)
@@ -176,18 +136,12 @@ def main() -> None:
     args.engines = list(IN_FLOAT32) + (["Coracle reduced", "OpenVINO default"] if args.reduced else [])
     if args.quantised:
         args.engines = ["Coracle", "Coracle reduced", "Paddle", "Paddle int8", "ONNX Runtime", "OpenVINO default"]
-    lines = args.workloads + (args.suite.read_text("utf-8-sig").splitlines() if args.suite else [])
     table = {}
-    for folder, *given in filter(
-        None, ([line] if line and Path(line).is_dir() else shlex.split(line, comments=True) for line in lines)
-    ):
-        files = find_files(args.models / folder)
+    for workload in read_workloads(args):
+        files, shapes = workload.files, workload.shapes
         with tempfile.TemporaryDirectory() as scratch:
-            model = Coracle(files, 1)
-            shapes = input_shapes(files, model, given)
-            files.inputs, files.outputs = list(shapes), model.output_names()
             convert(files, (draw_feed(shapes, 0), draw_feed(shapes, 1)), Path(scratch))
-            table[Path(folder).name] = compare(files, shapes, args)
+            table[workload.name] = compare(files, shapes, args)
     if not table:
         parser.error("no model was given")
     if args.quantised:

@@ -67,19 +67,24 @@ def library() -> ctypes.CDLL:
 
 
 class Coracle:
-    def __init__(self, files: Files, threads: int, reduced: bool = False) -> None:
+    def __init__(self, files: Files, threads: int, reduced: bool = False, backend: str = "cpu") -> None:
         self.c = library()
         self.c.coracle_model_open_files.restype = self.c.coracle_session_create.restype = ctypes.c_void_p
         self.c.coracle_model_input.restype = self.c.coracle_session_output.restype = ctypes.POINTER(Tensor)
         self.c.coracle_model_output.restype = ctypes.POINTER(Tensor)
         self.failure = ctypes.pointer(Failure())
-        options = ctypes.pointer(Options(ctypes.sizeof(Options), threads, precision=REDUCED if reduced else FLOAT32))
+        precision = REDUCED if reduced else FLOAT32
+        options = ctypes.pointer(Options(ctypes.sizeof(Options), threads, backend=backend.encode(), precision=precision))
         self.model = ctypes.c_void_p(
             self.c.coracle_model_open_files(bytes(files.program), bytes(files.weights), options, self.failure)
         )
         self.session = ctypes.c_void_p(self.model.value and self.c.coracle_session_create(self.model, self.failure))
         if not self.session:
             raise RuntimeError(self.failure[0].message.decode())
+
+    def close(self) -> None:
+        self.c.coracle_session_destroy(self.session)
+        self.c.coracle_model_close(self.model)
 
     def declared_inputs(self) -> dict[str, tuple[str, list[int]]]:
         inputs: dict[str, tuple[str, list[int]]] = {}
@@ -93,7 +98,8 @@ class Coracle:
             names.append(found[0].name.decode())
         return names
 
-    def __call__(self, feed: Feed) -> list[NDArray[Any]]:
+    def run(self, feed: Feed) -> None:
+        """Leaves the outputs in the session."""
         inputs = [
             Tensor(name.encode(), DTYPES.index(x.dtype.name), x.ndim, x.shape, x.ctypes.data, x.nbytes)
             for name, x in feed.items()
@@ -102,6 +108,9 @@ class Coracle:
             self.session, (Tensor * len(inputs))(*inputs), ctypes.c_size_t(len(inputs)), self.failure
         ):
             raise RuntimeError(self.failure[0].message.decode())
+
+    def __call__(self, feed: Feed) -> list[NDArray[Any]]:
+        self.run(feed)
         outputs: list[NDArray[Any]] = []
         while found := self.c.coracle_session_output(self.session, ctypes.c_size_t(len(outputs))):
             outputs.append(np.empty(found[0].shape[: found[0].rank], DTYPES[found[0].dtype]))
