@@ -17,20 +17,26 @@ def pnnx_shapes(feed: Feed) -> str:
     return ",".join(f"[{','.join(map(str, x.shape))}]{'i64' if x.dtype.kind == 'i' else 'f32'}" for x in feed.values())
 
 
+def convert_to_onnx(files: Files, folder: Path) -> None:
+    """Sets its path if it can be made. A model.onnx beside the program is taken as it is."""
+    onnx, tool = folder / "model.onnx", Path(sys.executable).with_name("paddle2onnx")
+    if (given := files.program.with_name("model.onnx")).exists():
+        files.onnx = given
+    elif files.weights and tool.exists():
+        command: list[str | Path] = [tool, "--save_file", onnx, "--model_dir", files.program.parent.resolve()]
+        command += ["--model_filename", files.program.name, "--params_filename", files.weights.name]
+        files.onnx = onnx if succeeds(command, folder) else None
+
+
 def convert(files: Files, feeds: tuple[Feed, Feed], folder: Path) -> None:
     """Sets the paths of those that can be made. From the two feeds pnnx learns which dimensions vary.
 
-    A model.onnx beside the program is taken as it is, and no more are made.
+    No more are made from a model.onnx that was given.
     """
-    if (given := files.program.with_name("model.onnx")).exists():
-        files.onnx = given
-        return
     onnx, mnn, ncnn = folder / "model.onnx", folder / "model.mnn", folder / "model.ncnn.param"
-    paddle2onnx: list[str | Path] = [Path(sys.executable).with_name("paddle2onnx"), "--save_file", onnx]
-    paddle2onnx += ["--model_dir", files.program.parent.resolve(), "--model_filename", files.program.name]
-    if not succeeds([*paddle2onnx, "--params_filename", files.weights.name], folder):
+    convert_to_onnx(files, folder)
+    if files.onnx != onnx:
         return
-    files.onnx = onnx
 
     # MNN's own command reports its use; the extension module behind it does not.
     mnnconvert: list[str | Path] = [sys.executable, "-c", "import sys, _tools; _tools.mnnconvert(sys.argv)"]

@@ -1,6 +1,7 @@
 """Each engine, set to a precision and a number of threads, as a function from named inputs to outputs."""
 
 import ctypes
+import itertools
 import os
 import sys
 from collections.abc import Callable
@@ -22,7 +23,7 @@ FLOAT32, REDUCED = 1, 2
 @dataclass
 class Files:
     program: Path
-    weights: Path
+    weights: Path | None  # without it, `program` is the model's folder
     inputs: list[str] = field(default_factory=list)
     outputs: list[str] = field(default_factory=list)
     onnx: Path | None = None
@@ -41,6 +42,29 @@ class Tensor(ctypes.Structure):
         ("lod", ctypes.c_void_p),
         ("lod_levels", ctypes.c_size_t),
     ]
+
+
+class LodLevel(ctypes.Structure):
+    _fields_ = [("offsets", ctypes.c_void_p), ("count", ctypes.c_size_t)]
+
+
+class StepProfile(ctypes.Structure):
+    _fields_ = [
+        ("description", ctypes.c_char_p),
+        ("calls", ctypes.c_uint64),
+        ("seconds", ctypes.c_double),
+        ("flops", ctypes.c_double),
+        ("bytes", ctypes.c_double),
+    ]
+
+
+@dataclass
+class Step:
+    """Its cost in one run."""
+
+    description: str
+    seconds: float
+    flops: float
 
 
 class Options(ctypes.Structure):
@@ -71,13 +95,17 @@ class Coracle:
         self.c = library()
         self.c.coracle_model_open_files.restype = self.c.coracle_session_create.restype = ctypes.c_void_p
         self.c.coracle_model_input.restype = self.c.coracle_session_output.restype = ctypes.POINTER(Tensor)
+        self.c.coracle_model_open.restype = ctypes.c_void_p
+        self.c.coracle_session_profile.restype = ctypes.POINTER(StepProfile)
         self.c.coracle_model_output.restype = ctypes.POINTER(Tensor)
         self.failure = ctypes.pointer(Failure())
         precision = REDUCED if reduced else FLOAT32
         options = ctypes.pointer(Options(ctypes.sizeof(Options), threads, backend=backend.encode(), precision=precision))
-        self.model = ctypes.c_void_p(
-            self.c.coracle_model_open_files(bytes(files.program), bytes(files.weights), options, self.failure)
-        )
+        if files.weights:
+            model = self.c.coracle_model_open_files(bytes(files.program), bytes(files.weights), options, self.failure)
+        else:
+            model = self.c.coracle_model_open(bytes(files.program), options, self.failure)
+        self.model = ctypes.c_void_p(model)
         self.session = ctypes.c_void_p(self.model.value and self.c.coracle_session_create(self.model, self.failure))
         if not self.session:
             raise RuntimeError(self.failure[0].message.decode())
@@ -99,15 +127,34 @@ class Coracle:
         return names
 
     def run(self, feed: Feed) -> None:
-        """Leaves the outputs in the session."""
-        inputs = [
-            Tensor(name.encode(), DTYPES.index(x.dtype.name), x.ndim, x.shape, x.ctypes.data, x.nbytes)
-            for name, x in feed.items()
-        ]
+        """Leaves the outputs in the session. NAME.lod in the feed is the sequence offsets of NAME."""
+        offsets = {name.removesuffix(".lod"): x.astype(np.uintp) for name, x in feed.items() if name.endswith(".lod")}
+        levels = {name: LodLevel(x.ctypes.data, x.size) for name, x in offsets.items()}
+        inputs = []
+        for name, x in feed.items():
+            if not name.endswith(".lod"):
+                lod = (ctypes.addressof(levels[name]), 1) if name in levels else (None, 0)
+                inputs.append(
+                    Tensor(name.encode(), DTYPES.index(x.dtype.name), x.ndim, x.shape, x.ctypes.data, x.nbytes, *lod)
+                )
         if self.c.coracle_session_run(
             self.session, (Tensor * len(inputs))(*inputs), ctypes.c_size_t(len(inputs)), self.failure
         ):
             raise RuntimeError(self.failure[0].message.decode())
+
+    def profile(self, feed: Feed, runs: int) -> list[Step]:
+        self.run(feed)
+        self.c.coracle_session_set_profiling(self.session, True)
+        for _ in range(runs):
+            self.run(feed)
+        steps = []
+        for index in itertools.count():
+            if not (found := self.c.coracle_session_profile(self.session, ctypes.c_size_t(index))):
+                break
+            if found[0].calls:
+                steps.append(Step(found[0].description.decode(), found[0].seconds / runs, found[0].flops / runs))
+        self.c.coracle_session_set_profiling(self.session, False)
+        return steps
 
     def __call__(self, feed: Feed) -> list[NDArray[Any]]:
         self.run(feed)
@@ -123,6 +170,16 @@ def prepare_coracle(reduced: bool = False) -> Callable[[Files, int], Run]:
     return partial(Coracle, reduced=reduced)
 
 
+def run_of_paddle(predictor: Any) -> Run:
+    def run(feed: Feed) -> list[NDArray[Any]]:
+        for name, x in feed.items():
+            predictor.get_input_handle(name).copy_from_cpu(x)
+        predictor.run()
+        return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
+
+    return run
+
+
 def prepare_paddle(int8: bool = False) -> Callable[[Files, int], Run]:
     import paddle.inference
 
@@ -134,15 +191,7 @@ def prepare_paddle(int8: bool = False) -> Callable[[Files, int], Run]:
             config.enable_mkldnn_int8()
         config.set_cpu_math_library_num_threads(threads)
         config.disable_glog_info()
-        predictor = paddle.inference.create_predictor(config)
-
-        def run(feed: Feed) -> list[NDArray[Any]]:
-            for name, x in feed.items():
-                predictor.get_input_handle(name).copy_from_cpu(x)
-            predictor.run()
-            return [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
-
-        return run
+        return run_of_paddle(paddle.inference.create_predictor(config))
 
     return load
 

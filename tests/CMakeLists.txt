@@ -63,6 +63,11 @@ endif()
 add_test(NAME layers_point_one_way COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.sh $<TARGET_OBJECTS:coracle_engine>
   COMMAND_EXPAND_LISTS)
 
+add_executable(example_backend ../examples/backend/backend.c)
+target_link_libraries(example_backend PRIVATE coracle m)
+add_test(NAME example_backend_packs_and_agrees COMMAND example_backend ${PROJECT_SOURCE_DIR}/examples/digits/model 2 1 28 28)
+set_tests_properties(example_backend_packs_and_agrees PROPERTIES PASS_REGULAR_EXPRESSION "conv2d is in packer.*outputs agree")
+
 add_executable(operator_docs ../scripts/operator_docs.c)
 target_link_libraries(operator_docs PRIVATE coracle_engine Threads::Threads m ${CMAKE_DL_LIBS})
 add_test(NAME operator_docs_are_current COMMAND sh -c

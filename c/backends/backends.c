@@ -57,6 +57,14 @@ static cr_status open_device(const coracle_backend *backend, coracle_device *dev
     return CORACLE_OK;
 }
 
+bool cr_backend_is_automatic(const char *name)
+{
+    for (const added_backend *added = atomic_load(&newest_backend); added; added = added->earlier)
+        if (cr_equal(added->name, "auto"))
+            return false;
+    return name && cr_equal(name, "auto");
+}
+
 cr_status cr_target_open(const char *name, cr_target *target, cr_error *err)
 {
     *target = (cr_target){.device = {sizeof target->device, .kind = CORACLE_DEVICE_CPU}};
@@ -68,7 +76,7 @@ cr_status cr_target_open(const char *name, cr_target *target, cr_error *err)
         if (!end || (!*end && end > name + 7 && index >= 0))
             return cr_opencl_open((int)CR_MIN(index, 1 << 20), target, err);
     }
-    char known[400] = "cpu, opencl, opencl:N";
+    char known[400] = "cpu, auto, opencl, opencl:N";
     for (const added_backend *added = atomic_load(&newest_backend); added; added = added->earlier) {
         if (cr_equal(added->name, name)) {
             target->backend = added->backend;

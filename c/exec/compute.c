@@ -23,8 +23,9 @@ cr_status cr_compute_step(coracle_session *session, int step)
         return CORACLE_OK;
     cr_team_adjust(session->context.team);
     const double start = session->profiling ? cr_seconds() : 0;
+    if (launch)
+        launch->profile = session->profiling ? &session->device_work : NULL;
+    session->device_work.count = 0;
     CR_TRY(launch ? cr_launch_run(launch) : run_operator(call));
-    if (session->profiling)
-        cr_profile_record(session, step, cr_seconds() - start);
-    return CORACLE_OK;
+    return session->profiling ? cr_profile_record(session, step, cr_seconds() - start) : CORACLE_OK;
 }

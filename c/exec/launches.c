@@ -40,11 +40,12 @@ static cr_status bind_program(coracle_session *session, const cr_program *progra
     coracle_launch *launch = CR_NEW(arena, coracle_launch, 1);
     session->launches[info[program->last->outputs[0]->id].step] = launch;
     CR_TRY(cr_launch_map(launch, arena, program, pairs, count, err));
+    launch->own_device = program->target->open_for_session ? &session->own_device : NULL;
     for (int i = 0; i < count; i++)
         CR_TRY(cr_launch_bind(launch, pairs[i].variable, program->arguments[i].role,
                               &session->tensors[program->arguments[i].value->id].tensor, err));
     launch->context = &session->context;
-    launch->pool = &session->device_memory;
+    launch->pool = cr_target_device(program->target) ? &session->device_memory : &session->host_memory;
     launch->calls = CR_NEW(arena, const cr_call *, (int64_t)program->shown.operation_count);
     for (size_t i = 0; i < program->shown.operation_count; i++)
         launch->calls[i] = &session->calls[info[program->nodes[i]->outputs[0]->id].step];
@@ -54,6 +55,9 @@ static cr_status bind_program(coracle_session *session, const cr_program *progra
 cr_status cr_bind_programs(coracle_session *session, cr_error *err)
 {
     session->launches = CR_NEW(&session->arena, coracle_launch *, session->model->schedule.step_count);
+    const cr_target *target = &session->model->target;
+    if (target->open_for_session)
+        CR_TRY(target->open_for_session(target, &session->own_device, err));
     const char *const *port_names = name_ports(session);
     for (const cr_program *program = session->model->compilation.programs; program; program = program->next)
         CR_TRY(bind_program(session, program, port_names, err));

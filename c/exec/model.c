@@ -22,7 +22,7 @@ static cr_status optimize_and_compile(coracle_model *model, cr_context *context,
 {
     const cr_target *target = model->target.backend.name ? &model->target : NULL;
     if (target && target->built_in) { /* these arrange work for a CPU's caches */
-        passes &= ~(CR_PASS_ATTENTION | CR_PASS_JOIN | CR_PASS_DEFER | CR_PASS_TOP_CLASS);
+        passes &= ~(CR_PASS_JOIN | CR_PASS_DEFER);
     } else if (target) {
         CR_TRY(cr_optimize(&model->graph, passes & CR_PASS_SIMPLIFY, &model->instruction_set, context));
         cr_reserve_for(target, &model->graph);
@@ -84,17 +84,22 @@ static cr_status wants_reduced_precision(coracle_precision precision, bool *redu
 }
 
 /* Takes away the integer GEMMs where they are not to be used, and says what is left. */
-static const char *settle_precision(cr_instruction_set *set, bool reduced, const coracle_options *options, int passes)
+static const char *settle_precision(cr_instruction_set *set, cr_target *target, bool reduced, int passes)
 {
-    const char *backend = options->backend, *in_float32 = NULL;
+    const char *in_float32 = NULL;
+    target->reduced = reduced && target->built_in && passes & CR_PASS_LOWER;
+    if (target->reduced) { /* what stays on the CPU is little, and in float32 */
+        set->int16 = set->int8 = NULL;
+        return "reduced";
+    }
     if (!reduced)
         in_float32 = "float32";
-    else if (!set->int8)
-        in_float32 = "float32: this instruction set has no kernels for reduced precision";
     else if (!(passes & CR_PASS_LOWER))
         in_float32 = "float32: reduced precision needs optimization";
-    else if (backend && *backend && !cr_equal(backend, "cpu"))
-        in_float32 = "float32: only the CPU back end has reduced precision";
+    else if (target->backend.name)
+        in_float32 = "float32: this back end has no reduced precision";
+    else if (!set->int8)
+        in_float32 = "float32: this instruction set has no kernels for reduced precision";
     if (in_float32) {
         set->int16 = set->int8 = NULL;
         return in_float32;
@@ -125,13 +130,13 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
                              .reference_only = passes == 0,
                              .runnable = !options->describe_only,
                              .memory_limit = (int64_t)CR_MIN(options->memory_limit, (uint64_t)CR_TOO_LARGE)};
-    model->precision = settle_precision(&model->instruction_set, reduced, options, passes);
     if (model->memory_limit == 0) /* past what there is, the system would grant the memory and then end the process */
         model->memory_limit = cr_usable_memory() / 4 * 3;
     model->threads = options->threads > 0 ? options->threads : cr_usable_cores();
     model->threads = CR_MIN(model->threads, CR_MAX_THREADS);
     cr_pool_retain();
     cr_status status = cr_target_open(model->runnable ? options->backend : NULL, &model->target, err);
+    model->precision = settle_precision(&model->instruction_set, &model->target, reduced, passes);
     uint64_t mode = cr_float_mode_enter();
     if (status == CORACLE_OK)
         status = build_or_run_out(model, &o, location, passes);
@@ -150,6 +155,20 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
     else
         cr_model_release(model);
     return status;
+}
+
+/* Each GPU is tried in turn. A failure that is the model's own comes again on the CPU, which reports it. */
+static cr_status open_on_best_device(const cr_model_location *location, coracle_options options, int passes,
+                                     coracle_model **model, cr_error *err)
+{
+    coracle_device_info device;
+    for (int index = 0; !options.describe_only && cr_opencl_describe(index, &device); index++) {
+        options.backend = device.backend;
+        if (device.is_gpu && cr_model_open(location, &options, passes, model, NULL) == CORACLE_OK)
+            return CORACLE_OK;
+    }
+    options.backend = "cpu";
+    return cr_model_open(location, &options, passes, model, err);
 }
 
 cr_status cr_model_open_checked(const cr_model_location *location, const coracle_options *given, int more_passes,
@@ -172,8 +191,10 @@ cr_status cr_model_open_checked(const cr_model_location *location, const coracle
     for (size_t i = 0; location->files && i < location->file_count; i++)
         if (!location->files[i].data && location->files[i].size > 0)
             return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the data of file %zu is NULL", i);
-    return cr_model_open(location, &options,
-                         passes[options.optimization] ? passes[options.optimization] | more_passes : 0, model, err);
+    const int all_passes = passes[options.optimization] ? passes[options.optimization] | more_passes : 0;
+    if (cr_backend_is_automatic(options.backend))
+        return open_on_best_device(location, options, all_passes, model, err);
+    return cr_model_open(location, &options, all_passes, model, err);
 }
 
 void cr_model_retain(coracle_model *model)

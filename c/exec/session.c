@@ -75,6 +75,7 @@ cr_status cr_session_create(coracle_model *model, coracle_session **created, cr_
         cr_model_retain(model);
         *created = session;
     } else {
+        coracle_device_release(&session->own_device);
         cr_arena_free(&session->arena);
         free(session);
     }
@@ -108,6 +109,7 @@ void cr_release_working_memory(coracle_session *session)
     cr_forget_plans(session);
     cr_storage_release(&session->tensor_arena, budget);
     cr_block_pool_release(&session->device_memory, budget);
+    cr_block_pool_release(&session->host_memory, budget);
     cr_storage_release(&session->context.scratch, budget);
 }
 
@@ -123,6 +125,9 @@ size_t cr_session_trim(coracle_session *session)
 void cr_session_destroy(coracle_session *session)
 {
     cr_session_trim(session);
+    coracle_device_release(&session->own_device);
+    cr_list_release(&session->device_work, NULL);
+    cr_list_release(&session->device_profile, NULL);
     cr_arena_free(&session->arena);
     cr_model_release(session->model);
     free(session);

@@ -33,7 +33,8 @@ struct coracle_session {
     cr_arena arena;
     cr_context context;
     cr_storage tensor_arena;
-    cr_block_pool device_memory;
+    coracle_device own_device;                /* if the model's target gives sessions one */
+    cr_block_pool device_memory, host_memory; /* of programs */
     atomic_bool cancelled;
 
     int threads;
@@ -56,6 +57,8 @@ struct coracle_session {
 
     bool profiling;
     coracle_step_profile *profile; /* by step */
+    cr_list device_work;           /* what the last program to run listed */
+    cr_list device_profile;        /* the totals of that */
     char description[256];
 };
 
@@ -128,8 +131,10 @@ cr_status cr_publish_outputs(coracle_session *session, cr_error *err);
 
 /* profile.c */
 void cr_describe_node(const cr_node *node, char *text, size_t capacity);
-void cr_profile_record(coracle_session *session, int step, double seconds);
-const coracle_step_profile *cr_profile_step(coracle_session *session, size_t step);
+void cr_profile_clear(coracle_session *session);
+cr_status cr_profile_record(coracle_session *session, int step, double seconds);
+/* The steps, and after them the kernels and copies that a device has timed. */
+const coracle_step_profile *cr_profile_entry(coracle_session *session, size_t index);
 cr_status cr_measure_peak(const cr_kernels *kernels, double *flops, double *bytes, cr_error *err);
 
 #endif

@@ -52,6 +52,16 @@ cr_status cr_read_attention(const cr_call *call, cr_attention_sizes *s)
     return call->in[CR_MASK] ? read_mask(call, s) : CORACLE_OK;
 }
 
+cr_view cr_attention_result(const cr_call *call)
+{
+    const cr_perm *perm = &((const cr_attention *)call->node->fused)->out_perm;
+    const cr_view transposed = cr_view_of(call->out[0]);
+    cr_view view = {0};
+    for (int axis = 0; axis < perm->rank; axis++)
+        view.strides[perm->from[axis]] = transposed.strides[axis];
+    return view;
+}
+
 static cr_status attention_infer(cr_call *call)
 {
     cr_attention_sizes s;

@@ -24,5 +24,7 @@ typedef struct {
 } cr_attention_sizes;
 
 cr_status cr_read_attention(const cr_call *call, cr_attention_sizes *sizes);
+/* The output over the heads, queries and width: as it would be before its transpose. */
+cr_view cr_attention_result(const cr_call *call);
 
 #endif

@@ -225,7 +225,8 @@ typedef struct coracle_step_profile {
 
 /* Switching it on clears the totals. */
 CORACLE_API void coracle_session_set_profiling(coracle_session *session, bool enabled);
-/* The steps in order, NULL past the last. The result is valid until the session's next call. */
+/* The steps in order, then each kernel and copy that a device has timed, and NULL past the last. The result is valid
+ * until the session's next call. */
 CORACLE_API const coracle_step_profile *coracle_session_profile(coracle_session *session, size_t index);
 /* Measures what one core can do with the model's kernels: float32 operations a second, and bytes a second copied
  * between buffers larger than its own cache (reads and writes both counted). Takes some tens of milliseconds. */

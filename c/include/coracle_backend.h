@@ -49,12 +49,26 @@ typedef struct coracle_operation {
 CORACLE_API coracle_value coracle_operation_attribute(const coracle_operation *operation, const char *name,
                                                       size_t index);
 
+/* The name, type and shape of an input or output, as the model declares them: the name may be NULL, and the rank or a
+ * dimension -1. `data` is NULL. False if there is none, or the input is absent. */
+CORACLE_API bool coracle_operation_input(const coracle_operation *operation, size_t index, coracle_tensor *declared);
+CORACLE_API bool coracle_operation_output(const coracle_operation *operation, size_t index, coracle_tensor *declared);
+/* The same for an input that is a weight or another constant, with its elements, which last until `refuse` or `compile`
+ * returns. For any other input it gives CORACLE_INVALID_ARGUMENT. */
+CORACLE_API coracle_status coracle_operation_constant(const coracle_operation *operation, size_t index,
+                                                      coracle_tensor *constant, coracle_error *error);
+
 /* A subgraph, in an order in which it can run. It lasts as long as the model. */
 typedef struct coracle_program {
     const char *name; /* unique in the process, and safe to use in source code */
     const coracle_operation *operations;
     size_t operation_count, argument_count;
 } coracle_program;
+
+/* During `compile`, for a constant that the back end has packed for itself: it is then not copied to the device, and in
+ * `run` its buffer is the host's. */
+CORACLE_API coracle_status coracle_program_keep_on_host(const coracle_program *program, size_t argument,
+                                                        coracle_error *error);
 
 /* One caller's binding of the graph's values to a program's arguments. */
 typedef struct coracle_launch coracle_launch;

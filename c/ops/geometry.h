@@ -41,11 +41,22 @@ typedef struct {
     cr_view view;
 } cr_tensor_part;
 
+typedef struct {
+    cr_shape space; /* the output's axes, then those summed over */
+    int out_rank;
+    cr_view views[CR_WALK_VIEWS];
+} cr_einsum;
+
 cr_status cr_read_convolution(const cr_call *call, cr_convolution *conv);
 cr_status cr_read_pooling(const cr_call *call, cr_pooling *pool);
 cr_status cr_read_resizing(const cr_call *call, cr_resizing *r);
 cr_status cr_read_matmul(const cr_call *call, cr_matmul *p);
 cr_status cr_read_part(const cr_call *call, int first, const char *dropped_name, cr_tensor_part *part);
 cr_status cr_read_transpose(const cr_call *call, cr_shape *shape, cr_view *view);
+cr_status cr_read_flip(const cr_call *call, cr_view *view);
+cr_status cr_read_einsum(const cr_call *call, cr_einsum *plan);
+cr_status cr_read_reduced_axes(const cr_call *call, bool reduced[CR_MAX_RANK]);
+/* Of argmax or argmin. */
+cr_status cr_read_extreme(const cr_call *call, cr_lines *lines, cr_shape *out);
 
 #endif

@@ -14,7 +14,7 @@ typedef struct {
     int operands[3]; /* x, y and z; those that the rule does not take repeat x */
 } cr_expression_operation;
 
-typedef struct {
+typedef struct cr_expression {
     int input_count, operation_count;
     int32_t inputs[CR_EXPRESSION_INPUTS], output; /* the program's arguments */
     cr_expression_operation operations[CR_EXPRESSION_OPERATIONS];

@@ -95,7 +95,7 @@ size_t coracle_launch_internal_variables(const coracle_launch *launch, const cha
 
 typedef struct {
     coracle_buffer memory;
-    bool lent;
+    int users;
 } pooled_block;
 
 int64_t cr_block_pool_release(cr_block_pool *pool, cr_budget *budget)
@@ -118,7 +118,7 @@ static pooled_block *best_idle_block(const cr_block_pool *pool, size_t size)
     pooled_block *blocks = pool->list.data, *smallest_fitting = NULL, *largest = NULL;
     for (int i = 0; i < pool->count; i++) {
         const size_t capacity = blocks[i].memory.capacity;
-        if (blocks[i].lent)
+        if (blocks[i].users > 0)
             continue;
         if (capacity >= size && (!smallest_fitting || capacity < smallest_fitting->memory.capacity))
             smallest_fitting = &blocks[i];
@@ -148,18 +148,64 @@ static cr_status reserve_in_block(pooled_block *block, int64_t size, cr_budget *
     return status;
 }
 
+static const coracle_device *device_of(const coracle_launch *launch)
+{
+    return launch->own_device ? launch->own_device : cr_target_device(launch->program->target);
+}
+
+static pooled_block *block_at(const coracle_launch *launch, int number)
+{
+    return (pooled_block *)launch->pool->list.data + number - 1;
+}
+
+static cr_status take_block(const coracle_launch *launch, size_t size, int *number, cr_error *err)
+{
+    pooled_block *block = best_idle_block(launch->pool, size);
+    if (!block)
+        CR_TRY(add_empty_block(launch->pool, device_of(launch), &block, err));
+    CR_TRY(reserve_in_block(block, (int64_t)size, &launch->context->budget, err));
+    block->users = 1;
+    *number = (int)(block - (pooled_block *)launch->pool->list.data) + 1;
+    return CORACLE_OK;
+}
+
 static cr_status borrow_block(cr_binding *binding, size_t size, cr_error *err)
 {
-    cr_block_pool *pool = binding->launch->pool;
-    pooled_block *block = best_idle_block(pool, size);
-    if (!block)
-        CR_TRY(add_empty_block(pool, binding->buffer.device, &block, err));
-    CR_TRY(reserve_in_block(block, (int64_t)size, &binding->launch->context->budget, err));
-    block->lent = true;
-    binding->block = (int)(block - (pooled_block *)pool->list.data) + 1;
+    CR_TRY(take_block(binding->launch, size, &binding->block, err));
+    const pooled_block *block = block_at(binding->launch, binding->block);
     binding->buffer.host = block->memory.host;
     binding->buffer.handle = block->memory.handle;
     return CORACLE_OK;
+}
+
+cr_status cr_launch_borrow(coracle_launch *launch, int64_t size, void **handle, cr_error *err)
+{
+    assert(launch->borrowed_count < CR_MOST_BORROWED);
+    int *number = &launch->borrowed[launch->borrowed_count];
+    CR_TRY(take_block(launch, (size_t)size, number, err));
+    launch->borrowed_count++;
+    *handle = block_at(launch, *number)->memory.handle;
+    return CORACLE_OK;
+}
+
+static void return_borrowed(coracle_launch *launch)
+{
+    while (launch->borrowed_count > 0)
+        block_at(launch, launch->borrowed[--launch->borrowed_count])->users--;
+}
+
+void cr_launch_share(coracle_launch *launch, int32_t argument, int32_t source)
+{
+    cr_binding *binding = &launch->bindings[argument];
+    const cr_binding *shared = &launch->bindings[source];
+    const bool is_constant = argument_of(shared)->role == CR_CONSTANT;
+    binding->block = shared->block;
+    if (!is_constant)
+        block_at(launch, binding->block)->users++;
+    binding->buffer.handle = is_constant ? argument_of(shared)->constant.handle : shared->buffer.handle;
+    binding->buffer.capacity = coracle_buffer_size(&binding->buffer);
+    if (argument_of(binding)->role == CR_OUTPUT)
+        binding->buffer.host = binding->tensor->data;
 }
 
 static coracle_status allocate_argument(void *owner, coracle_buffer *buffer, coracle_error *error)
@@ -181,8 +227,7 @@ static void free_argument(void *owner, coracle_buffer *buffer)
     cr_binding *binding = owner;
     if (binding->block == 0)
         return;
-    pooled_block *blocks = binding->launch->pool->list.data;
-    blocks[binding->block - 1].lent = false;
+    block_at(binding->launch, binding->block)->users--;
     binding->block = 0;
 }
 
@@ -218,10 +263,8 @@ cr_status cr_launch_bind(coracle_launch *launch, const char *variable, cr_role r
     if (binding->tensor)
         return CORACLE_OK;
     binding->tensor = tensor;
-    binding->buffer = (coracle_buffer){.device = cr_target_device(launch->program->target),
-                                       .allocate = allocate_argument,
-                                       .free = free_argument,
-                                       .owner = binding};
+    binding->buffer = (coracle_buffer){
+        .device = device_of(launch), .allocate = allocate_argument, .free = free_argument, .owner = binding};
     const coracle_buffer *buffer = role == CR_CONSTANT ? &argument_of(binding)->constant : &binding->buffer;
     launch->arguments[binding - launch->bindings] = coracle_value_make(CORACLE_TAG_BUFFER, &buffer);
     return tensor->data ? check_binding(binding, err) : CORACLE_OK;
@@ -287,6 +330,7 @@ coracle_status coracle_launch_prepare(coracle_launch *launch, size_t first, size
     if (cr_is_cancelled(launch->context))
         return CR_FAIL(error, CORACLE_CANCELLED, "the run was cancelled");
     const coracle_operation *operations = launch->program->shown.operations;
+    return_borrowed(launch);
     for (size_t i = launch->released; i < first; i++)
         free_dead_arguments(launch, &operations[i], first);
     for (size_t i = first; i < end; i++)
@@ -295,20 +339,33 @@ coracle_status coracle_launch_prepare(coracle_launch *launch, size_t first, size
     return CORACLE_OK;
 }
 
+static void free_all_arguments(coracle_launch *launch)
+{
+    return_borrowed(launch);
+    for (size_t i = 0; i < launch->program->shown.argument_count; i++)
+        coracle_buffer_free(&launch->bindings[i].buffer);
+}
+
+cr_status cr_launch_rewind(coracle_launch *launch, cr_error *err)
+{
+    free_all_arguments(launch);
+    return cr_launch_finish(launch, err);
+}
+
 cr_status cr_launch_run(coracle_launch *launch)
 {
     const cr_program *program = launch->program;
     const cr_target *target = program->target;
+    void *context = launch->own_device ? launch->own_device->context : target->device.context;
     cr_error unheard, *err = launch->context->err ? launch->context->err : &unheard; /* a back end need not test it */
     cr_status status = cr_launch_finish(launch, err);
     if (status == CORACLE_OK)
-        status = target->backend.run(target->device.context, program->compiled, launch, launch->arguments,
-                                     coracle_deterministic(), err);
-    for (size_t i = 0; i < program->shown.argument_count; i++) {
-        if (status == CORACLE_OK && program->arguments[i].role == CR_OUTPUT)
+        status =
+            target->backend.run(context, program->compiled, launch, launch->arguments, coracle_deterministic(), err);
+    for (size_t i = 0; status == CORACLE_OK && i < program->shown.argument_count; i++)
+        if (program->arguments[i].role == CR_OUTPUT)
             status = coracle_buffer_copy_to_host(&launch->bindings[i].buffer, err);
-        coracle_buffer_free(&launch->bindings[i].buffer);
-    }
+    free_all_arguments(launch);
     if (status != CORACLE_OK && status != CORACLE_CANCELLED)
         cr_error_prefix(err, "program %s", program->shown.name);
     return status;

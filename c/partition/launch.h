@@ -32,17 +32,31 @@ typedef struct {
     int block; /* in the pool, counted from 1 */
 } cr_binding;
 
+enum { CR_NO_OPERATION = -1, CR_MOST_BORROWED = 4 };
+
+/* One kernel or copy of a run, as the device timed it. */
+typedef struct {
+    const char *name;
+    int operation;  /* CR_NO_OPERATION for a copy */
+    int part;       /* tells it from the operation's other kernels, or from the other copies */
+    int64_t groups; /* a kernel's work-groups */
+    double flops, bytes, seconds;
+} cr_device_work;
+
 struct coracle_launch {
     const cr_program *program;
     cr_names by_variable;
-    cr_binding *bindings;     /* by argument */
-    coracle_value *arguments; /* the same, as the program gets them */
-    size_t released;          /* the operations whose values have been freed */
+    cr_binding *bindings;                           /* by argument */
+    coracle_value *arguments;                       /* the same, as the program gets them */
+    size_t released;                                /* the operations whose values have been freed */
+    int borrowed[CR_MOST_BORROWED], borrowed_count; /* blocks of the pool, as a binding counts them */
 
     /* Set by the session. */
     cr_context *context;
     const cr_call **calls; /* by operation, with their shapes for this run */
     cr_block_pool *pool;
+    const coracle_device *own_device; /* NULL if it shares the model's; this one is set before anything is bound */
+    cr_list *profile;                 /* of cr_device_work, for a back end that can to add to; or NULL */
 };
 
 /* Maps variables to arguments, one to one. A pair whose argument the program lacks is dropped, and an argument that no
@@ -57,5 +71,14 @@ cr_status cr_launch_bind(coracle_launch *launch, const char *variable, cr_role r
 cr_status cr_launch_finish(coracle_launch *launch, cr_error *err);
 /* Finishes, runs the program, and leaves its outputs in their tensors. */
 cr_status cr_launch_run(coracle_launch *launch);
+
+/* ---- For a built-in back end with a device, as it runs ---- */
+
+/* Before coracle_launch_prepare: gives an argument the memory of another, which is on the device. */
+void cr_launch_share(coracle_launch *launch, int32_t argument, int32_t source);
+/* Working memory, until the next coracle_launch_prepare. */
+cr_status cr_launch_borrow(coracle_launch *launch, int64_t size, void **handle, cr_error *err);
+/* Frees every value, so that the run can begin again. */
+cr_status cr_launch_rewind(coracle_launch *launch, cr_error *err);
 
 #endif

@@ -10,7 +10,8 @@
  * after its last node. */
 #include "partition/partition.h"
 
-#include "fused/fused_conv.h"
+#include "fused/attention.h"
+#include "fused/top_class.h"
 #include "partition/expression.h"
 
 #include <stdlib.h>
@@ -114,7 +115,7 @@ static cr_dtype implied_output_type(const cr_node *node)
     const bool keeps_type = node->op->view || cr_is(node, &cr_op_transpose) || cr_is(node, &cr_op_matmul);
     if (keeps_type && node->inputs[0])
         return node->inputs[0]->dtype;
-    return cr_is(node, &cr_op_fused_conv) ? CORACLE_FLOAT32 : CORACLE_UNKNOWN_DTYPE;
+    return cr_is_one_of(node, CR_OPS(&cr_op_fused_conv, &cr_op_top_class)) ? CORACLE_FLOAT32 : CORACLE_UNKNOWN_DTYPE;
 }
 
 static const char *reason_for_the_host(const partitioner *p, const cr_node *node)
@@ -158,7 +159,8 @@ static bool is_worthwhile(const cr_target *target, cr_node *const *nodes, int co
 {
     size_t working = 0;
     for (int i = 0; i < count; i++) {
-        if (target->built_in && cr_is_one_of(nodes[i], CR_OPS(&cr_op_fused_conv, &cr_op_matmul)))
+        if (target->built_in &&
+            cr_is_one_of(nodes[i], CR_OPS(&cr_op_fused_conv, &cr_op_top_class, &cr_op_matmul, &cr_op_attention)))
             return true;
         if (!nodes[i]->op->view)
             working++;

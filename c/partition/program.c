@@ -35,6 +35,13 @@ static void order_by_expression(cr_compilation *c, cr_program *program, cr_node 
     }
 }
 
+/* Old files often declare the wrong type for an integer, or for what is cast. Our own back ends look as they run. */
+static bool takes_any_type(const cr_program *program, const cr_value *value, int operation, cr_role role)
+{
+    const bool is_cast = role == CR_INPUT && cr_is(program->nodes[operation], &cr_op_cast);
+    return (program->target->built_in || program->target->takes_expressions) && (is_cast || cr_is_index(value->dtype));
+}
+
 static cr_argument new_argument(cr_arena *arena, const cr_program *program, cr_value *value, int operation,
                                 cr_role role)
 {
@@ -47,9 +54,8 @@ static cr_argument new_argument(cr_arena *arena, const cr_program *program, cr_v
     if (value->constant) {
         argument.role = CR_CONSTANT;
         argument.shape = value->constant->owned.tensor.shape;
-    } else if (role == CR_INPUT && program->target->takes_expressions &&
-               cr_is(program->nodes[operation], &cr_op_cast)) {
-        argument.dtype = CORACLE_UNKNOWN_DTYPE; /* old files often declare these wrongly */
+    } else if (takes_any_type(program, value, operation, role)) {
+        argument.dtype = CORACLE_UNKNOWN_DTYPE;
     }
     return argument;
 }
@@ -143,17 +149,25 @@ static cr_status send_constant(cr_argument *argument, const coracle_device *devi
     return coracle_buffer_copy(&argument->constant, &on_host, err);
 }
 
+static cr_status send_constants(cr_program *program, cr_error *err)
+{
+    const coracle_device *device = cr_target_device(program->target);
+    for (size_t i = 0; i < program->shown.argument_count; i++) {
+        cr_argument *argument = &program->arguments[i];
+        if (argument->role == CR_CONSTANT)
+            CR_TRY(send_constant(argument, argument->stays_on_host ? NULL : device, err));
+    }
+    return device && device->sync ? device->sync(device->context, err) : CORACLE_OK; /* for other queues to see them */
+}
+
 cr_status cr_program_compile(cr_program *program, cr_error *err)
 {
     const cr_target *target = program->target;
-    cr_status status = CORACLE_OK;
-    for (size_t i = 0; status == CORACLE_OK && i < program->shown.argument_count; i++)
-        if (program->arguments[i].role == CR_CONSTANT)
-            status = send_constant(&program->arguments[i], cr_target_device(target), err);
-    if (status == CORACLE_OK)
-        status = target->backend.compile(target->device.context, &program->shown, &program->compiled, err);
+    cr_status status = target->backend.compile(target->device.context, &program->shown, &program->compiled, err);
     program->is_compiled = status == CORACLE_OK;
-    if (!program->is_compiled)
+    if (program->is_compiled)
+        status = send_constants(program, err);
+    if (status != CORACLE_OK)
         cr_error_prefix(err, "program %s", program->shown.name);
     return status;
 }
@@ -164,38 +178,4 @@ void cr_program_discard(cr_program *program)
         program->target->backend.discard(program->target->device.context, program->compiled);
     for (size_t i = 0; i < program->shown.argument_count; i++)
         coracle_buffer_destroy(&program->arguments[i].constant);
-}
-
-/* The numbers of an attribute, or of the input that stands for it. They have no data if there are none. */
-static cr_tensor attribute_numbers(const cr_node *node, const char *name)
-{
-    for (int i = 0; i < node->input_count; i++) {
-        const cr_value *input = node->inputs[i];
-        const cr_operand *operand = cr_node_operand(node, i);
-        if (input && operand->or_attribute && cr_equal(operand->name, name))
-            return input->constant ? input->constant->owned.tensor : (cr_tensor){0};
-    }
-    const cr_attribute *attribute = cr_attributes_list(&node->attributes, name);
-    if (attribute->is_real)
-        return (cr_tensor){.dtype = CORACLE_FLOAT64, .count = attribute->count, .data = attribute->reals};
-    return (cr_tensor){.dtype = CORACLE_INT64, .count = attribute->count, .data = attribute->ints};
-}
-
-coracle_value coracle_operation_attribute(const coracle_operation *operation, const char *name, size_t index)
-{
-    if (!operation || !name)
-        return (coracle_value){0};
-    const cr_node *node = operation->node;
-    const cr_attribute *attribute = cr_attributes_list(&node->attributes, name);
-    if (attribute->text && index == 0)
-        return coracle_value_make(CORACLE_TAG_STRING, &attribute->text);
-    if (attribute->texts && index < (size_t)attribute->count)
-        return coracle_value_make(CORACLE_TAG_STRING, &attribute->texts[index]);
-
-    const cr_tensor numbers = attribute_numbers(node, name);
-    if (!numbers.data || index >= (size_t)numbers.count)
-        return (coracle_value){0};
-    if (cr_is_real(numbers.dtype))
-        return coracle_value_make(CORACLE_TAG_FLOAT64, &(double){cr_get_real(&numbers, (int64_t)index)});
-    return coracle_value_make(CORACLE_TAG_INT64, &(int64_t){cr_get_int(&numbers, (int64_t)index)});
 }

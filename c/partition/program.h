@@ -9,9 +9,12 @@
 #include "ops/op.h"
 
 /* A back end, and the device that it has opened for one model. */
-typedef struct {
+typedef struct cr_target {
     coracle_backend backend;
     coracle_device device;
+    /* Optional: gives a session the device with a context of its own. Memory is common to all of them. */
+    cr_status (*open_for_session)(const struct cr_target *target, coracle_device *own, cr_error *err);
+    bool reduced;           /* the model's precision, where the back end has a choice */
     bool built_in;          /* it knows the engine's own operators, and so sees the graph after the passes */
     bool takes_expressions; /* it is the CPU, and each of its programs is one elementwise expression */
 } cr_target;
@@ -33,6 +36,7 @@ typedef struct {
     int reads;               /* by the program */
     cr_value *value;
     coracle_buffer constant; /* shared by all sessions */
+    bool stays_on_host;      /* the back end has its own copy of that */
 } cr_argument;
 
 struct cr_program {
@@ -60,7 +64,7 @@ bool cr_is_host_operand(const cr_node *node, int index);
 
 /* Makes a program of the nodes, which are in the graph's order, and marks them as its own. */
 void cr_program_add(cr_compilation *compilation, const cr_target *target, cr_node **nodes, int count);
-/* Sends the constants to the device and compiles. */
+/* Compiles, and sends the constants to the device. */
 cr_status cr_program_compile(cr_program *program, cr_error *err);
 void cr_program_discard(cr_program *program);
 

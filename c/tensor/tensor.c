@@ -198,3 +198,18 @@ float cr_widen_bfloat16(uint16_t bits)
     memcpy(&wide, &(uint32_t){(uint32_t)bits << 16}, sizeof wide);
     return wide;
 }
+
+uint16_t cr_narrow_to_float16(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const uint32_t sign = bits >> 16 & 0x8000, magnitude = bits & 0x7fffffff;
+    if (isnan(value))
+        return (uint16_t)(sign | 0x7e00);
+    if (fabsf(value) >= 65520)
+        return (uint16_t)(sign | 0x7c00);
+    if (fabsf(value) < 0x1p-14f) /* a subnormal, which is a whole number of 2^-24 */
+        return (uint16_t)(sign | (uint32_t)lrintf(fabsf(value) * 0x1p24f));
+    const uint32_t with_half_bias = magnitude - ((127u - 15) << 23), is_odd = magnitude >> 13 & 1;
+    return (uint16_t)(sign | (with_half_bias + 0xfff + is_odd) >> 13);
+}

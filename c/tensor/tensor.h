@@ -102,5 +102,7 @@ static inline int64_t cr_tensor_bytes(const cr_tensor *tensor)
 
 float cr_widen_float16(uint16_t bits);
 float cr_widen_bfloat16(uint16_t bits);
+/* To the nearest, with ties to even. */
+uint16_t cr_narrow_to_float16(float value);
 
 #endif

@@ -195,6 +195,56 @@ TEST(a_launch_knows_its_arguments_by_the_models_names)
     coracle_model_close(model);
 }
 
+static const char *refuse_by_shapes(void *context, const coracle_operation *operation)
+{
+    coracle_tensor x, weight, out;
+    assert_true(coracle_operation_input(operation, 0, &x));
+    assert_int_equal(x.rank, 1);
+    assert_int_equal(x.shape[0], -1);
+    assert_true(coracle_operation_output(operation, 0, &out));
+    assert_int_equal(out.dtype, CORACLE_FLOAT32);
+    assert_false(coracle_operation_output(operation, 1, &out));
+    assert_false(coracle_operation_input(operation, 9, &x));
+    assert_int_equal(coracle_operation_constant(operation, 0, &x, NULL), CORACLE_INVALID_ARGUMENT);
+    assert_int_equal(coracle_operation_constant(operation, 1, &weight, NULL), CORACLE_OK);
+    assert_int_equal(weight.size, 12);
+    return ((const float *)weight.data)[2] == 30 ? toy_refuse(context, operation) : "it has another weight";
+}
+
+static const coracle_program *packed_program;
+
+static coracle_status keep_weight(void *context, const coracle_program *program, void **compiled,
+                                  coracle_error *failure)
+{
+    const int32_t *inputs = program->operations[0].inputs;
+    packed_program = program;
+    assert_int_equal(coracle_program_keep_on_host(program, (size_t)inputs[0], NULL), CORACLE_INVALID_ARGUMENT);
+    assert_int_equal(coracle_program_keep_on_host(program, (size_t)inputs[1], NULL), CORACLE_OK);
+    return toy_compile(context, program, compiled, failure);
+}
+
+TEST(a_back_end_sees_shapes_and_weights_before_it_runs)
+{
+    const coracle_backend packer = {sizeof packer, "packer",      1, toy_open, refuse_by_shapes,
+                                    keep_weight,   .run = toy_run};
+    assert_int_equal(coracle_backend_register(&packer, &error), CORACLE_OK);
+    program p;
+    program_begin(&p);
+    const int weight = program_stored(&p, "f32", 5, "3", (float[]){10, 20, 30}, 12);
+    program_fetch(&p, program_op(&p, "add", OPERANDS(program_input(&p, "x", "f32", "-1"), weight), "-1", ""));
+    program_end(&p);
+    broken = false;
+    toy.copies = 0;
+    coracle_model *model =
+        coracle_model_open_memory(p.files, 2, &(coracle_options){sizeof(coracle_options), .backend = "packer"}, &error);
+    program_free(&p);
+    REQUIRE(model && packed_program, "%s", error.message);
+    assert_int_equal(toy.copies, 0);
+    assert_int_equal(coracle_program_keep_on_host(packed_program, 1, &error), CORACLE_INVALID_ARGUMENT);
+    assert_contains(error.message, "has been compiled");
+    coracle_model_close(model);
+}
+
 TEST(a_failed_compilation_releases_the_device)
 {
     assert_int_equal(coracle_backend_register(&toy_backend, &error), CORACLE_OK);
@@ -207,4 +257,5 @@ TEST(a_failed_compilation_releases_the_device)
 }
 
 RUN_TESTS(T(a_back_end_is_found_by_name), T(regions_are_the_largest_without_a_cycle),
-          T(a_launch_knows_its_arguments_by_the_models_names), T(a_failed_compilation_releases_the_device))
+          T(a_launch_knows_its_arguments_by_the_models_names), T(a_back_end_sees_shapes_and_weights_before_it_runs),
+          T(a_failed_compilation_releases_the_device))

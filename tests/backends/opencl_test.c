@@ -1,56 +1,22 @@
-/* OpenCL against Paddle's recordings, its cache across processes, and a driver that fails. It needs a device. */
+/* The OpenCL back end and its driver: the cache across processes, limits, queues, and failures. */
 #include "api/common/common.h"
-#include "backends/opencl/driver.h"
-#include "support/program.h"
-#include "support/recording.h"
+#include "exec/session.h"
+#include "support/networks.h"
+#include "support/opencl.h"
 
 #include <sys/wait.h>
-#include <unistd.h>
 
 static const coracle_options on_opencl = {sizeof on_opencl, .backend = "opencl"};
 static coracle_error error;
 static const char *own_path;
-static char cache[] = "/tmp/coracle-test-XXXXXX";
-static cr_cl_functions real;
 static int builds;
-
-static void need_device(void)
-{
-    if (!cr_cl_device_at(0)) {
-        assert_null(coracle_model_open(FIXTURES "/models/linear", &on_opencl, &error));
-        assert_contains(error.message, "Install ");
-        REQUIRE(!getenv("CORACLE_EXPECT_OPENCL"), "%s", error.message);
-        skip_test(error.message);
-    }
-    if (!real.Finish)
-        real = cr_cl;
-    cr_cl = real;
-}
-
-static void compare_on_device(const recording *r, void *faults)
-{
-    if (!getenv("CORACLE_TEST_ALL_OPENCL") &&
-        !strstr(" maps-json networks-json movement-json", strrchr(r->folder, '/') + 1))
-        return; /* some drivers take a second for each kernel, and the others have hundreds */
-    coracle_model *model = coracle_model_open(r->folder, &on_opencl, &error);
-    REQUIRE(model, "%s: %s", r->folder, error.message);
-    *(int *)faults += faults_against(r, model);
-}
-
-TEST(the_device_gives_paddles_answers)
-{
-    need_device();
-    int faults = 0;
-    each_recording(compare_on_device, &faults);
-    assert_int_equal(faults, 0);
-}
 
 static cr_cl_handle count_build(cr_cl_handle context, uint32_t count, const char **sources, const size_t *sizes,
                                 int32_t *code)
 {
     builds++;
     REQUIRE(!strstr(*sources, "evil"), "a name from the model is in the source");
-    return real.CreateProgramWithSource(context, count, sources, sizes, code);
+    return real_cl.CreateProgramWithSource(context, count, sources, sizes, code);
 }
 
 /* A product and an activation, on two sizes of input. Each activation makes another source. */
@@ -81,9 +47,10 @@ static coracle_status run_layer(const char *activation)
 static int builds_in_another_process(const char *first)
 {
     char command[1024];
-    snprintf(command, sizeof command,
-             "export CORACLE_CACHE=%s/own; for entry in $CORACLE_CACHE/*/*; do %s; done; '%s' --count-builds", cache,
-             first, own_path);
+    snprintf(
+        command, sizeof command,
+        "export CORACLE_CACHE=$CORACLE_CACHE/own; for entry in $CORACLE_CACHE/*/*; do %s; done; '%s' --count-builds",
+        first, own_path);
     const int status = system(command);
     return WIFEXITED(status) ? WEXITSTATUS(status) - 100 : -1;
 }
@@ -103,13 +70,13 @@ static cr_cl_handle spoil_source(cr_cl_handle context, uint32_t count, const cha
                                  int32_t *code)
 {
     (void)sources;
-    return real.CreateProgramWithSource(context, count, &(const char *){"kernel void k() { spoilt; }"}, sizes, code);
+    return real_cl.CreateProgramWithSource(context, count, &(const char *){"kernel void k() { spoilt; }"}, sizes, code);
 }
 
 static cr_cl_handle refuse_memory(cr_cl_handle context, uint64_t flags, size_t size, void *host, int32_t *code)
 {
     *code = -4;
-    return builds-- > 0 ? real.CreateBuffer(context, flags, size, host, code) : NULL;
+    return builds-- > 0 ? real_cl.CreateBuffer(context, flags, size, host, code) : NULL;
 }
 
 static int32_t refuse_argument(cr_cl_handle kernel, uint32_t index, size_t size, const void *value)
@@ -124,25 +91,30 @@ TEST(a_failing_driver_gives_its_reason)
     cr_cl.CreateProgramWithSource = spoil_source;
     assert_int_equal(run_layer("abs"), CORACLE_DEVICE_ERROR);
     assert_contains(error.message, "spoilt");
-    cr_cl = real;
+    cr_cl = real_cl;
     cr_cl.CreateBuffer = refuse_memory;
     for (int allowed = 0; allowed < 3; allowed++) {
         builds = allowed;
         assert_int_equal(run_layer("abs"), CORACLE_OUT_OF_MEMORY);
         assert_contains(error.message, "CL_MEM_OBJECT_ALLOCATION_FAILURE");
     }
-    cr_cl = real;
+    cr_cl = real_cl;
     cr_cl.SetKernelArg = refuse_argument;
     assert_int_equal(run_layer("abs"), CORACLE_DEVICE_ERROR);
     assert_contains(error.message, "CL_OUT_OF_RESOURCES");
+}
+
+static void pretend_to_be_gpu(bool is_gpu)
+{
+    for (int i = 0; cr_cl_device_at(i); i++)
+        ((cr_cl_device *)cr_cl_device_at(i))->is_gpu = is_gpu;
 }
 
 TEST(paddles_gpu_switch_takes_only_a_real_gpu)
 {
     need_device();
     for (int is_gpu = 0; is_gpu < 2; is_gpu++) {
-        for (int i = 0; cr_cl_device_at(i); i++)
-            ((cr_cl_device *)cr_cl_device_at(i))->is_gpu = is_gpu;
+        pretend_to_be_gpu(is_gpu);
         cr_settings settings = {.folder = FIXTURES "/models/linear", .quiet = true};
         cr_settings_use_gpu(&settings, 0);
         cr_predictor predictor = {0};
@@ -155,30 +127,173 @@ TEST(paddles_gpu_switch_takes_only_a_real_gpu)
     }
 }
 
-/* Drivers keep memory to the end. The sanitizer's library can only find this if it is exported. */
-__attribute__((visibility("default"))) const char *
-__lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
+static bool opens_on_device(const char *backend)
 {
-    return "leak:libpocl\nleak:LLVM\nleak:clang\nleak:libOpenCL\nleak:libstdc++\nleak:<unknown module>\n";
+    const coracle_options options = {sizeof options, .backend = backend};
+    coracle_model *model = coracle_model_open(FIXTURES "/models/linear", &options, &error);
+    REQUIRE(model, "%s", error.message);
+    coracle_placement placement;
+    assert_true(coracle_model_placement(model, 0, &placement));
+    const bool on_device = placement.program != NULL;
+    coracle_model_close(model);
+    return on_device;
 }
 
-/* With an empty cache PoCL optimises every kernel, and compiles it again for the size of its work-group, which takes
- * five times as long as all the rest. The Go tests leave it as it is, and so does CORACLE_TEST_ALL_OPENCL. */
-static void hurry_pocl(void)
+static cr_cl_handle refuse_kernel(cr_cl_handle program, const char *name, int32_t *code)
 {
-    if (getenv("CORACLE_TEST_ALL_OPENCL"))
-        return;
-    setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable", false);
-    setenv("POCL_WORK_GROUP_SPECIALIZATION", "0", false);
+    (void)program, (void)name;
+    *code = -5;
+    return NULL;
+}
+
+TEST(auto_takes_a_gpu_that_works_and_else_the_cpu)
+{
+    need_device();
+    pretend_to_be_gpu(false);
+    assert_false(opens_on_device("auto"));
+    pretend_to_be_gpu(true);
+    assert_true(opens_on_device("auto"));
+    cr_cl.CreateKernel = refuse_kernel;
+    assert_false(opens_on_device("auto"));
+    assert_null(coracle_model_open(FIXTURES "/models/linear", &on_opencl, &error));
+    assert_int_equal(error.status, CORACLE_DEVICE_ERROR);
+    assert_null(coracle_model_open("nowhere", &(coracle_options){sizeof on_opencl, .backend = "auto"}, &error));
+    assert_contains(error.message, "nowhere");
+}
+
+static size_t allowed_group, largest_launched_group;
+static int launches;
+static cr_cl_handle latest_queue;
+static coracle_session *to_cancel;
+
+static int32_t allow_small_groups(cr_cl_handle kernel, cr_cl_handle device, uint32_t what, size_t size, void *value,
+                                  size_t *written)
+{
+    (void)kernel, (void)device, (void)what, (void)written;
+    memcpy(value, &allowed_group, size);
+    return 0;
+}
+
+static int32_t watch_launch(cr_cl_handle queue, cr_cl_handle kernel, uint32_t axes, const size_t *offset,
+                            const size_t *global, const size_t *local, uint32_t waits, void *events,
+                            cr_cl_handle *event)
+{
+    launches++;
+    latest_queue = queue;
+    largest_launched_group = CR_MAX(largest_launched_group, local[0]);
+    return real_cl.EnqueueNDRangeKernel(queue, kernel, axes, offset, global, local, waits, events, event);
+}
+
+TEST(a_kernels_own_limit_makes_the_groups_smaller)
+{
+    need_device();
+    cr_cl.GetKernelWorkGroupInfo = allow_small_groups;
+    cr_cl.EnqueueNDRangeKernel = watch_launch;
+    allowed_group = 48;
+    assert_int_equal(run_layer("abs"), CORACLE_OK);
+    assert_int_equal(largest_launched_group, 32);
+    allowed_group = 16;
+    assert_int_equal(run_layer("abs"), CORACLE_DEVICE_ERROR);
+    assert_contains(error.message, "groups of 16 work-items");
+}
+
+enum { CHAIN_LAYERS = 24 };
+
+static coracle_model *open_chain(void)
+{
+    program p;
+    program_begin(&p);
+    map x = {program_input(&p, "x", "f32", map_dims(32)), 32};
+    for (int i = 0; i < CHAIN_LAYERS; i++)
+        x = same_conv(&p, x, 32, 3, 1);
+    program_fetch(&p, x.value);
+    program_end(&p);
+    coracle_model *model = coracle_model_open_memory(p.files, 2, &on_opencl, &error);
+    program_free(&p);
+    REQUIRE(model, "%s", error.message);
+    return model;
+}
+
+static coracle_status run_on_image(coracle_session *session, int side)
+{
+    const coracle_tensor image = random_image(1, 32, side, side);
+    const coracle_status status = coracle_session_run(session, &image, 1, &error);
+    free((void *)image.data);
+    return status;
+}
+
+TEST(each_session_has_a_queue_of_its_own)
+{
+    need_device();
+    cr_cl.EnqueueNDRangeKernel = watch_launch;
+    coracle_model *model = open_chain();
+    coracle_session *sessions[] = {coracle_session_create(model, NULL), coracle_session_create(model, NULL)};
+    assert_int_equal(run_on_image(sessions[0], 2), CORACLE_OK);
+    cr_cl_handle first_queue = latest_queue;
+    assert_int_equal(run_on_image(sessions[1], 2), CORACLE_OK);
+    assert_ptr_not_equal(latest_queue, first_queue);
+    coracle_session_destroy(sessions[0]);
+    coracle_session_destroy(sessions[1]);
+    coracle_model_close(model);
+}
+
+static int32_t cancel_while_waiting(uint32_t count, const cr_cl_handle *events)
+{
+    atomic_store(&to_cancel->cancelled, true);
+    return real_cl.WaitForEvents(count, events);
+}
+
+TEST(the_host_keeps_close_to_the_device_and_so_can_cancel)
+{
+    need_device();
+    pretend_to_be_gpu(false); /* whose batches are smaller */
+    cr_cl.EnqueueNDRangeKernel = watch_launch;
+    cr_cl.WaitForEvents = cancel_while_waiting;
+    coracle_model *model = open_chain();
+    to_cancel = coracle_session_create(model, NULL);
+    launches = 0;
+    assert_int_equal(run_on_image(to_cancel, 112), CORACLE_CANCELLED);
+    assert_in_range(launches, 2, 5);
+    cr_cl = real_cl;
+    atomic_store(&to_cancel->cancelled, false);
+    assert_int_equal(run_on_image(to_cancel, 2), CORACLE_OK);
+    coracle_session_destroy(to_cancel);
+    coracle_model_close(model);
+}
+
+TEST(the_profile_has_each_kernel_and_one_copy_each_way)
+{
+    need_device();
+    cr_cl.EnqueueNDRangeKernel = watch_launch;
+    coracle_model *model = open_chain();
+    coracle_session *session = coracle_session_create(model, NULL);
+    assert_int_equal(run_on_image(session, 3), CORACLE_OK);
+    coracle_session_set_profiling(session, true);
+    launches = 0;
+    for (int run = 0; run < 2; run++)
+        assert_int_equal(run_on_image(session, 3), CORACLE_OK);
+    int kernels = 0, copies = 0;
+    double flops = 0, seconds_on_device = 0;
+    const coracle_step_profile *entry;
+    for (size_t i = 0; (entry = coracle_session_profile(session, i)); i++) {
+        const bool is_kernel = strstr(entry->description, " groups, for ");
+        kernels += is_kernel ? (int)entry->calls : 0;
+        seconds_on_device += is_kernel ? entry->seconds : 0;
+        copies += strstr(entry->description, ": copy to the ") ? (int)entry->calls : 0;
+        flops += entry->flops;
+    }
+    assert_int_equal(kernels, launches);
+    assert_int_equal(copies, 2 * 2);
+    assert_true(seconds_on_device > 0);
+    assert_true(flops == 2.0 * CHAIN_LAYERS * 2 * 9 * 9 * 32 * 32);
+    coracle_session_destroy(session);
+    coracle_model_close(model);
 }
 
 int main(int count, char **arguments)
 {
     own_path = arguments[0];
-    hurry_pocl();
-    if (count > 1 &&
-        cr_equal(arguments[1],
-                 "--count-builds")) { /* the other process, which exits with 100 and the number of builds */
+    if (count > 1 && cr_equal(arguments[1], "--count-builds")) { /* it exits with 100 and the number of builds */
         need_device();
         cr_cl.CreateProgramWithSource = count_build;
         for (int load = 0; load < 2; load++)
@@ -186,12 +301,14 @@ int main(int count, char **arguments)
                 return 1;
         return 100 + builds;
     }
-    const struct CMUnitTest cases[] = {
-        T(the_device_gives_paddles_answers), T(a_second_process_builds_nothing_and_a_bad_entry_is_rebuilt),
-        T(a_failing_driver_gives_its_reason), T(paddles_gpu_switch_takes_only_a_real_gpu)};
+    const struct CMUnitTest cases[] = {T(a_second_process_builds_nothing_and_a_bad_entry_is_rebuilt),
+                                       T(a_failing_driver_gives_its_reason),
+                                       T(paddles_gpu_switch_takes_only_a_real_gpu),
+                                       T(auto_takes_a_gpu_that_works_and_else_the_cpu),
+                                       T(a_kernels_own_limit_makes_the_groups_smaller),
+                                       T(each_session_has_a_queue_of_its_own),
+                                       T(the_host_keeps_close_to_the_device_and_so_can_cancel),
+                                       T(the_profile_has_each_kernel_and_one_copy_each_way)};
     choose_cases(cases, CR_COUNT(cases), count > 1 ? arguments[1] : NULL);
-    if (!mkdtemp(cache) || setenv("CORACLE_CACHE", cache, true) != 0)
-        return 1;
-    const int failures = cmocka_run_group_tests(cases, NULL, NULL);
-    return exit_status(system("rm -r $CORACLE_CACHE") != 0 || failures);
+    return exit_status(cmocka_run_group_tests(cases, set_up_opencl, NULL));
 }

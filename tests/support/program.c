@@ -26,8 +26,8 @@ static void write_result(program *p, const char *type, const char *dims)
             dims);
 }
 
-static int write_op(program *p, const char *name, const int *operands, const char *type, const char *dims,
-                    const char *attributes)
+int program_typed_op(program *p, const char *name, const int *operands, const char *types, const char *dims,
+                     const char *attributes)
 {
     fprintf(p->ops, "%s{\"#\":\"1.%s\",\"A\":[", p->values ? "," : "", name);
     for (const char *word = attributes; *word;) {
@@ -40,29 +40,37 @@ static int write_op(program *p, const char *name, const int *operands, const cha
     for (int i = 0; operands && operands[i] >= 0; i++)
         fprintf(p->ops, "%s{\"%%\":%d}", i ? "," : "", operands[i]);
     fputs("],\"O\":[", p->ops);
-    write_result(p, type, dims);
+    const int first = p->values + 1;
+    for (const char *word = types; *word;) {
+        const int length = (int)strcspn(word, " ");
+        char type[16];
+        snprintf(type, sizeof type, "%.*s", length, word);
+        fputs(word == types ? "" : ",", p->ops);
+        write_result(p, type, dims);
+        word += length + (word[length] == ' ');
+    }
     fputs("]}", p->ops);
-    return p->values;
+    return first;
 }
 
 int program_op(program *p, const char *name, const int *operands, const char *dims, const char *attributes)
 {
-    return write_op(p, name, operands, "f32", dims, attributes);
+    return program_typed_op(p, name, operands, "f32", dims, attributes);
 }
 
 int program_input(program *p, const char *name, const char *type, const char *dims)
 {
-    return write_op(p, "data", NULL, type, dims, text("name=\"%s\"", name));
+    return program_typed_op(p, "data", NULL, type, dims, text("name=\"%s\"", name));
 }
 
 int program_ints(program *p, const char *items)
 {
-    return write_op(p, "full_int_array", NULL, "i64", "-1", text("value=[%s]", items));
+    return program_typed_op(p, "full_int_array", NULL, "i64", "-1", text("value=[%s]", items));
 }
 
 void program_fetch(program *p, int value)
 {
-    write_op(p, "fetch", OPERANDS(value), "f32", "", text("name=\"out%d\" col=%d", p->outputs, p->outputs));
+    program_typed_op(p, "fetch", OPERANDS(value), "f32", "", text("name=\"out%d\" col=%d", p->outputs, p->outputs));
     p->outputs++;
 }
 

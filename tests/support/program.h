@@ -30,6 +30,9 @@ int program_stored(program *p, const char *type, int code, const char *dims, con
 int program_ints(program *p, const char *items);
 /* An operator with one float32 result of the declared `dims`. Attributes are "name=JSON", separated by spaces. */
 int program_op(program *p, const char *name, const int *operands, const char *dims, const char *attributes);
+/* The same with a result for each of `types`, such as "f32 i64". They are numbered in a row, from the one returned. */
+int program_typed_op(program *p, const char *name, const int *operands, const char *types, const char *dims,
+                     const char *attributes);
 void program_fetch(program *p, int value);
 /* Sets `files`. */
 void program_end(program *p);

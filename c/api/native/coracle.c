@@ -164,10 +164,10 @@ size_t coracle_session_trim(coracle_session *session)
 void coracle_session_set_profiling(coracle_session *session, bool enabled)
 {
     if (session && (session->profiling = enabled))
-        memset(session->profile, 0, (size_t)session->model->schedule.step_count * sizeof *session->profile);
+        cr_profile_clear(session);
 }
 
 const coracle_step_profile *coracle_session_profile(coracle_session *session, size_t index)
 {
-    return session ? cr_profile_step(session, index) : NULL;
+    return session ? cr_profile_entry(session, index) : NULL;
 }

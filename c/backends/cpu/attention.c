@@ -78,10 +78,7 @@ cr_status cr_run_attention(cr_call *call)
     attention_job job = {.call = call};
     const cr_attention_sizes *s = &job.sizes;
     CR_TRY(cr_read_attention(call, &job.sizes));
-    const cr_perm *perm = &((const cr_attention *)call->node->fused)->out_perm;
-    const cr_view out = cr_view_of(call->out[0]);
-    for (int axis = 0; axis < perm->rank; axis++)
-        job.out.strides[perm->from[axis]] = out.strides[axis];
+    job.out = cr_attention_result(call);
 
     const int64_t heads = cr_shape_product(&s->heads, 0, s->heads.rank), threads = cr_team_size(call->context->team);
     const int64_t packed_floats =

@@ -3,8 +3,13 @@
 #ifndef CR_BACKENDS_OPENCL_BACKEND_H
 #define CR_BACKENDS_OPENCL_BACKEND_H
 
-#include "coracle_backend.h"
+#include "backends/opencl/converter.h"
 
-extern const coracle_backend cr_cl_backend;
+extern coracle_backend cr_cl_backend; /* which tests change, to put single operators on the device */
+
+/* halves.c: sets `in_halves`, once the commands are made. */
+void cr_cl_choose_halves(cr_cl_program *program);
+/* run.c */
+cr_status cr_cl_run(cr_cl_program *program, coracle_launch *launch, cr_cl_queue *queue, cr_error *err);
 
 #endif

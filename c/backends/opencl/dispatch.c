@@ -1,14 +1,16 @@
-/* Hands a kernel its arguments, in the forms of kernels/parameters.h, and starts it. */
+/* Hands a kernel its arguments, and starts it. */
 #include "backends/opencl/converter.h"
 
-_Static_assert((int)CR_CL_MAX_RANK == (int)CR_MAX_RANK, "a kernel's view holds any shape");
+static const coracle_buffer *buffer_of(const cr_cl_dispatch *d, int32_t argument)
+{
+    coracle_buffer *buffer = NULL;
+    coracle_value_get(d->launch->arguments[argument], CORACLE_TAG_BUFFER, &buffer, NULL);
+    return buffer;
+}
 
 cr_cl_handle cr_cl_argument(const cr_cl_dispatch *d, int32_t argument)
 {
-    coracle_buffer *buffer = NULL;
-    if (argument >= 0)
-        coracle_value_get(d->launch->arguments[argument], CORACLE_TAG_BUFFER, &buffer, NULL);
-    return buffer ? buffer->handle : NULL;
+    return argument >= 0 ? buffer_of(d, argument)->handle : NULL;
 }
 
 cr_cl_handle cr_cl_input(const cr_cl_dispatch *d, int index)
@@ -21,62 +23,111 @@ cr_cl_handle cr_cl_output(const cr_cl_dispatch *d, int index)
     return cr_cl_argument(d, d->operation->outputs[index]);
 }
 
-cl_map cr_cl_map(const cr_feature_map *map)
+int cr_cl_element_bytes(const cr_cl_dispatch *d, int32_t argument)
 {
-    return (cl_map){.batch = (int)map->batch,
-                    .channels = (int)map->channels,
-                    .size = {(int)map->size[0], (int)map->size[1]},
-                    .batch_stride = (int)map->batch_stride,
-                    .channel_stride = (int)map->channel_stride,
-                    .stride = {(int)map->stride[0], (int)map->stride[1]}};
+    return buffer_of(d, argument)->type.bits / 8;
 }
 
-cl_window cr_cl_window(const cr_window *window)
+cl_map cr_cl_map_of(const cr_cl_dispatch *d, int32_t argument, const cr_feature_map *map)
 {
-    return (cl_window){.taps = {(int)window->kernel[0], (int)window->kernel[1]},
-                       .stride = {(int)window->stride[0], (int)window->stride[1]},
-                       .dilation = {(int)window->dilation[0], (int)window->dilation[1]},
-                       .before = {(int)window->before[0], (int)window->before[1]}};
+    cl_map described = cr_cl_map(map);
+    described.halves = cr_cl_element_bytes(d, argument) == 2;
+    return described;
 }
 
-cl_view cr_cl_view(const cr_shape *shape, const cr_view *view)
+cr_status cr_cl_scratch(const cr_cl_dispatch *d, int64_t count, cr_cl_handle *handle)
 {
-    const cr_walk walk = cr_walk_begin(shape, view, 1); /* which merges axes, and lists them from the innermost */
-    const bool contiguous = walk.outer_rank == 0 && walk.stride[0] == 1;
-    cl_view merged = {.rank = contiguous ? 0 : walk.outer_rank + 1,
-                      .offset = (int)view->offset,
-                      .dims = {(int)CR_MAX(walk.length, 1)},
-                      .strides = {(int)walk.stride[0]}};
-    for (int axis = 1; axis < merged.rank && axis < CR_MAX_RANK; axis++) {
-        merged.dims[axis] = (int)walk.extent[axis - 1];
-        merged.strides[axis] = (int)walk.outer_strides[axis - 1][0];
-    }
-    return merged;
+    if (count >= CR_CL_MOST_ELEMENTS)
+        return CR_NOT_IMPLEMENTED(d->call, "its working memory is over OpenCL's limit of 2^30 elements");
+    return cr_launch_borrow(d->launch, CR_MAX(count, 1) * (int64_t)sizeof(float), handle, d->err);
 }
 
-cr_cl_grid cr_cl_grid_of_items(int64_t count)
+cr_cl_handle cr_cl_report(const cr_cl_dispatch *d)
 {
-    return (cr_cl_grid){{cr_ceil_div(count, CR_CL_GROUP), 1, 1}};
+    d->queue->report_may_be_set = true;
+    return d->queue->report;
 }
 
-cr_cl_grid cr_cl_grid_of_quads(const cr_feature_map *map)
+int64_t cr_cl_groups_for(const cr_cl_dispatch *d, int64_t count)
 {
-    return cr_cl_grid_of_items(map->batch * map->size[0] * map->size[1] * cr_ceil_div(map->channels, 4));
+    return cr_ceil_div(count, d->program->compiler.group);
 }
 
-cr_status cr_cl_enqueue(const cr_cl_dispatch *d, const cr_cl_kernel *kernel, cr_cl_grid grid, cr_cl_arguments arguments)
+static int32_t set_arguments(const cr_cl_kernel *kernel, const cr_cl_arguments *arguments)
 {
-    const size_t local[] = {CR_CL_GROUP, 1, 1};
-    const size_t global[] = {(size_t)grid.groups[0] * CR_CL_GROUP, (size_t)grid.groups[1], (size_t)grid.groups[2]};
-    if (global[0] == 0 || global[1] == 0 || global[2] == 0)
+    enum { BYTES_THAT_ANY_DEVICE_TAKES = 1024, ADDRESS_BYTES = 8 };
+    assert(arguments->buffer_count * ADDRESS_BYTES + arguments->parameter_size <= BYTES_THAT_ANY_DEVICE_TAKES);
+    const uint32_t count = (uint32_t)arguments->buffer_count;
+    int32_t code = cr_cl.SetKernelArg(kernel->handle, count, arguments->parameter_size, arguments->parameters);
+    for (uint32_t i = 0; code == 0 && i < count; i++)
+        code = cr_cl.SetKernelArg(kernel->handle, i, sizeof(cr_cl_handle), &arguments->buffers[i]);
+    return code;
+}
+
+cr_status cr_cl_enqueue(const cr_cl_dispatch *d, const cr_cl_kernel *kernel, int64_t groups, cr_cl_arguments arguments)
+{
+    enum { FLOPS_LIKE_A_WORK_ITEM = 500 }; /* which moves a few quads */
+    if (groups == 0)
         return CORACLE_OK;
-    const uint32_t buffer_count = (uint32_t)arguments.buffer_count;
-    pthread_mutex_lock(&d->queue->lock);
-    int32_t code = cr_cl.SetKernelArg(kernel->handle, buffer_count, arguments.parameter_size, arguments.parameters);
-    for (uint32_t i = 0; code == 0 && i < buffer_count; i++)
-        code = cr_cl.SetKernelArg(kernel->handle, i, sizeof(cr_cl_handle), &arguments.buffers[i]);
-    if (code == 0)
-        code = cr_cl.EnqueueNDRangeKernel(d->queue->queue, kernel->handle, 3, NULL, global, local, 0, NULL, NULL);
-    pthread_mutex_unlock(&d->queue->lock);
-    return cr_cl_check(code, "start a kernel", d->err);
+    const int group = d->program->compiler.group;
+    const double work = arguments.flops + (double)groups * group * FLOPS_LIKE_A_WORK_ITEM;
+    d->queue->next =
+        (cr_device_work){kernel->label, d->command->last, d->queue->next.part, groups, .flops = arguments.flops};
+
+    pthread_mutex_lock(&d->program->lock);
+    cr_status status = cr_cl_check(set_arguments(kernel, &arguments), "start a kernel", d->err);
+    if (status == CORACLE_OK)
+        status = cr_cl_queue_kernel(d->queue, kernel->handle, group, groups, work, d->err);
+    pthread_mutex_unlock(&d->program->lock);
+    return status == CORACLE_OK ? cr_cl_queue_keep_short(d->queue, d->err) : status;
+}
+
+/* ---- Rows ---- */
+
+/* Work-items that share a row should read neighbouring elements. If a row has none, those of neighbouring rows do, and
+ * a row is shared only as far as it takes to fill the device. */
+static int shift_of_items(const cr_cl_dispatch *d, const cl_rows *rows)
+{
+    enum { ELEMENTS_PER_ITEM = 4 };
+    const int group = d->program->compiler.group;
+    const int64_t filling_items = (int64_t)d->queue->device->compute_units * group;
+    int shift = 0;
+    while (1 << shift < group && ELEMENTS_PER_ITEM << shift < rows->length &&
+           (rows->stride == 1 || (int64_t)rows->space.count << shift < filling_items))
+        shift++;
+    return shift;
+}
+
+cl_rows cr_cl_rows(const cr_cl_dispatch *d, const cr_shape *shape, const bool along[CR_MAX_RANK])
+{
+    cr_shape across = *shape, row = *shape;
+    cr_view starts = cr_view_dense(shape), elements = starts;
+    for (int axis = 0; axis < shape->rank; axis++) {
+        cr_shape *without_it = along[axis] ? &across : &row;
+        without_it->dims[axis] = 1;
+    }
+    const int64_t length = cr_shape_product(&row, 0, row.rank);
+    if (length == 0)
+        row.rank = 0;
+    cr_cl_merge_axes(&across, &starts, 1);
+    cr_cl_merge_axes(&row, &elements, 1);
+    assert(row.rank <= 2);
+    cl_rows rows = {.space = cr_cl_space(&across),
+                    .starts = cr_cl_view(&across, &starts),
+                    .length = (int)length,
+                    .run = cr_cl_divisor(row.dims[row.rank - 1]),
+                    .stride = (int)elements.strides[row.rank - 1],
+                    .run_stride = (int)elements.strides[0]};
+    rows.item_shift = shift_of_items(d, &rows);
+    return rows;
+}
+
+cl_rows cr_cl_rows_of_lines(const cr_cl_dispatch *d, cr_lines lines)
+{
+    return cr_cl_rows(d, &CR_SHAPE(lines.outer, lines.extent, lines.inner), (bool[CR_MAX_RANK]){[1] = true});
+}
+
+int64_t cr_cl_groups_for_rows(const cr_cl_dispatch *d, const cl_rows *rows)
+{
+    return cr_cl_groups_for(d, (int64_t)rows->space.count << rows->item_shift);
 }

@@ -3,6 +3,7 @@
 enum { CL_MOST_DEVICES = 32, CL_TYPE_GPU = 4 };
 enum {
     CL_INFO_TYPE = 0x1000,
+    CL_INFO_UNITS = 0x1002,
     CL_INFO_GROUP = 0x1004,
     CL_INFO_NAME = 0x102b,
     CL_INFO_DRIVER = 0x102d,
@@ -32,6 +33,7 @@ cr_status cr_cl_check(int32_t code, const char *doing, cr_error *err)
         {-5, CORACLE_DEVICE_ERROR, "OUT_OF_RESOURCES"},
         {-6, CORACLE_OUT_OF_MEMORY, "OUT_OF_HOST_MEMORY"},
         {-11, CORACLE_DEVICE_ERROR, "BUILD_PROGRAM_FAILURE"},
+        {-14, CORACLE_DEVICE_ERROR, "EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST"},
         {-30, CORACLE_DEVICE_ERROR, "INVALID_VALUE"},
         {-36, CORACLE_DEVICE_ERROR, "INVALID_COMMAND_QUEUE"},
         {-42, CORACLE_DEVICE_ERROR, "INVALID_BINARY"},
@@ -67,12 +69,21 @@ static cr_status load_functions(cr_error *err)
     return CORACLE_OK;
 }
 
+/* Vendors count compute units differently, and a device that reports few keeps many work-groups running on each. */
+static int count_compute_units(cr_cl_handle id)
+{
+    enum { FEWEST = 128, MOST = 1024 };
+    uint32_t units = 0;
+    cr_cl.GetDeviceInfo(id, CL_INFO_UNITS, sizeof units, &units, NULL);
+    return (int)cr_clamp(units, FEWEST, MOST);
+}
+
 static void add_device(cr_cl_handle id)
 {
     cr_cl_device *device = &driver.devices[driver.count++];
     uint64_t type = 0;
     cr_cl.GetDeviceInfo(id, CL_INFO_TYPE, sizeof type, &type, NULL);
-    *device = (cr_cl_device){id, .is_gpu = type & CL_TYPE_GPU};
+    *device = (cr_cl_device){id, .is_gpu = type & CL_TYPE_GPU, .compute_units = count_compute_units(id)};
     cr_cl.GetDeviceInfo(id, CL_INFO_GROUP, sizeof device->largest_group, &device->largest_group, NULL);
     const uint32_t parts[] = {CL_INFO_NAME, CL_INFO_DRIVER, CL_INFO_VERSION};
     const char *const separators[] = {"", ", driver ", ", "};
@@ -127,9 +138,9 @@ cr_status cr_cl_use_device(int index, const cr_cl_device **used, cr_error *err)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "there is no OpenCL device %d; the last is %d", index,
                        driver.count - 1);
     cr_cl_device *device = &driver.devices[index];
-    if (device->largest_group < CR_CL_GROUP)
+    if (device->largest_group < CR_CL_SMALLEST_GROUP)
         return CR_FAIL(err, CORACLE_UNSUPPORTED, "%s takes groups of %zu work-items, and %d are needed",
-                       device->identity, device->largest_group, CR_CL_GROUP);
+                       device->identity, device->largest_group, CR_CL_SMALLEST_GROUP);
     int32_t code = 0;
     pthread_mutex_lock(&driver.lock);
     if (!device->context)

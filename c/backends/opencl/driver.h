@@ -7,6 +7,9 @@
 
 typedef void *cr_cl_handle;
 
+/* The work-items of a work-group. A program has the most that its device and all of its kernels allow. */
+enum { CR_CL_SMALLEST_GROUP = 32, CR_CL_LARGEST_GROUP = 128 };
+
 /* Each is "cl" and its name here. Booleans and enumerations are 32 bits wide, and sets of flags 64. */
 #define CR_CL_FUNCTIONS(F)                                                                                             \
     F(int32_t, GetPlatformIDs, uint32_t, cr_cl_handle *, uint32_t *)                                                   \
@@ -18,11 +21,16 @@ typedef void *cr_cl_handle;
     F(cr_cl_handle, CreateBuffer, cr_cl_handle, uint64_t, size_t, void *, int32_t *)                                   \
     F(int32_t, ReleaseMemObject, cr_cl_handle)                                                                         \
     F(int32_t, EnqueueReadBuffer, cr_cl_handle, cr_cl_handle, uint32_t, size_t, size_t, void *, uint32_t, void *,      \
-      void *)                                                                                                          \
+      cr_cl_handle *)                                                                                                  \
     F(int32_t, EnqueueWriteBuffer, cr_cl_handle, cr_cl_handle, uint32_t, size_t, size_t, const void *, uint32_t,       \
-      void *, void *)                                                                                                  \
+      void *, cr_cl_handle *)                                                                                          \
     F(int32_t, EnqueueCopyBuffer, cr_cl_handle, cr_cl_handle, cr_cl_handle, size_t, size_t, size_t, uint32_t, void *,  \
       void *)                                                                                                          \
+    F(int32_t, EnqueueMarkerWithWaitList, cr_cl_handle, uint32_t, const cr_cl_handle *, cr_cl_handle *)                \
+    F(int32_t, Flush, cr_cl_handle)                                                                                    \
+    F(int32_t, WaitForEvents, uint32_t, const cr_cl_handle *)                                                          \
+    F(int32_t, GetEventProfilingInfo, cr_cl_handle, uint32_t, size_t, void *, size_t *)                                \
+    F(int32_t, ReleaseEvent, cr_cl_handle)                                                                             \
     F(int32_t, Finish, cr_cl_handle)                                                                                   \
     F(cr_cl_handle, CreateProgramWithSource, cr_cl_handle, uint32_t, const char **, const size_t *, int32_t *)         \
     F(cr_cl_handle, CreateProgramWithBinary, cr_cl_handle, uint32_t, const cr_cl_handle *, const size_t *,             \
@@ -32,10 +40,11 @@ typedef void *cr_cl_handle;
     F(int32_t, GetProgramInfo, cr_cl_handle, uint32_t, size_t, void *, size_t *)                                       \
     F(int32_t, ReleaseProgram, cr_cl_handle)                                                                           \
     F(cr_cl_handle, CreateKernel, cr_cl_handle, const char *, int32_t *)                                               \
+    F(int32_t, GetKernelWorkGroupInfo, cr_cl_handle, cr_cl_handle, uint32_t, size_t, void *, size_t *)                 \
     F(int32_t, ReleaseKernel, cr_cl_handle)                                                                            \
     F(int32_t, SetKernelArg, cr_cl_handle, uint32_t, size_t, const void *)                                             \
     F(int32_t, EnqueueNDRangeKernel, cr_cl_handle, cr_cl_handle, uint32_t, const size_t *, const size_t *,             \
-      const size_t *, uint32_t, void *, void *)
+      const size_t *, uint32_t, void *, cr_cl_handle *)
 
 #define CR_CL_FIELD(Result, name, ...) Result (*name)(__VA_ARGS__);
 typedef struct {
@@ -51,6 +60,7 @@ typedef struct {
     char identity[256]; /* its name, and the versions of OpenCL and the driver */
     bool is_gpu;
     size_t largest_group;
+    int compute_units; /* that work is divided for */
 } cr_cl_device;
 
 /* NULL past the last. */
@@ -60,13 +70,5 @@ cr_status cr_cl_use_device(int index, const cr_cl_device **device, cr_error *err
 
 /* Turns a driver's code into a status, with a message that says what was being done. */
 cr_status cr_cl_check(int32_t code, const char *doing, cr_error *err);
-
-/* What one model has of a device: the context of its coracle_device. */
-typedef struct {
-    const cr_cl_device *device;
-    cr_cl_handle queue;
-    pthread_mutex_t lock; /* a kernel's arguments are set one by one, and sessions share its kernels */
-    const struct coracle_device *interface;
-} cr_cl_queue;
 
 #endif

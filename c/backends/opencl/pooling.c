@@ -4,15 +4,37 @@
 
 void cr_cl_prepare_mean(cr_cl_compiler *compiler, cr_cl_command *command)
 {
-    command->mean_kernel = cr_cl_add_kernel(compiler, &cr_cl_mean_source, "channel_means");
+    command->mean_kernel = cr_cl_add_kernel(compiler, &cr_cl_mean_source, "mean");
 }
 
-cr_status cr_cl_enqueue_mean(const cr_cl_dispatch *d, cr_cl_handle out, cr_cl_handle in, const cr_feature_map *map)
+static cr_status sum_in_parts(const cr_cl_dispatch *d, cr_cl_handle out, cr_cl_handle in, cl_mean_parameters p,
+                              int64_t parts)
 {
-    const cl_map p = cr_cl_map(map);
-    const cr_cl_grid grid = {{map->batch * cr_ceil_div(map->channels, CR_CL_MEAN_CHANNELS), 1, 1}};
+    const int64_t tiles_across = cr_ceil_div(p.in.channels, 4 * CR_CL_MEAN_QUADS);
+    p.tiles_across = cr_cl_divisor(tiles_across);
+    p.parts = cr_cl_divisor(parts);
+    p.part_pixels = (int)cr_ceil_div((int64_t)p.in.size[0] * p.in.size[1], parts);
     const cr_cl_handle buffers[] = {out, in};
-    return cr_cl_enqueue(d, d->command->mean_kernel, grid, CR_CL_ARGUMENTS(buffers, p));
+    return cr_cl_enqueue(d, d->command->mean_kernel, p.in.batch * parts * tiles_across, CR_CL_ARGUMENTS(buffers, p));
+}
+
+/* A large map is summed in parts, which fills the device, and then the parts are. */
+cr_status cr_cl_enqueue_mean(const cr_cl_dispatch *d, int32_t out, int32_t in, const cr_feature_map *map)
+{
+    enum { PIXELS_WORTH_A_LAUNCH = 1024, PIXELS_PER_PART = 128, MOST_PARTS = 256 };
+    const int64_t pixels = map->size[0] * map->size[1];
+    cl_mean_parameters whole = {
+        .in = cr_cl_map_of(d, in, map), .out_halves = cr_cl_element_bytes(d, out) == 2, .factor = 1 / (float)pixels};
+    cr_cl_handle summed = cr_cl_argument(d, in);
+    if (pixels > PIXELS_WORTH_A_LAUNCH) {
+        const int parts = (int)CR_MIN(pixels / PIXELS_PER_PART, MOST_PARTS), channels = whole.in.channels;
+        CR_TRY(cr_cl_scratch(d, map->batch * parts * channels, &summed));
+        CR_TRY(sum_in_parts(d, summed, cr_cl_argument(d, in), (cl_mean_parameters){whole.in, .factor = 1}, parts));
+        whole.in = (cl_map){whole.in.batch,      channels,
+                            .size = {1, parts},  .batch_stride = parts * channels,
+                            .channel_stride = 1, .stride = {0, channels}};
+    }
+    return sum_in_parts(d, cr_cl_argument(d, out), summed, whole, 1);
 }
 
 static bool may_be_global(const cr_node *node)
@@ -35,19 +57,22 @@ static cr_status enqueue_pooling(const cr_cl_dispatch *d)
     CR_TRY(cr_read_pooling(d->call, &pool));
     const cr_feature_map out = cr_map_of(d->call->out[0], cr_channels_last(d->call->attributes));
     if (pool.average && pool.adaptive && out.size[0] * out.size[1] == 1)
-        return cr_cl_enqueue_mean(d, cr_cl_output(d, 0), cr_cl_input(d, 0), &pool.in);
-    const cl_pool_parameters p = {.in = cr_cl_map(&pool.in),
-                                  .out = cr_cl_map(&out),
+        return cr_cl_enqueue_mean(d, d->operation->outputs[0], d->operation->inputs[0], &pool.in);
+    const cl_pool_parameters p = {.in = cr_cl_map_of(d, d->operation->inputs[0], &pool.in),
+                                  .out = cr_cl_map_of(d, d->operation->outputs[0], &out),
+                                  .numbering = cr_cl_numbering_of_quads(&out),
                                   .window = cr_cl_window(&pool.window),
                                   .average = pool.average,
                                   .adaptive = pool.adaptive,
                                   .exclusive = pool.exclusive};
     const cr_cl_handle buffers[] = {cr_cl_output(d, 0), cr_cl_input(d, 0)};
-    return cr_cl_enqueue(d, d->command->kernel, cr_cl_grid_of_quads(&out), CR_CL_ARGUMENTS(buffers, p));
+    return cr_cl_enqueue(d, d->command->kernel, cr_cl_groups_for(d, cr_cl_count_quads(&out)),
+                         CR_CL_ARGUMENTS(buffers, p));
 }
 
 const cr_cl_converter cr_cl_pooling = {
     .ops = CR_OPS(&cr_op_pool2d, &cr_op_max_pool2d_with_index),
+    .halves = CR_CL_KEEPS_HALVES,
     .prepare = prepare_pooling,
     .enqueue = enqueue_pooling,
 };

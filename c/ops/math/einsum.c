@@ -1,5 +1,5 @@
 /* Einstein summation over one to three operands, with at most nine distinct indices. */
-#include "ops/op.h"
+#include "ops/geometry.h"
 
 #include <ctype.h>
 
@@ -10,12 +10,6 @@ typedef struct {
     int count;
     unsigned char labels[CR_MAX_RANK];
 } einsum_term;
-
-typedef struct {
-    cr_shape space; /* the output's axes, then those summed over */
-    int out_rank;
-    cr_view views[CR_WALK_VIEWS];
-} einsum_plan;
 
 /* Reads one term. Its ellipsis stands for the axes of `rank` that the letters leave, or for `hidden` if rank is -1. */
 static cr_status read_term(const cr_call *call, const char **text, int rank, int *hidden, einsum_term *term)
@@ -43,7 +37,7 @@ static cr_status read_term(const cr_call *call, const char **text, int rank, int
     return CORACLE_OK;
 }
 
-static cr_status read_einsum(const cr_call *call, einsum_plan *plan)
+cr_status cr_read_einsum(const cr_call *call, cr_einsum *plan)
 {
     if (call->in_count > EINSUM_OPERANDS)
         return CR_NOT_IMPLEMENTED(call, "more than %d operands are not implemented", EINSUM_OPERANDS);
@@ -65,7 +59,7 @@ static cr_status read_einsum(const cr_call *call, einsum_plan *plan)
     CR_REQUIRE(call, strncmp(text, "->", 2) == 0, "the equation needs a term for each operand, then \"->\"");
     text += 2;
     CR_TRY(read_term(call, &text, -1, &hidden, &result));
-    *plan = (einsum_plan){.out_rank = result.count};
+    *plan = (cr_einsum){.out_rank = result.count};
     for (int i = 0; i < result.count + LABELS; i++) {
         int label = i < result.count ? result.labels[i] : i - result.count;
         CR_REQUIRE(call, uses[label] || i >= result.count, "the output has a repeated or unknown index");
@@ -88,8 +82,8 @@ static cr_status read_einsum(const cr_call *call, einsum_plan *plan)
 
 static cr_status einsum_infer(cr_call *call)
 {
-    einsum_plan plan;
-    CR_TRY(read_einsum(call, &plan));
+    cr_einsum plan;
+    CR_TRY(cr_read_einsum(call, &plan));
     call->flops = 2.0 * (double)cr_shape_product(&plan.space, 0, plan.space.rank);
     plan.space.rank = plan.out_rank;
     return cr_output(call, 0, CORACLE_FLOAT32, &plan.space);
@@ -97,8 +91,8 @@ static cr_status einsum_infer(cr_call *call)
 
 static cr_status einsum_reference(cr_call *call)
 {
-    einsum_plan plan;
-    CR_TRY(read_einsum(call, &plan));
+    cr_einsum plan;
+    CR_TRY(cr_read_einsum(call, &plan));
     static const float one = 1;
     const float *in[EINSUM_OPERANDS];
     for (int i = 0; i < EINSUM_OPERANDS; i++)

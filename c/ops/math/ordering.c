@@ -1,6 +1,6 @@
 /* The largest and smallest along an axis, and sorting. */
+#include "ops/geometry.h"
 #include "ops/math/ranking.h"
-#include "ops/op.h"
 
 static int64_t order_key(const cr_tensor *x, int64_t index, bool largest)
 {
@@ -8,7 +8,7 @@ static int64_t order_key(const cr_tensor *x, int64_t index, bool largest)
     return largest ? key : ~key;
 }
 
-static cr_status extreme_lines(const cr_call *call, cr_lines *lines, cr_shape *out)
+cr_status cr_read_extreme(const cr_call *call, cr_lines *lines, cr_shape *out)
 {
     const cr_tensor *x = call->in[0];
     bool keep = cr_flag(call, "keepdims", false);
@@ -32,7 +32,7 @@ static cr_status extreme_infer(cr_call *call)
 {
     cr_lines lines;
     cr_shape shape;
-    CR_TRY(extreme_lines(call, &lines, &shape));
+    CR_TRY(cr_read_extreme(call, &lines, &shape));
     return cr_output(call, 0, cr_attributes_dtype(call->attributes, "dtype", CORACLE_INT64), &shape);
 }
 
@@ -40,7 +40,7 @@ static cr_status extreme_reference(cr_call *call)
 {
     cr_lines lines;
     cr_shape shape;
-    CR_TRY(extreme_lines(call, &lines, &shape));
+    CR_TRY(cr_read_extreme(call, &lines, &shape));
     bool largest = cr_is(call->node, &cr_op_argmax);
     for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
         cr_ranked best = {INT64_MIN, 0};

@@ -1,5 +1,5 @@
 /* Sums, extremes and norms over axes, and running sums. */
-#include "ops/op.h"
+#include "ops/geometry.h"
 
 typedef enum {
     REDUCE_SUM,
@@ -24,17 +24,25 @@ typedef struct {
     int64_t count;
 } reduction;
 
+cr_status cr_read_reduced_axes(const cr_call *call, bool reduced[CR_MAX_RANK])
+{
+    cr_ints axes;
+    CR_TRY(cr_ints_of(call, call->in[1], &axes));
+    const bool all = axes.count == 0 || cr_flag(call, "reduce_all", false) || cr_flag(call, "asvector", false);
+    memset(reduced, all, CR_MAX_RANK * sizeof *reduced);
+    for (int i = 0, axis; i < axes.count && !all; i++) {
+        CR_TRY(cr_axis(call, axes.items[i], call->in[0]->shape.rank, &axis));
+        reduced[axis] = true;
+    }
+    return CORACLE_OK;
+}
+
 static cr_status read_reduction(const cr_call *call, reduction *r)
 {
     const cr_shape *shape = &call->in[0]->shape;
-    cr_ints axes;
-    CR_TRY(cr_ints_of(call, call->in[1], &axes));
-    bool all = axes.count == 0 || cr_flag(call, "reduce_all", false) || cr_flag(call, "asvector", false);
-    bool reduced[CR_MAX_RANK] = {false}, keep = cr_flag(call, "keepdim", false);
-    for (int i = 0, axis; i < axes.count && !all; i++) {
-        CR_TRY(cr_axis(call, axes.items[i], shape->rank, &axis));
-        reduced[axis] = true;
-    }
+    const bool keep = cr_flag(call, "keepdim", false);
+    bool reduced[CR_MAX_RANK];
+    CR_TRY(cr_read_reduced_axes(call, reduced));
     *r = (reduction){.call = call,
                      .kind = *(const reduction_kind *)call->node->op->rule,
                      .power = cr_real(call, "porder", 2),
@@ -42,12 +50,11 @@ static cr_status read_reduction(const cr_call *call, reduction *r)
                      .merged = *shape,
                      .view = cr_view_of(call->in[0])};
     for (int i = 0; i < shape->rank; i++) {
-        const bool is_reduced = all || reduced[i];
-        if (is_reduced)
+        if (reduced[i])
             r->kept.dims[i] = 1;
         else
             r->merged.dims[i] = 1;
-        if (keep || !is_reduced)
+        if (keep || !reduced[i])
             r->out.dims[r->out.rank++] = r->kept.dims[i];
     }
     r->line = cr_walk_begin(&r->merged, &r->view, 1);

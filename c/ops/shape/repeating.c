@@ -1,5 +1,5 @@
 /* Repeating, reversing and rotating a tensor along its axes. */
-#include "ops/op.h"
+#include "ops/geometry.h"
 
 static cr_status expand_to(cr_call *call, cr_shape shape)
 {
@@ -83,19 +83,26 @@ static cr_status tile_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status flip_reference(cr_call *call)
+cr_status cr_read_flip(const cr_call *call, cr_view *view)
 {
     const cr_shape *shape = &call->in[0]->shape;
     cr_ints axes;
     CR_TRY(cr_ints_named(call, "axis", &axes));
-    cr_view view = cr_view_of(call->in[0]);
+    *view = cr_view_of(call->in[0]);
     for (int i = 0, axis; i < axes.count; i++) {
         CR_TRY(cr_axis(call, axes.items[i], shape->rank, &axis));
-        if (view.strides[axis] > 0) {
-            view.offset += (shape->dims[axis] - 1) * view.strides[axis];
-            view.strides[axis] *= -1;
+        if (view->strides[axis] > 0) {
+            view->offset += (shape->dims[axis] - 1) * view->strides[axis];
+            view->strides[axis] *= -1;
         }
     }
+    return CORACLE_OK;
+}
+
+static cr_status flip_reference(cr_call *call)
+{
+    cr_view view;
+    CR_TRY(cr_read_flip(call, &view));
     cr_gather_view(call->out[0], call->in[0], &view);
     return CORACLE_OK;
 }

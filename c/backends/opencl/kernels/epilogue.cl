@@ -2,14 +2,15 @@
  *
  *     activation(sum + bias + residual) * scale + shift    or    activation(sum + bias) * scale + shift + residual
  *
- * A kernel calls start_epilogue, then its activation, then finish_epilogue. */
+ * Layers of any activation share their kernels, so that few are built. The host defines ACTIVATIONS(F) to list those
+ * that the program uses, each as F(number, name). */
 #ifndef EPILOGUE_CL
 #define EPILOGUE_CL
 
 #include "functions.cl"
 
 #define DEFINE_ACTIVATION(name, expression)                                                                            \
-    float activation_##name(float x, float a, float b)                                                                 \
+    INLINE float activation_##name(float x, float a, float b)                                                          \
     {                                                                                                                  \
         return expression;                                                                                             \
     }
@@ -17,7 +18,7 @@
 DEFINE_ACTIVATION(identity, x)
 DEFINE_ACTIVATION(relu, x > 0 ? x : 0)
 DEFINE_ACTIVATION(clamp, bounded(x, a, b))
-DEFINE_ACTIVATION(hardswish, x * bounded(x / 6 + 0.5f, 0, 1))
+DEFINE_ACTIVATION(hardswish, x * bounded(x * (1.0f / 6) + 0.5f, 0, 1))
 DEFINE_ACTIVATION(hardsigmoid, bounded(a * x + b, 0, 1))
 DEFINE_ACTIVATION(leaky, x < 0 ? a * x : x)
 DEFINE_ACTIVATION(linear, a * x + b)
@@ -32,54 +33,87 @@ DEFINE_ACTIVATION(sqrt, sqrt(x))
 DEFINE_ACTIVATION(abs, fabs(x))
 /* clang-format on */
 
-#define ACTIVATE_QUAD(function, quad, a, b)                                                                            \
-    (float4)(function(quad.s0, a, b), function(quad.s1, a, b), function(quad.s2, a, b), function(quad.s3, a, b))
+#define RETURN_IF_ACTIVATION(number, name)                                                                             \
+    if (p->activation == number)                                                                                       \
+        return (float4)(activation_##name(x.s0, p->a, p->b), activation_##name(x.s1, p->a, p->b),                      \
+                        activation_##name(x.s2, p->a, p->b), activation_##name(x.s3, p->a, p->b));
 
-const global float *weight_matrix(const cl_weight_layout *layout, const global float *weights, int group)
+INLINE float4 activate(const cl_layer_parameters *p, float4 x)
 {
-    return weights + 3 * layout->array_length + group * layout->rows * layout->row_stride;
+    ACTIVATIONS(RETURN_IF_ACTIVATION)
+    return x;
 }
 
-/* Zeros, unless the layer adds its residual at this point. A smaller residual is upsampled or broadcast. */
-float4 residual_quad(const cl_layer_parameters *p, const global float *residual, int order, position at, int count)
+INLINE const global void *matrices_of(const cl_weight_layout *layout, const global void *weights)
 {
-    if (p->residual_order != order)
-        return 0;
-    const int image = min(at.image, p->residual.batch - 1);
-    const int y = min(at.y >> p->residual_shift[0], p->residual.size[0] - 1);
-    const int x = min(at.x >> p->residual_shift[1], p->residual.size[1] - 1);
-    return load_quad(residual + map_offset(p->residual, image, y, x, at.channel), 1, count);
+    return (const global float *)weights + 4 * layout->array_length;
 }
 
-float4 start_epilogue(const cl_layer_parameters *p, const global float *weights, const global float *residual,
-                      position at, int count, float4 sums)
+typedef struct {
+    float4 factor, bias, scale, shift;
+} channel_constants;
+
+INLINE channel_constants constants_of_channels(const cl_weight_layout *layout, const global void *weights, int offset)
 {
-    const float4 bias = vload4(0, weights + at.channel);
-    return sums + (bias + residual_quad(p, residual, CR_CL_RESIDUAL_BEFORE_ACTIVATION, at, count));
+    const global float4 *own = (const global float4 *)((const global float *)weights + offset);
+    const int apart = layout->array_length / 4;
+    return (channel_constants){HALVES && layout->halves ? own[0] : (float4)1, own[apart], own[2 * apart],
+                               own[3 * apart]};
+}
+
+/* A quad of a layer's result, of which `count` filters exist. */
+typedef struct {
+    int pixel, filter, count;
+} layer_place;
+
+/* A smaller residual is upsampled or broadcast. */
+INLINE float4 residual_quad(const cl_layer_parameters *p, const global void *residual, layer_place at)
+{
+    int offset = at.pixel * p->residual.channels + at.filter;
+    if (p->repeats_residual) {
+        const position own = numbered_position(&p->places, at.pixel);
+        const int image = min(own.image, p->residual.batch - 1);
+        const int y = min(own.y >> p->residual_shift[0], p->residual.size[0] - 1);
+        const int x = min(own.x >> p->residual_shift[1], p->residual.size[1] - 1);
+        offset = map_offset(&p->residual, image, y, x, at.filter);
+    }
+    return load_quad(residual, offset, 1, at.count, p->residual.halves);
 }
 
 /* A transposed layer's filters make every phase of its stride, one after another, and each phase is another pixel. */
-void scatter_phases(const cl_layer_parameters *p, global float *out, position at, int count, float4 quad)
+INLINE void scatter_phases(const cl_layer_parameters *p, global void *out, layer_place at, float4 quad)
 {
-    for (int i = 0; i < min(count, 4); i++, quad = quad.s1230) {
-        const int phase = (at.channel + i) / p->out.channels, channel = (at.channel + i) % p->out.channels;
-        const int y = at.y * p->phases[0] + phase / p->phases[1] - p->crop[0];
-        const int x = at.x * p->phases[1] + phase % p->phases[1] - p->crop[1];
-        if (is_inside(p->out, y, x))
-            out[map_offset(p->out, at.image, y, x, channel)] = quad.s0;
+    const position own = numbered_position(&p->places, at.pixel);
+    const int at_once = (p->out.channels & 3) == 0 ? 4 : 1;
+#pragma unroll 1
+    for (int i = 0; i < min(at.count, 4); i += at_once, quad = quad.s1230) {
+        int phase = at.filter + i;
+        const int channel = take_digit(&phase, p->phase_channels);
+        const int x = own.x * p->phases_across.value + take_digit(&phase, p->phases_across) - p->crop[1];
+        const int y = own.y * p->phases_down + phase - p->crop[0];
+        if (is_inside(&p->out, y, x))
+            store_quad(out, map_offset(&p->out, own.image, y, x, channel), 1, at_once, p->out.halves, quad);
     }
 }
 
-void finish_epilogue(const cl_layer_parameters *p, global float *out, const global float *weights,
-                     const global float *residual, position at, int count, float4 activated)
+INLINE void finish_quad(const cl_layer_parameters *p, global void *out, const global void *residual,
+                        global cl_report *report, const channel_constants *constants, layer_place at, float4 sums)
 {
-    const float4 scale = vload4(0, weights + p->weights.array_length + at.channel);
-    const float4 shift = vload4(0, weights + 2 * p->weights.array_length + at.channel);
-    const float4 result = activated * scale + shift + residual_quad(p, residual, CR_CL_RESIDUAL_LAST, at, count);
+    const float4 added = p->residual_order == CR_CL_NO_RESIDUAL ? 0 : residual_quad(p, residual, at);
+    float4 result = sums * constants->factor + constants->bias;
+    if (p->residual_order == CR_CL_RESIDUAL_BEFORE_ACTIVATION)
+        result += added;
+    result = activate(p, result) * constants->scale + constants->shift;
+    if (p->residual_order == CR_CL_RESIDUAL_LAST)
+        result += added;
+
+    const float largest_half = 65504;
+    if (HALVES && p->out.halves && any(fabs(result) > largest_half))
+        atomic_or(&report->overflowed, 1);
     if (p->transposed)
-        scatter_phases(p, out, at, count, result);
+        scatter_phases(p, out, at, result);
     else
-        store_quad(out + map_offset(p->out, at.image, at.y, at.x, at.channel), 1, count, result);
+        store_quad(out, at.pixel * p->out.channels + at.filter, 1, at.count, p->out.halves, result);
 }
 
 #endif

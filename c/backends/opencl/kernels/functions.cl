@@ -2,22 +2,34 @@
 #ifndef FUNCTIONS_CL
 #define FUNCTIONS_CL
 
-#include "common.cl"
+#include "elements.cl"
 
-float logistic(float x)
+INLINE float logistic(float x)
 {
     return 1 / (1 + exp(-x));
 }
 
 /* Unlike clamp, it keeps NaN. */
-float bounded(float x, float low, float high)
+INLINE float bounded(float x, float low, float high)
 {
     return x < low ? low : x > high ? high : x;
 }
 
-float floored_remainder(float x, float y)
+INLINE float floored_remainder(float x, float y)
 {
     const float remainder = fmod(x, y);
+    return remainder != 0 && (remainder < 0) != (y < 0) ? remainder + y : remainder;
+}
+
+/* Dividing the lowest integer by -1 would trap on some devices. */
+INLINE long integer_quotient(long x, long y)
+{
+    return y == -1 ? (long)(0 - (ulong)x) : x / y;
+}
+
+INLINE long integer_remainder(long x, long y)
+{
+    const long remainder = y == -1 ? 0 : x % y;
     return remainder != 0 && (remainder < 0) != (y < 0) ? remainder + y : remainder;
 }
 

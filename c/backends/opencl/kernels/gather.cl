@@ -1,37 +1,38 @@
-/* A dense layer's input as the matrix of im2col, which is never stored: a row for each place of the window in the whole
- * batch, and a column for each row of the weights. */
-#ifndef GATHER_CL
-#define GATHER_CL
+/* Reads at indices that a tensor gives, with a work-item for each unit of the output. What a bad index would have
+ * fetched is zeros, so that the kernels which follow stay within their buffers until the host hears of it. */
+#include "elements.cl"
 
-#include "common.cl"
-
-position window_place(const cl_layer_parameters *p, int pixel)
+INLINE void clear_unit(global uchar *out, int unit, int bytes)
 {
-    const int row = pixel / p->grid[1];
-    return (position){row / p->grid[0], row % p->grid[0], pixel % p->grid[1], 0};
+    for (int i = 0; i < bytes; i++)
+        out[(size_t)unit * bytes + i] = 0;
 }
 
-/* Four columns of the matrix: a quad of a group's channels, under one tap. */
-typedef struct {
-    int tap_y, tap_x;
-    int channel, count;
-} input_columns;
-
-input_columns columns_of_quad(const cl_layer_parameters *p, int quad, int group, int group_channels)
+KERNEL void gather(global void *restrict out, const global void *restrict in, const global void *restrict indices,
+                   global cl_report *restrict report, cl_gather_parameters p)
 {
-    const int tap = quad / p->weights.input_quads, channel = quad % p->weights.input_quads * 4;
-    const int width = p->window.taps[1];
-    return (input_columns){tap / width, tap % width, group * group_channels + channel, group_channels - channel};
-}
+    const int unit = get_global_id(0);
+    if (unit >= p.count)
+        return;
+    int block = unit;
+    const int inner = take_digit(&block, p.inner);
+    const int set = take_digit(&block, p.sets);
 
-/* Zeros in the padding, and past the last row or column of the matrix. */
-float4 gather_quad(const cl_layer_parameters *p, const global float *in, position place, input_columns columns)
-{
-    const int y = under_tap(&p->window, 0, place.y, columns.tap_y);
-    const int x = under_tap(&p->window, 1, place.x, columns.tap_x);
-    if (place.image >= p->in.batch || columns.tap_y >= p->window.taps[0] || !is_inside(p->in, y, x))
-        return 0;
-    return load_quad(in + map_offset(p->in, place.image, y, x, columns.channel), p->in.channel_stride, columns.count);
+    bool found = true;
+    UNROLL
+    for (int axis = 0; axis < CR_CL_MAX_RANK; axis++) {
+        if (axis < p.coordinates && found) {
+            const long given = load_integer(indices, set * p.coordinates + axis, p.index_type);
+            const long index = given < 0 && p.wraps ? given + p.extents[axis] : given;
+            const bool is_blank = p.has_blank && given == p.blank;
+            found = !is_blank && index >= 0 && index < p.extents[axis];
+            if (!found && !is_blank)
+                report_failure(report, p.operation, given, p.extents[axis]);
+            block = block * p.extents[axis] + (int)index;
+        }
+    }
+    if (found)
+        move_unit(out, unit, in, block * p.inner.value + inner, p.unit_bytes);
+    else
+        clear_unit(out, unit, p.unit_bytes);
 }
-
-#endif

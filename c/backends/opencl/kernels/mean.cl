@@ -1,27 +1,26 @@
-/* The mean of each channel over height and width. A work-group takes a few quads of one image. The work-items that
- * share a quad take its pixels in turn, and the first of them adds up their sums, always in the same order. */
+/* The sum of each channel over a part of an image's pixels, times a factor. A work-group takes a few quads of one part.
+ * The work-items that share a quad take its pixels in turn. */
 #include "common.cl"
 
-KERNEL void channel_means(global float *restrict out, const global float *restrict in, cl_map map)
+KERNEL void mean(global void *restrict out, const global void *restrict in, cl_mean_parameters p)
 {
-    enum { QUADS = CR_CL_MEAN_CHANNELS / 4, ITEMS_PER_QUAD = CR_CL_GROUP / QUADS };
-    local float4 partial_sums[CR_CL_GROUP];
+    enum { ACROSS_GROUP = CR_CL_MEAN_QUADS, DOWN_GROUP = GROUP / ACROSS_GROUP };
+    local float4 partial_sums[GROUP];
 
-    const int item = get_local_id(0);
-    const int groups_per_image = (map.channels + CR_CL_MEAN_CHANNELS - 1) / CR_CL_MEAN_CHANNELS;
-    const int image = get_group_id(0) / groups_per_image;
-    const int channel = get_group_id(0) % groups_per_image * CR_CL_MEAN_CHANNELS + item % QUADS * 4;
-    const int count = map.channels - channel, pixels = map.size[0] * map.size[1];
+    const uint item = get_local_id(0);
+    position at = {.image = get_group_id(0)};
+    at.channel = 4 * (take_digit(&at.image, p.tiles_across) * ACROSS_GROUP + item % ACROSS_GROUP);
+    const int part = take_digit(&at.image, p.parts);
+    const int count = p.in.channels - at.channel;
+    const int end = count > 0 ? min((part + 1) * p.part_pixels, p.in.size[0] * p.in.size[1]) : 0;
 
     float4 sums = 0;
-    for (int pixel = item / QUADS; count > 0 && pixel < pixels; pixel += ITEMS_PER_QUAD)
-        sums += load_quad(in + map_offset(map, image, 0, pixel, channel), map.channel_stride, count);
-    partial_sums[item] = sums;
-    barrier(CLK_LOCAL_MEM_FENCE);
+#pragma unroll 4
+    for (at.x = part * p.part_pixels + item / ACROSS_GROUP; at.x < end; at.x += DOWN_GROUP)
+        sums += load_from_map(in, &p.in, at);
+    sums = add_down_group(partial_sums, ACROSS_GROUP, sums);
 
-    if (item < QUADS && count > 0) {
-        for (int other = item + QUADS; other < CR_CL_GROUP; other += QUADS)
-            sums += partial_sums[other];
-        store_quad(out + image * map.channels + channel, 1, count, sums / pixels);
-    }
+    const int offset = (at.image * p.parts.value + part) * p.in.channels + at.channel;
+    if (item < ACROSS_GROUP && count > 0)
+        store_quad(out, offset, 1, count, p.out_halves, sums * p.factor);
 }

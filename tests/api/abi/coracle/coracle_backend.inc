@@ -47,3 +47,7 @@ FUNCTION(coracle_launch_variable, const char *(const coracle_launch *, size_t));
 FUNCTION(coracle_launch_uses, _Bool (const coracle_launch *, const char *));
 FUNCTION(coracle_launch_argument, coracle_status (const coracle_launch *, const char *, size_t *, coracle_buffer **, coracle_error *));
 FUNCTION(coracle_launch_internal_variables, size_t (const coracle_launch *, const char **, size_t));
+FUNCTION(coracle_operation_input, _Bool (const coracle_operation *, size_t, coracle_tensor *));
+FUNCTION(coracle_operation_output, _Bool (const coracle_operation *, size_t, coracle_tensor *));
+FUNCTION(coracle_operation_constant, coracle_status (const coracle_operation *, size_t, coracle_tensor *, coracle_error *));
+FUNCTION(coracle_program_keep_on_host, coracle_status (const coracle_program *, size_t, coracle_error *));
