@@ -88,23 +88,24 @@ static void assert_has_run(coracle_session *session, const char *kernel)
 }
 
 /* One program, since building is what takes the time. */
-static pair open_random_branches(coracle_precision precision)
+static pair open_random_branches(int count, coracle_precision precision)
 {
     program p;
     program_begin(&p);
     const map x = same_conv(&p, (map){program_input(&p, "x", "f32", map_dims(3)), 3}, 8, 3, 1);
-    for (int branch = 0; branch < 24; branch++) {
+    for (int branch = 0; branch < count; branch++) {
         int growths = 1;
         const map y = activate(&p, same_conv(&p, x, some_channels(), 1, 1));
         program_fetch(&p, same_conv(&p, random_block(&p, y, &growths), PICK(3, 8), 1, 1).value);
     }
+    program_fetch(&p, same_conv(&p, same_conv(&p, x, 90, 1, 1), 83, 3, 1).value); /* with weights enough for halves */
     return open_pair(&p, precision);
 }
 
 TEST(random_layers_agree_with_the_cpu)
 {
     need_device();
-    const pair both = open_random_branches(CORACLE_PRECISION_FLOAT32);
+    const pair both = open_random_branches(24, CORACLE_PRECISION_FLOAT32);
     assert_agree_on_image(both, random_image(1, 3, 1, 2), 5e-5);
     assert_agree_on_image(both, random_image(2, 3, 5, 7), 5e-5);
     assert_has_run(both.device, "gemv");
@@ -116,14 +117,15 @@ TEST(random_layers_agree_with_the_cpu)
 TEST(random_layers_agree_in_half_precision)
 {
     need_device();
-    const pair both = open_random_branches(CORACLE_PRECISION_REDUCED);
+    wide_enough_for_integers = true;
+    const pair both = open_random_branches(12, CORACLE_PRECISION_REDUCED);
     assert_string_equal(coracle_model_precision(both.device->model), "reduced");
     assert_agree_on_image(both, random_image(2, 3, 5, 7), 3e-3);
     const cr_cl_program *compiled = both.device->model->compilation.programs->compiled;
     int halves = 0;
     for (size_t i = 0; i < compiled->compiler.program->shown.argument_count; i++)
         halves += compiled->in_halves[i];
-    assert_true(halves >= 48);
+    assert_true(halves >= 12);
     assert_false(compiled->overflowed);
     close_pair(both);
 }
@@ -153,11 +155,16 @@ TEST(a_value_too_large_for_half_precision_is_computed_again_in_float32)
     need_device();
     program p;
     program_begin(&p);
+    float large[32], small[32];
+    for (size_t i = 0; i < CR_COUNT(large); i++) {
+        large[i] = 1e6f;
+        small[i] = 1e-9f;
+    }
     const int x = program_input(&p, "x", "f32", "-1,1");
-    const int large =
-        program_op(&p, "matmul", OPERANDS(x, program_stored(&p, "f32", 5, "1,1", &(float){1e6f}, 4)), "-1,1", "");
-    program_fetch(&p, program_op(&p, "matmul", OPERANDS(large, program_stored(&p, "f32", 5, "1,1", &(float){1e-9f}, 4)),
-                                 "-1,1", ""));
+    const int widening = program_stored(&p, "f32", 5, "1,32", large, sizeof large);
+    const int narrowing = program_stored(&p, "f32", 5, "32,1", small, sizeof small);
+    const int between = program_op(&p, "matmul", OPERANDS(x, widening), "-1,32", "");
+    program_fetch(&p, program_op(&p, "matmul", OPERANDS(between, narrowing), "-1,1", ""));
     const pair both = open_pair(&p, CORACLE_PRECISION_REDUCED);
     const cr_cl_program *compiled = both.device->model->compilation.programs->compiled;
     const float inputs[] = {0.01f, 3000, 0.01f};

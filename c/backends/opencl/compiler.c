@@ -80,6 +80,16 @@ static const char *program_text(cr_cl_compiler *compiler)
     return text;
 }
 
+/* Intel's drivers tell it by a question of their own. */
+static uint64_t count_spilt_bytes(cr_cl_handle kernel, const cr_cl_device *device)
+{
+    enum { CL_KERNEL_PRIVATE_BYTES = 0x11b4, CL_KERNEL_SPILT_BYTES_INTEL = 0x4109 };
+    uint64_t bytes = 0;
+    const uint32_t question = device->is_intel_gpu ? CL_KERNEL_SPILT_BYTES_INTEL : CL_KERNEL_PRIVATE_BYTES;
+    cr_cl.GetKernelWorkGroupInfo(kernel, device->id, question, sizeof bytes, &bytes, NULL);
+    return bytes;
+}
+
 /* A kernel that needs many registers may allow a smaller work-group than its device does. */
 static cr_status make_kernels(cr_cl_compiler *compiler, size_t *largest_group)
 {
@@ -95,6 +105,7 @@ static cr_status make_kernels(cr_cl_compiler *compiler, size_t *largest_group)
             code = cr_cl.GetKernelWorkGroupInfo(kernel->handle, device->id, CL_KERNEL_GROUP, sizeof allowed, &allowed,
                                                 NULL);
         CR_TRY(cr_cl_check(code, "make a kernel", compiler->err));
+        kernel->spilt_bytes = count_spilt_bytes(kernel->handle, device);
         *largest_group = CR_MIN(*largest_group, allowed);
     }
     return CORACLE_OK;

@@ -10,8 +10,11 @@
 
 typedef struct {
     const char *name;
-    const char *label;   /* for the profile */
-    cr_cl_handle handle; /* once the program is built */
+    const char *label; /* for the profile */
+
+    /* Once the program is built. */
+    cr_cl_handle handle;
+    uint64_t spilt_bytes; /* of each work-item, that did not fit in registers */
 } cr_cl_kernel;
 
 typedef struct {

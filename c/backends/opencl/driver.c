@@ -1,8 +1,9 @@
 #include "backends/opencl/driver.h"
 
-enum { CL_MOST_DEVICES = 32, CL_TYPE_GPU = 4 };
+enum { CL_MOST_DEVICES = 32, CL_TYPE_GPU = 4, CL_VENDOR_INTEL = 0x8086 };
 enum {
     CL_INFO_TYPE = 0x1000,
+    CL_INFO_VENDOR = 0x1001,
     CL_INFO_UNITS = 0x1002,
     CL_INFO_GROUP = 0x1004,
     CL_INFO_NAME = 0x102b,
@@ -85,6 +86,9 @@ static void add_device(cr_cl_handle id)
     cr_cl.GetDeviceInfo(id, CL_INFO_TYPE, sizeof type, &type, NULL);
     *device = (cr_cl_device){id, .is_gpu = type & CL_TYPE_GPU, .compute_units = count_compute_units(id)};
     cr_cl.GetDeviceInfo(id, CL_INFO_GROUP, sizeof device->largest_group, &device->largest_group, NULL);
+    uint32_t vendor = 0;
+    cr_cl.GetDeviceInfo(id, CL_INFO_VENDOR, sizeof vendor, &vendor, NULL);
+    device->is_intel_gpu = device->is_gpu && vendor == CL_VENDOR_INTEL;
     const uint32_t parts[] = {CL_INFO_NAME, CL_INFO_DRIVER, CL_INFO_VERSION};
     const char *const separators[] = {"", ", driver ", ", "};
     for (size_t i = 0; i < CR_COUNT(parts); i++) {

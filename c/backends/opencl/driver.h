@@ -58,7 +58,7 @@ extern cr_cl_functions cr_cl;
 typedef struct {
     cr_cl_handle id, context;
     char identity[256]; /* its name, and the versions of OpenCL and the driver */
-    bool is_gpu;
+    bool is_gpu, is_intel_gpu;
     size_t largest_group;
     int compute_units; /* that work is divided for */
 } cr_cl_device;

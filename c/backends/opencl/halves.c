@@ -4,6 +4,9 @@
 #include "backends/opencl/backend.h"
 #include "fused/fused_conv.h"
 
+/* A narrower map's rounding has too few terms to cancel in. Storing those too triples a text detector's error. */
+enum { FEWEST_CHANNELS = 32 };
+
 static size_t count_operands(const coracle_operation *operation)
 {
     return operation->input_count + operation->output_count;
@@ -50,6 +53,8 @@ static void strike_out_by_own_rule(bool *in_halves, const cr_cl_command *command
             strike_out_all(in_halves, &operations[i]);
     } else if (command->converter->halves == CR_CL_MAKES_HALVES) {
         const cr_layer *layer = ((const cr_fused_conv *)command->node->fused)->layers;
+        if (layer->channels < FEWEST_CHANNELS)
+            strike_out(in_halves, last->outputs[0]);
         if (layer->gate)
             strike_out(in_halves, last->inputs[layer->gate]);
         if (last->output_count > 1)

@@ -7,10 +7,12 @@ typedef struct {
     int64_t fewest_columns, most_columns; /* that it is built for */
 } tile_shape;
 
+enum { SMALL_TILE }; /* which every product has */
+
 static const tile_shape tile_shapes[] = {
+    {"gemm of small tiles", 8, 1, 4, 1, INT64_MAX},
     {"gemm of large tiles", 8, 2, 8, 33, INT64_MAX},
     {"gemm of tall tiles", 8, 1, 8, 17, INT64_MAX},
-    {"gemm of small tiles", 8, 1, 4, 1, INT64_MAX},
     {"gemm of narrow tiles", 4, 1, 4, 1, 16},
 };
 
@@ -74,6 +76,13 @@ static double estimate_time(const cr_cl_dispatch *d, const cr_cl_multiplication 
     return (slices + 1) * fmax(turns * slice, slice + 500) + (t->splits > 1 ? 7000 : 0);
 }
 
+/* A device may have too few registers for the larger tiles. */
+static bool is_usable(const cr_cl_product *product, size_t shape)
+{
+    const cr_cl_kernel *kernel = product->tiled[shape];
+    return kernel && kernel->spilt_bytes <= product->tiled[SMALL_TILE]->spilt_bytes;
+}
+
 static tiling choose_tiling(const cr_cl_dispatch *d, const cr_cl_multiplication *m)
 {
     enum { MOST_GEMV_ROWS = 4, MOST_SPLITS = 32 };
@@ -83,7 +92,7 @@ static tiling choose_tiling(const cr_cl_dispatch *d, const cr_cl_multiplication 
     tiling best = {0};
     double least_time = INFINITY;
     for (size_t shape = 0; shape < CR_COUNT(tile_shapes); shape++) {
-        for (int splits = 1; product->tiled[shape] && splits <= MOST_SPLITS; splits *= 2) {
+        for (int splits = 1; is_usable(product, shape) && splits <= MOST_SPLITS; splits *= 2) {
             const tiling t = tile_product(d, m, shape, splits);
             const double time = estimate_time(d, m, &tile_shapes[shape], &t);
             if (time < least_time) {

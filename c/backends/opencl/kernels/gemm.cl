@@ -67,22 +67,16 @@ KERNEL void KERNEL_NAME(PRODUCT_ARGUMENTS)
         if (k > first_k) {
             UNROLL
             for (int step = 0; step < SLICE_QUADS; step++) {
-                float4 x[ROWS];
+                float4 y[QUADS][4];
                 UNROLL
-                for (int i = 0; i < ROWS; i++)
-                    x[i] = left_slices[side ^ 1][step][down + i * DOWN];
+                for (int j = 0; j < 4 * QUADS; j++)
+                    y[j / 4][j % 4] = right_slices[side ^ 1][4 * step + j % 4][across + j / 4 * ACROSS];
                 UNROLL
-                for (int term = 0; term < 4; term++) {
+                for (int i = 0; i < ROWS; i++) {
+                    const float4 x = left_slices[side ^ 1][step][down + i * DOWN];
                     UNROLL
-                    for (int j = 0; j < QUADS; j++) {
-                        const float4 y = right_slices[side ^ 1][4 * step + term][across + j * ACROSS];
-                        UNROLL
-                        for (int i = 0; i < ROWS; i++)
-                            sums[j][i] += x[i].s0 * y;
-                    }
-                    UNROLL
-                    for (int i = 0; i < ROWS; i++)
-                        x[i] = x[i].s1230;
+                    for (int j = 0; j < QUADS; j++)
+                        sums[j][i] = add_four_terms(sums[j][i], x, y[j]);
                 }
             }
         }

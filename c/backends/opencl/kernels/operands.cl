@@ -30,6 +30,12 @@ typedef struct {
     int matrix, row, column;
 } product_place;
 
+/* From the left, so that each is one fused multiply-add. */
+INLINE float4 add_four_terms(float4 sums, float4 x, const float4 y[4])
+{
+    return sums + x.s0 * y[0] + x.s1 * y[1] + x.s2 * y[2] + x.s3 * y[3];
+}
+
 /* The sums of each split lie as the output would, with rows of whole quads. */
 INLINE int split_sum_index(const cl_gemm *gemm, int split, product_place at)
 {
