@@ -5,12 +5,14 @@ A call's folder gets `stage`, whose first word says how far it came, and the res
     miswritten     it fails even eagerly, so the table is at fault
     lacking        Paddle's build for the CPU has no kernel for it
     unexportable   paddle.jit.save fails
-    unrunnable     Paddle's predictor fails on the saved model
     exported       the folder has the model, with inputs.npz and outputs.npz
+
+The outputs are those of Paddle's predictor, or where that fails on the saved model, the eager ones.
 """
 
 import dataclasses
 import importlib
+import itertools
 import json
 import multiprocessing
 import os
@@ -23,7 +25,8 @@ import numpy as np
 import paddle
 from calls import Array, Call, evaluate, read_table
 
-NO_KERNEL = re.compile(r"not registered|kernel with key|only supports? (on )?(GPU|CUDA)|does not have kernel", re.I)
+PATIENCE_SECONDS = 30  # some of Paddle's loops never end
+NO_KERNEL = re.compile(r"not registered|kernel with key|only supports? (on )?(GPU|CUDA)|does not have kernel|FLAGS_cudnn|legacy. has no attribute", re.I)
 
 
 class OneLine(paddle.nn.Layer):
@@ -33,17 +36,16 @@ class OneLine(paddle.nn.Layer):
         super().__init__()
         self.call = call
         self.arrays: list[Array] = []
-        self.weights = paddle.nn.ParameterList()
         self.layers = paddle.nn.LayerList()
-        evaluate(call, self.make_input, self.make_weight, self.make_layer)
+        self.eager_outputs = [y.numpy() for y in evaluate(call, self.make_input, self.make_weight, self.make_layer)]
 
     def make_input(self, array: Array) -> Any:
         self.arrays.append(array)
         return paddle.to_tensor(array)
 
     def make_weight(self, array: Array) -> Any:
-        self.weights.append(self.create_parameter(array.shape, default_initializer=paddle.nn.initializer.Assign(array)))
-        return self.weights[len(self.weights) - 1]
+        weight = self.create_parameter(array.shape, default_initializer=paddle.nn.initializer.Assign(array))
+        return self.add_parameter(f"weight{len(self.parameters(include_sublayers=False))}", weight)
 
     def make_layer(self, kind: type, *args: Any, **kwargs: Any) -> Any:
         self.layers.append(kind(*args, **kwargs))
@@ -52,7 +54,9 @@ class OneLine(paddle.nn.Layer):
 
     @paddle.jit.not_to_static
     def replay(self, tensors: list[Any]) -> list[Any]:
-        inputs, weights, layers = iter(tensors), iter(self.weights), iter(self.layers)
+        inputs = (tensor.clone() for tensor in tensors)  # Paddle 3 cannot run a model that returns its input
+        layers = iter(self.layers)
+        weights = (getattr(self, f"weight{number}") for number in itertools.count())
         return evaluate(self.call, lambda _: next(inputs), lambda _: next(weights), lambda *_, **__: next(layers))
 
     def forward(self, tensors: list[Any]) -> list[Any]:
@@ -71,7 +75,6 @@ def predict(folder: Path, arrays: dict[str, Array]) -> None:
         predictor.get_input_handle(name).copy_from_cpu(arrays[name])
     predictor.run()
     outputs = [predictor.get_output_handle(name).copy_to_cpu() for name in predictor.get_output_names()]
-    np.savez(folder / "inputs.npz", **{name: arrays[name] for name in predictor.get_input_names()})
     np.savez(folder / "outputs.npz", *outputs)
 
 
@@ -90,9 +93,10 @@ def export_call(call: Call, folder: Path) -> None:
         arrays = {f"x{number}": array for number, array in enumerate(layer.arrays)}
         specs = [paddle.static.InputSpec(array.shape, array.dtype.name, name) for name, array in arrays.items()]
         paddle.jit.save(paddle.jit.to_static(layer, input_spec=[specs], full_graph=True), str(folder / "model"))
-        stage.write_text("unrunnable")
-        predict(folder, arrays)
+        np.savez(folder / "inputs.npz", **arrays)  # type: ignore[arg-type]
+        np.savez(folder / "outputs.npz", *layer.eager_outputs)
         stage.write_text("exported")
+        predict(folder, arrays)
     except Exception as error:  # Paddle raises many kinds
         reason = " ".join(str(error).split())
         lacking = stage.read_text() == "miswritten" and NO_KERNEL.search(reason)
@@ -126,6 +130,7 @@ def export_all(root: Path) -> None:
             folder.mkdir()
             process = multiprocessing.get_context("fork").Process(target=export_call, args=(call, folder))
             process.start()
-            process.join()
+            process.join(PATIENCE_SECONDS)
+            process.kill()
     index = {"version": paddle.__version__, "functions": functions, "calls": [dataclasses.asdict(c) for c in calls]}
     (root / "index.json").write_text(json.dumps(index))
