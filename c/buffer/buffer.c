@@ -36,7 +36,7 @@ coracle_type coracle_type_of(coracle_dtype dtype)
 
 coracle_dtype coracle_type_dtype(coracle_type type)
 {
-    for (cr_dtype dtype = CORACLE_UNKNOWN_DTYPE; dtype < CR_ARRAY; dtype++)
+    for (cr_dtype dtype = CORACLE_UNKNOWN_DTYPE; dtype < CR_COMPLEX; dtype++)
         if (cr_type_equal(type, coracle_type_of(dtype)))
             return dtype;
     return CORACLE_UNKNOWN_DTYPE;

@@ -67,9 +67,9 @@ static cr_status publish_output(coracle_session *session, int index, cr_error *e
 {
     const cr_value *result = session->model->graph.main.results[index];
     cr_tensor tensor = cr_tensor_of(session, result)->tensor;
-    if (tensor.dtype == CR_ARRAY)
-        return CR_FAIL(err, CORACLE_UNSUPPORTED, "output \"%s\" is a tensor array, which cannot be returned",
-                       output_name(session, index));
+    if (tensor.dtype == CR_ARRAY || tensor.dtype == CR_COMPLEX)
+        return CR_FAIL(err, CORACLE_UNSUPPORTED, "output \"%s\" is a %s, which cannot be returned",
+                       output_name(session, index), cr_dtype_name(tensor.dtype));
     void *bound;
     CR_TRY(find_bound_memory(session, index, &tensor, &bound, err));
     if (bound) {

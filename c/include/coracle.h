@@ -172,6 +172,8 @@ typedef struct coracle_operator_use {
 
 /* The kinds of operator in the program, in order of first use. NULL past the last. */
 CORACLE_API const coracle_operator_use *coracle_model_operator(const coracle_model *model, size_t index);
+/* Why that operator is not supported, such as an attribute that is not implemented. NULL if it is supported. */
+CORACLE_API const char *coracle_model_operator_refusal(const coracle_model *model, size_t index);
 
 /* ---- Sessions ---- */
 

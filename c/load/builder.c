@@ -1,4 +1,4 @@
-#include "load/kernel_binding.h"
+#include "load/builder.h"
 
 #include <stdlib.h>
 
@@ -47,10 +47,12 @@ void cr_variable_write(cr_loader *loader, cr_variable *variable, cr_value *value
     value->shape = variable->shape;
 }
 
-void cr_add_parameter(cr_loader *loader, cr_variable *variable, const char *name)
+void cr_add_parameter(cr_loader *loader, cr_variable *variable, const char *name, bool sparse)
 {
     cr_value *value = cr_value_new(loader->graph);
     value->name = lasting_text(loader, name);
+    if (sparse)
+        cr_names_put(&loader->sparse_parameters, &loader->temporary, value->name, value);
     cr_variable_write(loader, variable, value);
     CR_PUSH(&loader->temporary, loader->parameters, loader->parameter_count, value);
 }
@@ -86,8 +88,9 @@ static coracle_tensor *describe_ports(cr_loader *loader, struct cr_port *ports, 
         qsort(ports, (size_t)count, sizeof *ports, compare_ports);
     for (int i = 0; i < count; i++) {
         cr_value *value = (*values)[i] = ports[i].value;
-        described[i] = (coracle_tensor){ports[i].name, value->dtype == CR_ARRAY ? CORACLE_UNKNOWN_DTYPE : value->dtype,
-                                        .rank = value->shape.rank};
+        described[i] =
+            (coracle_tensor){ports[i].name, cr_is_public(value->dtype) ? value->dtype : CORACLE_UNKNOWN_DTYPE,
+                             .rank = value->shape.rank};
         for (int axis = 0; axis < value->shape.rank; axis++)
             described[i].shape[axis] = CR_MAX(value->shape.dims[axis], -1);
     }
@@ -108,6 +111,11 @@ cr_status cr_finish_ports(cr_loader *loader)
         if (d->inputs[i].dtype == CORACLE_UNKNOWN_DTYPE)
             return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "input \"%s\" has an element type that is not supported",
                            d->inputs[i].name);
+    for (int i = 0; i < d->output_count; i++)
+        if (main->results[i]->dtype == CR_COMPLEX)
+            return CR_FAIL(loader->err, CORACLE_UNSUPPORTED,
+                           "output \"%s\" is complex, which cannot be returned: export paddle.as_real of it",
+                           d->outputs[i].name);
     return CORACLE_OK;
 }
 
@@ -126,21 +134,38 @@ cr_status cr_expect_operators(cr_loader *loader, int count)
     return CORACLE_OK;
 }
 
-void cr_meet_operator(cr_loader *loader, const char *written_name, bool supported)
+void cr_meet_operator(cr_loader *loader, const char *written_name)
 {
     cr_description *d = &loader->description;
-    coracle_operator_use *use = cr_names_get(&loader->operators_by_name, written_name);
-    if (!use) {
-        use = CR_NEW(&loader->graph->arena, coracle_operator_use, 1);
-        *use = (coracle_operator_use){lasting_text(loader, written_name), 0, supported};
-        cr_names_put(&loader->operators_by_name, &loader->temporary, use->name, use);
-        CR_PUSH(&loader->graph->arena, d->operators, d->operator_count, use);
+    cr_operator_use *met = cr_names_get(&loader->operators_by_name, written_name);
+    if (!met) {
+        met = CR_NEW(&loader->graph->arena, cr_operator_use, 1);
+        met->use = (coracle_operator_use){lasting_text(loader, written_name), .supported = true};
+        cr_names_put(&loader->operators_by_name, &loader->temporary, met->use.name, met);
+        CR_PUSH(&loader->graph->arena, d->operators, d->operator_count, met);
     }
-    use->count++;
-    use->supported &= supported;
-    loader->met_unsupported |= !supported;
-    loader->written_name = use->name;
+    met->use.count++;
+    loader->written_name = met->use.name;
     loader->position++;
+}
+
+const char cr_unknown_operator[] = "there is no such operator here, and no kernel is registered for it";
+
+void cr_refuse_operator(cr_loader *loader, const char *reason)
+{
+    cr_operator_use *met = cr_names_get(&loader->operators_by_name, loader->written_name);
+    if (!met->refusal)
+        met->refusal = reason == cr_unknown_operator ? reason : lasting_text(loader, reason);
+    met->use.supported = false;
+    loader->met_unsupported = true;
+}
+
+void cr_warn(cr_loader *loader, const char *warning)
+{
+    if (cr_names_get(&loader->warnings, warning))
+        return;
+    cr_names_put(&loader->warnings, &loader->temporary, warning, loader);
+    fprintf(stderr, "coracle: %s\n", warning);
 }
 
 cr_node *cr_begin_node(cr_loader *loader, const cr_op *op)
@@ -163,34 +188,10 @@ cr_node *cr_append_node(cr_loader *loader, const cr_op *op, cr_value *a, cr_valu
     return node;
 }
 
-static cr_value *append_cast(cr_loader *loader, cr_value *value, const char *dtype)
-{
-    cr_node *cast = cr_append_node(loader, &cr_op_cast, value, NULL);
-    cr_attributes_set_text(&loader->graph->arena, &cast->attributes, "dtype", dtype);
-    return cast->outputs[0];
-}
-
-cr_status cr_finish_node(cr_loader *loader, cr_node *node)
+static cr_status append_with_blocks(cr_loader *loader, cr_node *node)
 {
     CR_TRY(cr_node_bind(loader->graph, node, loader->err));
-    cr_replace_builtin(loader, node);
-    /* An operator that exists only for float32 computes float64 tensors in that. */
-    bool narrowed = false;
-    for (int i = 0; i < node->input_count; i++) {
-        if (node->inputs[i] && node->inputs[i]->dtype == CORACLE_FLOAT64 &&
-            cr_node_operand(node, i)->type == CR_FLOAT32) {
-            node->inputs[i] = append_cast(loader, node->inputs[i], "float32");
-            narrowed = true;
-        }
-    }
     cr_block_insert(loader->block, node, NULL);
-    for (int i = 0; narrowed && i < node->output_count; i++) {
-        cr_value *wide = node->outputs[i];
-        if (wide->dtype == CORACLE_FLOAT64) {
-            cr_node_set_output(node, i, cr_value_new(loader->graph));
-            cr_node_set_output(append_cast(loader, node->outputs[i], "float64")->producer, 0, wide);
-        }
-    }
     return CORACLE_OK;
 }
 
@@ -268,7 +269,7 @@ cr_status cr_finish_if(cr_loader *loader, cr_node *node, const cr_scope branches
             cr_variable_write(loader, variable, cr_node_add_output(loader->graph, node, NULL));
         }
     }
-    return cr_finish_node(loader, node);
+    return append_with_blocks(loader, node);
 }
 
 static void refresh_block(cr_block *block)
@@ -305,5 +306,5 @@ cr_status cr_finish_while(cr_loader *loader, cr_node *node, const cr_scope *body
     }
     for (int i = 0; i < node->input_count; i++)
         node->inputs[i] = node->inputs[i] ? node->inputs[i] : cr_empty_value(loader);
-    return cr_finish_node(loader, node);
+    return append_with_blocks(loader, node);
 }

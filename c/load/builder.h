@@ -16,6 +16,7 @@ typedef struct cr_variable {
     struct cr_variable **items; /* if it is a list of tensors */
     int item_count;
     bool is_list, carried;
+    enum { CR_NO_LEVELS, CR_SIGNED_LEVELS, CR_UNSIGNED_LEVELS } levels; /* see old_onednn.h */
 } cr_variable;
 
 /* Finds the variable, or declares it in the current block. The name is borrowed. */
@@ -24,7 +25,8 @@ cr_status cr_variable_read(cr_loader *loader, const cr_variable *variable, cr_va
 /* The value takes on the variable's declared type and shape. */
 void cr_variable_write(cr_loader *loader, cr_variable *variable, cr_value *value);
 
-void cr_add_parameter(cr_loader *loader, cr_variable *variable, const char *name);
+/* `sparse` if it is stored as SelectedRows. */
+void cr_add_parameter(cr_loader *loader, cr_variable *variable, const char *name, bool sparse);
 void cr_add_input(cr_loader *loader, cr_variable *variable, const char *name, int64_t column);
 cr_status cr_add_output(cr_loader *loader, const cr_variable *variable, const char *name, int64_t column);
 /* Orders the inputs and outputs, and describes them. */
@@ -36,10 +38,14 @@ void cr_allow_for_bytes(cr_loader *loader, int64_t file_bytes);
 cr_status cr_expect_operators(cr_loader *loader, int count);
 
 /* Counts an operator of the file, and makes it the one that new nodes are named after. */
-void cr_meet_operator(cr_loader *loader, const char *written_name, bool supported);
+void cr_meet_operator(cr_loader *loader, const char *written_name);
+/* Marks that operator as not supported. Reading goes on, so that one error can list all such operators. */
+void cr_refuse_operator(cr_loader *loader, const char *reason);
+extern const char cr_unknown_operator[];
+/* Prints on stderr, once for each model. */
+void cr_warn(cr_loader *loader, const char *warning);
+
 cr_node *cr_begin_node(cr_loader *loader, const cr_op *op);
-/* Fits the node to its signature and appends it. Its outputs may be replaced, so read them only afterwards. */
-cr_status cr_finish_node(cr_loader *loader, cr_node *node);
 /* A finished node with the given inputs, of which `b` may be NULL. Attributes may still be set on it. */
 cr_node *cr_append_node(cr_loader *loader, const cr_op *op, cr_value *a, cr_value *b);
 /* Stands for a value that nothing has written. */

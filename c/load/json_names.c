@@ -12,14 +12,25 @@ static void add_value_as_bias(cr_loader *loader, cr_node *node)
     cr_attributes_set_real(&loader->graph->arena, &node->attributes, "bias", value);
 }
 
+static void include_end(cr_loader *loader, cr_node *node)
+{
+    cr_attributes_set_int(&loader->graph->arena, &node->attributes, "includes_end", 1);
+}
+
 static const cr_json_operator json_aliases[] = {
     {"assign_out", .op = &cr_op_assign, .overwrites = 1, .adjust = drop_destination},
     {"share_data", .op = &cr_op_assign},
-    {"memcpy", .op = &cr_op_assign},
-    {"print", .op = &cr_op_assign},
-    {"shadow_feed", .op = &cr_op_assign},
-    {"increment", .op = &cr_op_scale, .adjust = add_value_as_bias},
+    {"memcpy", .op = &cr_op_assign, .more.ignores = "dst_place_type"},
+    {"print", .op = &cr_op_assign, .more.ignores = "*"},
+    {"shadow_feed", .op = &cr_op_assign, .more.ignores = "dst_place_type"},
+    {"increment", .op = &cr_op_scale, .more.honours = "value", .adjust = add_value_as_bias},
     {"sync_batch_norm", .op = &cr_op_batch_norm},
+    {"embedding_with_scaled_gradient", .op = &cr_op_embedding},
+    {"range_v2", .op = &cr_op_arange, .adjust = include_end},
+    {"gammaln", .op = &cr_op_lgamma},
+    {"rint", .op = &cr_op_round},
+    {"mean_all", .op = &cr_op_mean},
+    {"fill", .op = &cr_op_full_like},
 };
 
 cr_json_operator cr_find_json_operator(const char *name)

@@ -1,5 +1,7 @@
 /* Reads Paddle 3's JSON programs. Its keys are terse: "#" is a kind or a name, "%" a value's number, "I" and "O" inputs
  * and outputs, "A" attributes, "TT" a type and "D" its data. Names begin with the number of their dialect. */
+#include "load/finish.h"
+#include "load/first_names.h"
 #include "load/json.h"
 #include "load/json_names.h"
 #include "load/kernel_binding.h"
@@ -28,7 +30,8 @@ static cr_dtype json_dtype(const cr_json *type)
         cr_dtype dtype;
     } types[] = {{"t_f32", CORACLE_FLOAT32}, {"t_f16", CORACLE_FLOAT32}, {"t_bf16", CORACLE_FLOAT32},
                  {"t_f64", CORACLE_FLOAT64}, {"t_i64", CORACLE_INT64},   {"t_i32", CORACLE_INT32},
-                 {"t_i8", CORACLE_INT8},     {"t_ui8", CORACLE_UINT8},   {"t_bool", CORACLE_BOOL}};
+                 {"t_i8", CORACLE_INT8},     {"t_ui8", CORACLE_UINT8},   {"t_bool", CORACLE_BOOL},
+                 {"t_c64", CR_COMPLEX},      {"t_c128", CR_COMPLEX}};
     for (size_t i = 0; i < CR_COUNT(types); i++)
         if (cr_equal(without_dialect(text_of(type, "#")), types[i].name))
             return types[i].dtype;
@@ -41,7 +44,7 @@ static cr_status declare_type(cr_loader *loader, cr_variable *variable, const cr
     const cr_json *data = cr_json_member(type, "D");
     if (cr_equal(kind, "t_dense_tensor_array")) {
         variable->dtype = CR_ARRAY;
-    } else if (cr_equal(kind, "t_dtensor")) {
+    } else if (cr_equal(kind, "t_dtensor") || cr_equal(kind, "t_selected_rows")) {
         variable->dtype = json_dtype(cr_json_item(data, 0));
         variable->shape.rank = 0;
         EACH_ITEM(extent, cr_json_item(data, 1)) {
@@ -218,9 +221,19 @@ static cr_status read_json_unknown(cr_loader *loader, const cr_json *op, const c
 {
     const char *kernel = cr_has_kernel(written) ? written : name;
     const bool has_kernel = cr_has_kernel(kernel);
-    cr_meet_operator(loader, written, has_kernel);
+    cr_meet_operator(loader, written);
+    if (!has_kernel)
+        cr_refuse_operator(loader, cr_unknown_operator);
     cr_node *node = cr_begin_node(loader, NULL);
     return has_kernel ? read_json_custom(loader, op, node, kernel) : read_json_outputs(loader, op, node, NULL);
+}
+
+static const char *object_to_json_attributes(cr_loader *loader, const cr_node *node, cr_known_names more)
+{
+    const char *objection = NULL;
+    for (const cr_attribute *a = node->attributes.first; a && !objection; a = a->next)
+        objection = cr_object_to_attribute(loader, a, a->name, node->op, more);
+    return objection;
 }
 
 static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const char *full_name)
@@ -229,22 +242,24 @@ static cr_status read_json_operator(cr_loader *loader, const cr_json *op, const 
     const bool in_place = cr_ends_with(written, "_"), paddles_dialect = strncmp(full_name, "1.", 2) == 0;
     const char *name = cr_arena_text(&loader->temporary, written, strlen(written) - (in_place ? 1 : 0));
     const cr_json_operator known = cr_find_json_operator(name);
-    if (!paddles_dialect || !known.op)
+    const bool belongs_to_kernel = (cr_has_kernel(name) || cr_has_kernel(written)) && !cr_was_first_json_name(name);
+    if (!paddles_dialect || !known.op || belongs_to_kernel)
         return read_json_unknown(loader, op, written, name);
 
-    cr_meet_operator(loader, written, true);
+    cr_meet_operator(loader, written);
     cr_node *node = cr_begin_node(loader, known.op);
     read_json_attributes(loader, op, &node->attributes);
     CR_TRY(read_json_inputs(loader, op, node));
     if (cr_is(node, &cr_op_if) || cr_is(node, &cr_op_while))
         return read_json_control(loader, op, node);
+    const char *objection = object_to_json_attributes(loader, node, known.more);
     if (known.adjust)
         known.adjust(loader, node);
     cr_variable *overwritten = NULL;
     if (in_place && !known.op->trains_in_place)
         overwritten = operand_variable(loader, cr_json_item(cr_json_member(op, "I"), known.overwrites));
     CR_TRY(read_json_outputs(loader, op, node, overwritten));
-    return cr_finish_node(loader, node);
+    return cr_finish_node_despite(loader, node, objection);
 }
 
 /* combine makes a list of its operands; split and slice name a list's items. Neither computes anything. */
@@ -280,7 +295,8 @@ static cr_status read_json_op(cr_loader *loader, const cr_json *op)
         if (cr_equal(cr_json_text(cr_json_item(cr_json_member(op, "OA"), 0)), "0")) /* not persistable, so not stored */
             variable->value = cr_empty_value(loader);
         else
-            cr_add_parameter(loader, variable, cr_json_text(cr_json_item(cr_json_member(op, "A"), 3)));
+            cr_add_parameter(loader, variable, cr_json_text(cr_json_item(cr_json_member(op, "A"), 3)),
+                             cr_ends_with(text_of(cr_json_member(results, "TT"), "#"), "t_selected_rows"));
         return CORACLE_OK;
     }
     if (cr_equal(name, "2.yield") && loader->depth > 0) {
@@ -333,7 +349,12 @@ cr_status cr_read_json_program(cr_loader *loader, char *text, size_t size)
                   *block = region_block(cr_json_member(root, "program"), 0);
     if (!cr_equal(text_of(header, "magic"), "pir") || !block)
         return CR_BAD_PROGRAM(loader, "it is JSON, but not a Paddle program");
-    loader->description.format = cr_arena_printf(&loader->graph->arena, "Paddle 3 JSON, version %" PRId64,
-                                                 cr_parse_int(text_of(header, "version")));
+    const int64_t newest_version = 4, version = cr_parse_int(text_of(header, "version"));
+    if (version > newest_version)
+        return CR_FAIL(loader->err, CORACLE_UNSUPPORTED,
+                       "its format is JSON version %" PRId64 ", which is newer than version %" PRId64 " of Paddle 3.3",
+                       version, newest_version);
+    loader->declares_reliably = true;
+    loader->description.format = cr_arena_printf(&loader->graph->arena, "Paddle 3 JSON, version %" PRId64, version);
     return read_json_block(loader, block);
 }

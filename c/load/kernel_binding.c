@@ -1,10 +1,9 @@
 #include "load/kernel_binding.h"
 
+#include "load/first_names.h"
 #include "load/json.h"
 #include "load/kernel_orders.h"
 #include "plugin/custom.h"
-
-#include <stdio.h>
 
 #define MISFIT(m, ...) CR_FAIL((m)->err, CORACLE_UNSUPPORTED, __VA_ARGS__)
 
@@ -319,19 +318,9 @@ cr_status cr_finish_custom_node(cr_loader *loader, cr_node *node, const char *na
     return CORACLE_OK;
 }
 
-/* Once for each operator of a model. */
-static void warn_of_misfit(cr_loader *loader, const char *name, const cr_error *misfit)
-{
-    if (cr_names_get(&loader->passed_over, name))
-        return;
-    cr_names_put(&loader->passed_over, &loader->temporary, name, loader);
-    fprintf(stderr, "coracle: the kernel registered for %s is passed over, and the built-in operator runs: %s\n", name,
-            misfit->message);
-}
-
 void cr_replace_builtin(cr_loader *loader, cr_node *node)
 {
-    if (node->blocks[0] || node->op->internal || !cr_has_kernel(node->op->name) || key_type(node) == CR_ARRAY)
+    if (!cr_has_kernel(node->op->name) || !cr_was_first_json_name(node->op->name) || !cr_is_public(key_type(node)))
         return;
     const cr_registration *kernel = cr_find_registration(CR_KERNEL, node->op->name, cr_pd_dtype(key_type(node)));
     if (!kernel)
@@ -358,5 +347,8 @@ void cr_replace_builtin(cr_loader *loader, cr_node *node)
         CR_PUSH(&loader->temporary, outputs.groups, outputs.count,
                 ((cr_port_group){NULL, i, listed ? node->output_count : 1, listed, false}));
     if (bind_kernel(&m, inputs, outputs) != CORACLE_OK)
-        warn_of_misfit(loader, kernel->name, &misfit);
+        cr_warn(loader,
+                cr_arena_printf(&loader->temporary,
+                                "the kernel registered for %s is passed over, and the built-in operator runs: %s",
+                                kernel->name, misfit.message));
 }

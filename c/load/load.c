@@ -1,6 +1,6 @@
 /* Tells a program's format by its content, reads it, and then finds its weights. */
 #include "load/builder.h"
-#include "load/old_types.h"
+#include "load/declared_types.h"
 
 #include <stdlib.h>
 
@@ -9,9 +9,13 @@ enum { LARGEST_PROGRAM = 128 << 20 };
 static cr_status report_unsupported(const cr_loader *loader)
 {
     char names[sizeof loader->err->message * 3 / 4] = "";
-    for (int i = 0; i < loader->description.operator_count; i++)
-        if (!loader->description.operators[i]->supported)
-            cr_append(names, sizeof names, "%s%s", *names ? ", " : "", loader->description.operators[i]->name);
+    for (int i = 0; i < loader->description.operator_count; i++) {
+        const cr_operator_use *met = loader->description.operators[i];
+        if (met->refusal)
+            cr_append(names, sizeof names, "%s%s", *names ? ", " : "", met->use.name);
+        if (met->refusal && met->refusal != cr_unknown_operator)
+            cr_append(names, sizeof names, " (%s)", met->refusal);
+    }
     return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "unsupported operators: %s", names);
 }
 
@@ -27,8 +31,8 @@ static cr_status parse_program(cr_loader *loader, char *bytes, size_t size, bool
                                : cr_read_proto_program(loader, (const unsigned char *)bytes, size);
     if (status != CORACLE_OK && loader->written_name)
         cr_error_prefix(loader->err, "operator %d (%s)", loader->position, loader->written_name);
-    if (status == CORACLE_OK && !is_json)
-        cr_correct_old_types(loader);
+    if (status == CORACLE_OK)
+        cr_correct_declared_types(loader);
     if (status == CORACLE_OK)
         status = cr_finish_ports(loader);
     return loader->met_unsupported && (!describe_only || status != CORACLE_OK) ? report_unsupported(loader) : status;

@@ -16,12 +16,17 @@ typedef struct {
     size_t file_count;
 } cr_model_location;
 
+typedef struct {
+    coracle_operator_use use;
+    const char *refusal; /* why it is not supported, or NULL */
+} cr_operator_use;
+
 /* What the program says about itself. It lives in the graph's arena. */
 typedef struct {
     const char *format;
     coracle_tensor *inputs, *outputs;
     int input_count, output_count;
-    coracle_operator_use **operators;
+    cr_operator_use **operators;
     int operator_count;
 } cr_description;
 
@@ -46,13 +51,15 @@ typedef struct {
     struct cr_rebinding *rebindings;
     struct cr_port *inputs, *outputs;
     cr_value **parameters;
+    cr_names sparse_parameters; /* those that are stored as SelectedRows */
     int rebinding_count, input_count, output_count, parameter_count;
     cr_block *block;
     int depth, position, expected_operators;
     const char *written_name;
-    bool met_unsupported;
+    bool met_unsupported, declares_reliably;
 
-    cr_names passed_over; /* the operators whose registered kernels do not fit (kernel_binding.c) */
+    cr_names operator_versions; /* of a protobuf program */
+    cr_names warnings;          /* that have been printed */
 } cr_loader;
 
 cr_status cr_load(cr_loader *loader, const cr_model_location *location, bool describe_only);

@@ -1,5 +1,6 @@
 #include "load/old_adjustments.h"
 
+#include "load/finish.h"
 #include "load/json.h"
 
 static void set_int(cr_loader *loader, cr_node *node, const char *name, int64_t number)
@@ -73,6 +74,67 @@ cr_status cr_flatten_operands(cr_loader *loader, const cr_old_operator *old, cr_
         inputs[0] = as_matrix_at(loader, inputs[0], x_axis, false);
     if (y_axis != 1)
         inputs[1] = as_matrix_at(loader, inputs[1], y_axis, true);
+    return CORACLE_OK;
+}
+
+/* The matmul of `fc`. Its bias and activation follow as those of oneDNN's layers do. */
+cr_status cr_flatten_input(cr_loader *loader, const cr_old_operator *old, cr_node **node)
+{
+    CR_TRY(require_inputs(loader, *node, 2));
+    const int64_t axis = cr_attributes_int(&old->attributes, "in_num_col_dims", 1);
+    if (axis != (*node)->inputs[0]->shape.rank - 1)
+        (*node)->inputs[0] = as_matrix_at(loader, (*node)->inputs[0], axis, false);
+    return CORACLE_OK;
+}
+
+cr_status cr_parse_tolerances(cr_loader *loader, const cr_old_operator *old, cr_node **node)
+{
+    for (const cr_attribute *attribute = old->attributes.first; attribute; attribute = attribute->next)
+        if (attribute->text && cr_ends_with(attribute->name, "tol"))
+            cr_attributes_set_real(&loader->graph->arena, &(*node)->attributes, attribute->name,
+                                   cr_parse_real(attribute->text));
+    return CORACLE_OK;
+}
+
+static cr_status add_slot_as_input(cr_loader *loader, const cr_slot *slot, cr_node *node)
+{
+    cr_value *value;
+    CR_TRY(cr_variable_read(loader, slot->variables[0], &value));
+    cr_node_add_input(loader->graph, node, value);
+    return CORACLE_OK;
+}
+
+cr_status cr_choose_repeats(cr_loader *loader, const cr_old_operator *old, cr_node **node)
+{
+    const cr_slot *counts = cr_slot_find(old->inputs, "RepeatsTensor");
+    if (!counts)
+        return CORACLE_OK;
+    (*node)->op = &cr_op_repeat_interleave_with_tensor_index;
+    return add_slot_as_input(loader, counts, *node);
+}
+
+/* The first expand_as repeats along each axis as often as fills the target. */
+cr_status cr_tile_to_target(cr_loader *loader, const cr_old_operator *old, cr_node **node)
+{
+    const cr_slot *slot = cr_slot_find(old->inputs, "target_tensor");
+    cr_value *target;
+    CR_TRY(require_inputs(loader, *node, 1));
+    if (!slot)
+        return CR_BAD_PROGRAM(loader, "its operand target_tensor is missing");
+    CR_TRY(cr_variable_read(loader, slot->variables[0], &target));
+    cr_value *wanted = cr_append_node(loader, &cr_op_shape, target, NULL)->outputs[0];
+    cr_value *own = cr_append_node(loader, &cr_op_shape, (*node)->inputs[0], NULL)->outputs[0];
+    cr_node_add_input(loader->graph, *node, cr_append_node(loader, &cr_op_divide, wanted, own)->outputs[0]);
+    return CORACLE_OK;
+}
+
+/* Its lists lie end to end, and the last may be absent. */
+cr_status cr_count_levels(cr_loader *loader, const cr_old_operator *old, cr_node **node)
+{
+    const cr_slot *boxes = cr_slot_find(old->inputs, "MultiLevelRois");
+    set_int(loader, *node, "levels", boxes ? boxes->count : 0);
+    if (!cr_slot_find(old->inputs, "MultiLevelRoIsNum"))
+        (*node)->input_count--;
     return CORACLE_OK;
 }
 

@@ -9,6 +9,7 @@ typedef cr_status cr_adjustment(cr_loader *loader, const cr_old_operator *old, c
 
 cr_adjustment cr_align_at_axis, cr_scale_by_alpha, cr_flatten_operands, cr_drop_id_column, cr_prefer_text_value,
     cr_gather_values, cr_choose_set_value, cr_choose_slice, cr_choose_triangle, cr_read_written_array,
-    cr_read_stored_scales, cr_divide_by_length;
+    cr_read_stored_scales, cr_divide_by_length, cr_flatten_input, cr_parse_tolerances, cr_choose_repeats,
+    cr_tile_to_target, cr_count_levels;
 
 #endif

@@ -8,6 +8,7 @@
 typedef struct {
     const char *name, *old_name;
     int64_t value;
+    bool if_absent;
 } cr_attribute_edit;
 
 typedef struct {
@@ -26,6 +27,8 @@ typedef struct {
     const char *outputs;            /* the same; "Out" if NULL */
     const cr_attribute_edit *edits; /* optional, and ends with an empty one */
     cr_adjustment *adjust;          /* optional */
+    /* As in an operator's record: more attributes, by their names after the edits, and input slots. */
+    const char *honours, *ignores;
 } cr_translation;
 
 cr_translation cr_find_translation(const char *type);

@@ -1,8 +1,11 @@
 /* Applies a row of old_names.c to an operator. */
 #include "load/old_operators.h"
 
+#include "load/finish.h"
+#include "load/first_names.h"
 #include "load/kernel_binding.h"
-#include "load/old_names.h"
+#include "load/old_objections.h"
+#include "load/old_onednn.h"
 
 /* The variables that one word of a row finds. There are none for an absent operand. */
 typedef struct {
@@ -72,7 +75,8 @@ static void translate_outputs(cr_loader *loader, const cr_old_operator *old, con
 static void edit_attributes(cr_loader *loader, const cr_attribute_edit *edit, cr_node *node)
 {
     if (!edit->old_name) {
-        cr_attributes_set_int(&loader->graph->arena, &node->attributes, edit->name, edit->value);
+        if (!edit->if_absent || !cr_attributes_find(&node->attributes, edit->name))
+            cr_attributes_set_int(&loader->graph->arena, &node->attributes, edit->name, edit->value);
         return;
     }
     for (cr_attribute *attribute = node->attributes.first; attribute; attribute = attribute->next)
@@ -111,16 +115,17 @@ static cr_status translate_custom(cr_loader *loader, const cr_old_operator *old)
 cr_status cr_translate_operator(cr_loader *loader, const cr_old_operator *old)
 {
     const cr_translation row = cr_find_translation(old->type);
-    const bool custom = !row.op && cr_has_kernel(old->type);
-    cr_meet_operator(loader, old->type, row.op || custom);
-    if (custom)
+    cr_meet_operator(loader, old->type);
+    if (cr_has_kernel(old->type) && !cr_was_first_protobuf_name(old->type))
         return translate_custom(loader, old);
-    if (!row.op) { /* reading goes on, so that one error can list all such operators */
+    if (!row.op) {
+        cr_refuse_operator(loader, cr_unknown_operator);
         for (const cr_slot *slot = old->outputs; slot; slot = slot->next)
             for (int i = 0; i < slot->count; i++)
                 cr_variable_write(loader, slot->variables[i], cr_value_new(loader->graph));
         return CORACLE_OK;
     }
+    const char *objection = cr_object_to_old_operator(loader, old, &row);
     cr_node *node = cr_begin_node(loader, row.op);
     node->attributes = old->attributes;
     edit_attributes(loader, &(cr_attribute_edit){.name = "data_format", .old_name = "data_layout"}, node);
@@ -129,6 +134,7 @@ cr_status cr_translate_operator(cr_loader *loader, const cr_old_operator *old)
     CR_TRY(translate_inputs(loader, old, row.inputs, node));
     if (row.adjust)
         CR_TRY(row.adjust(loader, old, &node));
+    CR_TRY(cr_follow_onednn(loader, old, &node));
     translate_outputs(loader, old, row.outputs ? row.outputs : "Out", node);
-    return cr_finish_node(loader, node);
+    return cr_finish_node_despite(loader, node, objection);
 }

@@ -16,6 +16,7 @@ typedef struct {
     const char *type;
     cr_slot *inputs, *outputs;
     cr_attributes attributes;
+    bool uses_onednn;
 } cr_old_operator;
 
 /* The slot whose name is these `length` bytes, if it has any variables, else NULL. */

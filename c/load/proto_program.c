@@ -3,8 +3,18 @@
 #include "load/protobuf.h"
 
 /* Field numbers and enumerators of Paddle's framework.proto. */
-enum { PROGRAM_BLOCKS = 1, BLOCK_VARS = 3, BLOCK_OPS = 4, VAR_NAME = 1, VAR_TYPE = 2, VAR_PERSISTABLE = 3 };
-enum { TYPE_KIND = 1, TYPE_TENSOR = 3, TENSOR_DESCRIPTION = 1, KIND_TENSOR = 7, KIND_TENSOR_ARRAY = 13 };
+enum {
+    PROGRAM_BLOCKS = 1,
+    PROGRAM_VERSIONS = 5,
+    BLOCK_VARS = 3,
+    BLOCK_OPS = 4,
+    VAR_NAME = 1,
+    VAR_TYPE = 2,
+    VAR_PERSISTABLE = 3
+};
+enum { VERSIONS_PAIR = 1, PAIR_NAME = 1, PAIR_VERSION = 2, VERSION_NUMBER = 1 };
+enum { TYPE_KIND = 1, TYPE_SELECTED_ROWS = 2, TYPE_TENSOR = 3, TENSOR_DESCRIPTION = 1 };
+enum { KIND_TENSOR = 7, KIND_SELECTED_ROWS = 8, KIND_TENSOR_ARRAY = 13 };
 enum { OP_INPUTS = 1, OP_OUTPUTS = 2, OP_TYPE = 3, OP_ATTRS = 4, SLOT_NAME = 1, SLOT_ARGUMENTS = 2 };
 enum {
     ATTR_NAME = 1,
@@ -74,15 +84,17 @@ static cr_status declare_variable(cr_loader *loader, cr_pb message)
     if (kind == KIND_TENSOR_ARRAY) {
         variable->dtype = CR_ARRAY;
         cr_variable_write(loader, variable, cr_append_node(loader, &cr_op_create_array, NULL, NULL)->outputs[0]);
-    } else if (kind == KIND_TENSOR) {
+    } else if (kind == KIND_TENSOR || kind == KIND_SELECTED_ROWS) {
+        const cr_pb_field description = kind == KIND_TENSOR
+                                            ? find_field(find_field(type, TYPE_TENSOR).bytes, TENSOR_DESCRIPTION)
+                                            : find_field(type, TYPE_SELECTED_ROWS);
         int64_t code;
-        if (!cr_pb_tensor_description(find_field(find_field(type, TYPE_TENSOR).bytes, TENSOR_DESCRIPTION).bytes, &code,
-                                      &variable->shape))
+        if (!cr_pb_tensor_description(description.bytes, &code, &variable->shape))
             return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "the rank of \"%s\" is over the limit of %d",
                            variable->name, CR_MAX_RANK);
         variable->dtype = cr_dtype_from_code(code);
         if (find_field(message, VAR_PERSISTABLE).bits && loader->depth == 0)
-            cr_add_parameter(loader, variable, variable->name);
+            cr_add_parameter(loader, variable, variable->name, kind == KIND_SELECTED_ROWS);
     }
     return CORACLE_OK;
 }
@@ -121,11 +133,15 @@ static void read_proto_attribute(cr_loader *loader, cr_pb message, cr_old_operat
 {
     cr_arena *arena = &loader->graph->arena;
     const char *name = find_text(&loader->temporary, message, ATTR_NAME);
-    static const char *const bookkeeping[] = {"op_role",      "op_role_var", "op_device",  "op_namescope",
-                                              "op_callstack", "use_mkldnn",  "use_onednn", "use_cudnn"};
-    for (size_t i = 0; i < CR_COUNT(bookkeeping); i++)
-        if (cr_equal(name, bookkeeping[i]))
+    static const char *const not_for_kernels[] = {"op_role",      "op_role_var",  "op_device",
+                                                  "op_namescope", "op_callstack", "use_cudnn"};
+    for (size_t i = 0; i < CR_COUNT(not_for_kernels); i++)
+        if (cr_equal(name, not_for_kernels[i]))
             return;
+    if (cr_equal(name, "use_mkldnn") || cr_equal(name, "use_onednn")) {
+        old->uses_onednn |= find_field(message, ATTR_BOOL).bits != 0;
+        return;
+    }
     if (find_field(message, ATTR_VAR).number || find_field(message, ATTR_VARS).number) {
         read_slot(loader, message, ATTR_VAR, ATTR_VARS, &old->inputs);
         return;
@@ -184,13 +200,13 @@ static cr_status first_variable(cr_loader *loader, const cr_slot *slots, const c
 static cr_status read_proto_control(proto_reader *reader, const cr_old_operator *old, bool loops)
 {
     cr_loader *loader = reader->loader;
-    cr_meet_operator(loader, old->type, true);
+    cr_meet_operator(loader, old->type);
     cr_variable *condition;
     cr_value *value;
     CR_TRY(first_variable(loader, old->inputs, loops ? "Condition" : "Cond", &condition));
     CR_TRY(cr_variable_read(loader, condition, &value));
     if (!loops && !cr_attributes_int(&old->attributes, "is_scalar_condition", 0))
-        return CR_FAIL(loader->err, CORACLE_UNSUPPORTED, "is_scalar_condition false is not implemented");
+        cr_refuse_operator(loader, "is_scalar_condition false is not implemented");
     cr_node *node = cr_begin_node(loader, loops ? &cr_op_while : &cr_op_if);
     cr_node_add_input(loader->graph, node, value);
     cr_scope scopes[2];
@@ -219,6 +235,7 @@ static cr_status read_proto_op(proto_reader *reader, cr_pb message)
     cr_loader *loader = reader->loader;
 
     cr_old_operator old = {.type = find_text(&loader->temporary, message, OP_TYPE)};
+    old.uses_onednn = cr_equal(old.type, "fused_conv2d");
     for (cr_pb_field field; cr_pb_next(&message, &field);) {
         if (field.number == OP_INPUTS || field.number == OP_OUTPUTS)
             read_slot(loader, field.bytes, SLOT_ARGUMENTS, SLOT_ARGUMENTS,
@@ -262,10 +279,23 @@ static cr_status read_proto_block(proto_reader *reader, int64_t index)
     return require_intact(reader);
 }
 
+static void read_operator_versions(cr_loader *loader, cr_pb versions)
+{
+    for (cr_pb_field pair; cr_pb_next(&versions, &pair);) {
+        if (pair.number != VERSIONS_PAIR)
+            continue;
+        uint64_t *version = CR_NEW(&loader->temporary, uint64_t, 1);
+        *version = find_field(find_field(pair.bytes, PAIR_VERSION).bytes, VERSION_NUMBER).bits;
+        cr_names_put(&loader->operator_versions, &loader->temporary,
+                     find_text(&loader->temporary, pair.bytes, PAIR_NAME), version);
+    }
+}
+
 cr_status cr_read_proto_program(cr_loader *loader, const unsigned char *bytes, size_t size)
 {
     proto_reader reader = {.loader = loader};
     cr_pb program = {bytes, bytes + size, &reader.damaged};
+    read_operator_versions(loader, find_field(program, PROGRAM_VERSIONS).bytes);
     for (cr_pb_field field; cr_pb_next(&program, &field);)
         if (field.number == PROGRAM_BLOCKS && field.wire == CR_PB_BYTES)
             CR_PUSH(&loader->temporary, reader.blocks, reader.block_count, field.bytes);

@@ -1,8 +1,8 @@
 /* Calling an operator, and the helpers that operators call back. */
 #include "ops/op.h"
+#include "ops/words.h"
 
-/* NULL if the type suits the operand, else what would. */
-static const char *wanted_type(cr_operand_type type, cr_dtype dtype)
+const char *cr_wanted_type(cr_operand_type type, cr_dtype dtype)
 {
     switch (type) {
     case CR_FLOAT32:
@@ -15,7 +15,11 @@ static const char *wanted_type(cr_operand_type type, cr_dtype dtype)
         return dtype == CORACLE_BOOL ? NULL : "bool";
     case CR_TENSOR_ARRAY:
         return dtype == CR_ARRAY ? NULL : "a tensor array";
+    case CR_COMPLEX64:
+        return dtype == CR_COMPLEX ? NULL : "complex";
     case CR_ANY_TYPE:
+        return cr_is_public(dtype) ? NULL : dtype == CR_COMPLEX ? "real" : "a tensor";
+    case CR_ANY_OR_COMPLEX:
         return dtype != CR_ARRAY && dtype != CORACLE_UNKNOWN_DTYPE ? NULL : "a tensor";
     case CR_TENSOR_OR_ARRAY:
     case CR_IGNORED:
@@ -32,7 +36,7 @@ cr_status cr_call_infer(cr_call *call)
         if (!in)
             continue;
         const cr_operand *operand = cr_node_operand(call->node, i);
-        const char *wanted = wanted_type(operand->type, in->dtype);
+        const char *wanted = cr_wanted_type(operand->type, in->dtype);
         CR_REQUIRE(call, !wanted, "input %d must be %s", i, wanted);
         CR_REQUIRE(call, operand->rank == 0 || in->shape.rank == operand->rank, "input %d must have rank %d", i,
                    operand->rank);
@@ -79,19 +83,11 @@ void cr_call_explain(const cr_call *call)
     cr_error_prefix(call->context->err, "operator %d (%s)%s", call->node->position, call->node->written_name, inputs);
 }
 
-cr_status cr_choice(const cr_call *call, const char *name, const char *choices, int *choice)
+cr_status cr_choice(const cr_call *call, const char *name, int *choice)
 {
     const char *text = cr_attributes_text(call->attributes, name, NULL);
-    *choice = 0;
-    for (const char *word = choices; text; ++*choice) {
-        size_t length = strcspn(word, " ");
-        if (strlen(text) == length && memcmp(text, word, length) == 0)
-            break;
-        if (word[length] == '\0')
-            return CR_NOT_IMPLEMENTED(call, "%s \"%s\" is not implemented (these are: %s)", name, text, choices);
-        word += length + 1;
-    }
-    return CORACLE_OK;
+    *choice = text ? cr_word_value_index(cr_find_word(call->node->op->honours, name), text) : 0;
+    return *choice >= 0 ? CORACLE_OK : CR_NOT_IMPLEMENTED(call, "%s \"%s\" is not implemented", name, text);
 }
 
 bool cr_channels_last(const cr_attributes *attributes)
@@ -140,6 +136,14 @@ cr_status cr_axis(const cr_call *call, int64_t axis, int rank, int *resolved)
     int bound = CR_MAX(rank, 1);
     CR_REQUIRE(call, axis >= -bound && axis < bound, "axis %" PRId64 " is outside rank %d", axis, rank);
     *resolved = (int)(axis < 0 ? axis + bound : axis);
+    return CORACLE_OK;
+}
+
+cr_status cr_index(const cr_call *call, int64_t index, int64_t extent, int64_t *resolved)
+{
+    CR_REQUIRE(call, index >= -extent && index < extent, "index %" PRId64 " is outside a dimension of %" PRId64, index,
+               extent);
+    *resolved = index < 0 ? index + extent : index;
     return CORACLE_OK;
 }
 

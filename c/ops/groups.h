@@ -17,4 +17,10 @@ cr_status cr_groups_of(const cr_call *call, const cr_tensor *rows, const cr_tens
 cr_status cr_sequences_of(const cr_call *call, const cr_tensor *rows, cr_groups *groups);
 int64_t cr_group_size(const cr_groups *groups, int64_t index);
 
+/* Of a tensor that cr_sequences_of has accepted. */
+static inline const size_t *cr_last_offsets(const cr_tensor *rows)
+{
+    return rows->lod.levels[rows->lod.count - 1].offsets;
+}
+
 #endif

@@ -48,7 +48,9 @@ struct cr_call {
 /* What an operand may hold. */
 typedef enum {
     CR_NO_OPERAND, /* past the last */
-    CR_ANY_TYPE,
+    CR_ANY_TYPE,   /* but complex */
+    CR_ANY_OR_COMPLEX,
+    CR_COMPLEX64,
     CR_FLOAT32,
     CR_REALS,   /* float32 or float64 */
     CR_INDICES, /* int32 or int64 */
@@ -84,10 +86,19 @@ typedef struct {
     cr_range (*rows_read)(const cr_call *call, int input, cr_range output_rows);
 } cr_spatial_rule;
 
+typedef struct cr_expansion cr_expansion;
+
+/* For a record's `honours`. Older files spell the attribute data_layout. */
+#define CR_DATA_FORMAT "data_format=NCHW|NHWC|NCDHW|NDHWC|NCL|NLC|NCW|NWC|NC|AnyLayout|ANYLAYOUT|Undefined(AnyLayout)"
+#define CR_WINDOW "strides paddings padding_algorithm=EXPLICIT|SAME|VALID "
+
 struct cr_op {
     const char *name;
     cr_operand inputs[CR_MAX_OPERANDS];
     int outputs; /* those that we compute; a file may list more, which serve training */
+    /* The attributes that it follows, beside those that stand in for operands, and those that cannot change its result.
+     * Each is a list of words (words.h). A file with any other attribute is refused, unless that is zero or empty. */
+    const char *honours, *ignores;
 
     bool view;            /* the output is input 0's memory under another shape */
     bool in_place;        /* the output may overwrite an input of its shape and type */
@@ -97,6 +108,9 @@ struct cr_op {
     bool internal;        /* made by the loaders or passes; no JSON program may name it */
     bool trains_in_place; /* its form with a trailing _ overwrites training state, and not input 0 */
 
+    /* Optional, and runs at load. It may refuse the node for what the file declares, or express it through other
+     * operators (expansion.h). An operator that is always so expressed has no other function. */
+    cr_status (*expand)(cr_expansion *expansion);
     /* The shape rule: checks all that shapes can tell, and describes the outputs. NULL if their sizes depend on data:
      * then `reference` allocates them. */
     cr_op_function *infer;
@@ -104,8 +118,9 @@ struct cr_op {
     cr_op_function *reference;
     /* Optional. It may hand a case that it does not cover to `reference`. */
     cr_op_function *optimized;
-    cr_spatial_rule spatial; /* optional */
-    const void *rule;        /* for the records of a family that share their functions, what sets this one apart */
+    cr_spatial_rule spatial;  /* optional */
+    const cr_op *for_volumes; /* optional: it has the same operands, and takes over where input 0 has rank 5 */
+    const void *rule;         /* for the records of a family that share their functions, what sets this one apart */
 };
 
 #define CR_FAMILY(title)
@@ -150,6 +165,8 @@ cr_status cr_node_bind(cr_graph *graph, cr_node *node, cr_error *err);
 
 /* ---- Calling (call.c) ---- */
 
+/* NULL if the element type suits the operand, else what would. */
+const char *cr_wanted_type(cr_operand_type type, cr_dtype dtype);
 /* Checks the inputs against the operands, applies the shape rule if there is one, and passes on the LoD. */
 cr_status cr_call_infer(cr_call *call);
 cr_status cr_call_run(cr_call *call);
@@ -180,10 +197,16 @@ static inline double cr_real(const cr_call *call, const char *name, double fallb
     return cr_attributes_real(call->attributes, name, fallback);
 }
 
-/* The position of a string attribute among `choices`, which are separated by spaces. Absent means the first. */
-cr_status cr_choice(const cr_call *call, const char *name, const char *choices, int *choice);
+/* The position of a string attribute among the values that the record's `honours` lists. Absent means the first. */
+cr_status cr_choice(const cr_call *call, const char *name, int *choice);
 /* Whether data_format puts channels last. */
 bool cr_channels_last(const cr_attributes *attributes);
+
+/* The type that `dtype` gives to indices: int32, or else int64. */
+static inline cr_dtype cr_index_dtype(const cr_attributes *attributes)
+{
+    return cr_attributes_dtype(attributes, "dtype", CORACLE_INT64) == CORACLE_INT32 ? CORACLE_INT32 : CORACLE_INT64;
+}
 
 /* Whether a batch norm measures its mean and variance on the input, even at inference. */
 bool cr_measures_batch(const cr_attributes *attributes);
@@ -210,6 +233,9 @@ cr_status cr_ints_named(const cr_call *call, const char *name, cr_ints *list);
 cr_status cr_shape_from(const cr_call *call, const cr_ints *list, cr_shape *shape);
 /* Counts a negative axis from the end. A scalar accepts 0 and -1. */
 cr_status cr_axis(const cr_call *call, int64_t axis, int rank, int *resolved);
+
+/* Counts a negative index from the end. */
+cr_status cr_index(const cr_call *call, int64_t index, int64_t extent, int64_t *resolved);
 
 /* A tensor seen as [outer, extent, inner] around one axis. */
 typedef struct {

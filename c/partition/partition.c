@@ -37,8 +37,9 @@ static bool is_barrier(const cr_node *node)
 
 static const char *reason_against_argument(const cr_value *value)
 {
-    const bool is_typed_tensor = value->dtype != CORACLE_UNKNOWN_DTYPE && value->dtype != CR_ARRAY;
-    return is_typed_tensor ? NULL : "the type of a value is not declared";
+    if (value->dtype == CR_COMPLEX)
+        return "a value is complex";
+    return cr_is_public(value->dtype) ? NULL : "the type of a value is not declared";
 }
 
 static const char *reason_against_input(const cr_node *node, int index)

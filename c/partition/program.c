@@ -100,7 +100,9 @@ static void find_internal_values(const cr_compilation *c, cr_program *program)
 {
     for (size_t i = 0; i < program->shown.argument_count; i++) {
         cr_argument *argument = &program->arguments[i];
-        if (argument->role == CR_OUTPUT && argument->reads == c->data_uses[argument->value->id]) {
+        /* A value whose shape alone is wanted is still written somewhere. */
+        if (argument->role == CR_OUTPUT && argument->reads > 0 &&
+            argument->reads == c->data_uses[argument->value->id]) {
             argument->role = CR_INTERNAL;
             argument->value->internal = true;
         }

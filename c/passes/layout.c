@@ -353,7 +353,8 @@ static const struct {
     void (*sink)(cr_pass *pass, cr_node *node, const cr_perm *perm);
 } sinks[] = {
     {CR_OPS(&cr_op_transpose), merge_transposes},
-    {CR_OPS(&cr_op_nearest_interp, &cr_op_bilinear_interp, &cr_op_pixel_shuffle, &cr_op_channel_shuffle),
+    {CR_OPS(&cr_op_nearest_interp, &cr_op_bilinear_interp, &cr_op_pixel_shuffle, &cr_op_channel_shuffle,
+            &cr_op_temporal_shift),
      sink_through_resampling},
     {CR_OPS(&cr_op_batch_norm, &cr_op_group_norm), sink_through_per_channel},
     {CR_OPS(&cr_op_prelu), sink_through_prelu},
@@ -380,8 +381,7 @@ static void sink_by_table(cr_pass *pass, cr_node *node)
 
 void cr_choose_layout(cr_pass *pass, cr_node *node)
 {
-    if (cr_is_one_of(node, CR_OPS(&cr_op_conv2d, &cr_op_depthwise_conv2d, &cr_op_conv2d_transpose, &cr_op_pool2d,
-                                  &cr_op_max_pool2d_with_index)))
+    if (cr_is_one_of(node, CR_OPS(&cr_op_conv2d, &cr_op_depthwise_conv2d, &cr_op_conv2d_transpose, &cr_op_pool2d)))
         wrap_in_transposes(pass, node);
     else if (node->op->elementwise)
         sink_through_elementwise(pass, node);

@@ -65,6 +65,17 @@ static void simplify_prelu(cr_pass *pass, cr_node *node)
     cr_attributes_set_real(&pass->graph->arena, &node->attributes, "negative_slope", slope);
 }
 
+/* Without its index it is the ordinary pooling, which the later passes know. */
+static void simplify_indexed_pooling(cr_pass *pass, cr_node *node)
+{
+    if (node->outputs[1]->uses > 0)
+        return;
+    node->outputs[1]->producer = NULL;
+    node->output_count = 1;
+    node->op = &cr_op_pool2d;
+    cr_attributes_set_text(&pass->graph->arena, &node->attributes, "pooling_type", "max");
+}
+
 static bool is_linear(const cr_node *node, float factor, float bias)
 {
     cr_activation activation;
@@ -84,6 +95,8 @@ void cr_simplify(cr_pass *pass, cr_node *node)
         simplify_mean(pass, node);
     else if (cr_is(node, &cr_op_prelu))
         simplify_prelu(pass, node);
+    else if (cr_is(node, &cr_op_max_pool2d_with_index))
+        simplify_indexed_pooling(pass, node);
     if (cr_is(node, &cr_op_assign) || (is_linear(node, 1, 0) && node->inputs[0]->dtype != CORACLE_FLOAT64))
         cr_node_bypass(node, node->inputs[0]);
 }

@@ -108,7 +108,7 @@ static bool has_shape_rule(const cr_kernel_binding *binding)
 
 static cr_status describe_as(const cr_call *call, const cr_tensor *known, PD_Tensor *tensor)
 {
-    CR_REQUIRE(call, known->dtype != CR_ARRAY, "a kernel cannot take a tensor array");
+    CR_REQUIRE(call, known->dtype < CR_COMPLEX, "a kernel cannot take a %s", cr_dtype_name(known->dtype));
     tensor->dtype = cr_pd_dtype(known->dtype);
     cr_pd_tensor_reshape(tensor, &known->shape);
     return cr_owned_set_lod(&tensor->sequences, known->lod, NULL, call->context->err);

@@ -28,7 +28,7 @@ PD_DataType cr_pd_dtype(cr_dtype dtype)
 
 cr_dtype cr_dtype_from_pd(PD_DataType dtype)
 {
-    for (cr_dtype ours = CORACLE_UNKNOWN_DTYPE; ours < CR_ARRAY; ours++)
+    for (cr_dtype ours = CORACLE_UNKNOWN_DTYPE; ours < CR_COMPLEX; ours++)
         if (cr_pd_dtype(ours) == dtype)
             return ours;
     return CORACLE_UNKNOWN_DTYPE;

@@ -46,6 +46,13 @@ static inline double cr_get_real(const cr_tensor *tensor, int64_t index)
     return (double)cr_get_int(tensor, index);
 }
 
+/* A complex element is written as a real number, and never read. */
+static inline void cr_set_complex(const cr_tensor *tensor, int64_t index, float real)
+{
+    if (tensor->dtype == CR_COMPLEX)
+        memcpy((float *)tensor->data + 2 * index, (const float[]){real, 0}, 2 * sizeof(float));
+}
+
 static inline void cr_set_int(const cr_tensor *tensor, int64_t index, int64_t value)
 {
     switch (tensor->dtype) {
@@ -71,6 +78,7 @@ static inline void cr_set_int(const cr_tensor *tensor, int64_t index, int64_t va
     case CORACLE_UNKNOWN_DTYPE:
         break;
     }
+    cr_set_complex(tensor, index, (float)value);
 }
 
 static inline void cr_set_real(const cr_tensor *tensor, int64_t index, double value)
@@ -96,6 +104,7 @@ static inline void cr_set_real(const cr_tensor *tensor, int64_t index, double va
     case CORACLE_UNKNOWN_DTYPE:
         break;
     }
+    cr_set_complex(tensor, index, (float)value);
 }
 
 static inline void cr_convert_element(const cr_tensor *to, int64_t to_index, const cr_tensor *from, int64_t from_index)

@@ -29,6 +29,8 @@ static dtype_facts facts_of_dtype(cr_dtype dtype)
     case CORACLE_UNKNOWN_DTYPE:
         break;
     }
+    if (dtype == CR_COMPLEX)
+        return (dtype_facts){"complex64", .size = 8, .paddle_code = 23, .promotion = 8};
     return (dtype_facts){"unknown", .size = 0, .paddle_code = -1};
 }
 
@@ -44,7 +46,9 @@ const char *cr_dtype_name(cr_dtype dtype)
 
 cr_dtype cr_dtype_from_code(int64_t code)
 {
-    const int64_t float16 = 4, bfloat16 = 22;
+    const int64_t float16 = 4, bfloat16 = 22, complex128 = 24;
+    if (code == complex128)
+        return CR_COMPLEX;
     for (cr_dtype dtype = CORACLE_UNKNOWN_DTYPE; dtype < CR_ARRAY; dtype++)
         if (facts_of_dtype(dtype).paddle_code == code)
             return dtype;
@@ -53,6 +57,8 @@ cr_dtype cr_dtype_from_code(int64_t code)
 
 cr_dtype cr_dtype_from_name(const char *name)
 {
+    if (cr_equal(name, "complex128"))
+        return CR_COMPLEX;
     for (cr_dtype dtype = CORACLE_UNKNOWN_DTYPE; dtype < CR_ARRAY; dtype++)
         if (cr_equal(facts_of_dtype(dtype).name, name))
             return dtype;

@@ -6,9 +6,10 @@
 
 typedef coracle_dtype cr_dtype;
 
-/* A tensor array travels through the graph as a scalar that points at its cr_array. Every element type is numbered
- * below it. */
+/* A tensor array travels through the graph as a scalar that points at its cr_array. */
 #define CR_ARRAY ((cr_dtype)15)
+/* Pairs of float32, which exist only inside a model. Every public element type is numbered below it. */
+#define CR_COMPLEX ((cr_dtype)14)
 
 enum { CR_MAX_RANK = CORACLE_MAX_RANK };
 
@@ -37,7 +38,8 @@ typedef struct {
 
 int64_t cr_dtype_size(cr_dtype dtype);
 const char *cr_dtype_name(cr_dtype dtype);
-/* From a code of Paddle's VarType, or one of its type names. The 16-bit floats give float32, which we widen them to. */
+/* From a code of Paddle's VarType, or one of its type names. The 16-bit floats give float32, which we widen them to,
+ * and complex128 gives complex64. */
 cr_dtype cr_dtype_from_code(int64_t code);
 cr_dtype cr_dtype_from_name(const char *name);
 /* The type of a result whose operands have these two. */
@@ -58,6 +60,11 @@ static inline bool cr_is_real(cr_dtype dtype)
         break;
     }
     return false;
+}
+
+static inline bool cr_is_public(cr_dtype dtype)
+{
+    return dtype > CORACLE_UNKNOWN_DTYPE && dtype < CR_COMPLEX;
 }
 
 static inline bool cr_is_index(cr_dtype dtype)

@@ -46,6 +46,23 @@ func Inspect(path string) (*Description, error) {
 	}
 }
 
+// Refusals gives the reason for each operator that [Inspect] calls not supported, by its name. It may be an attribute, a
+// version or a declared shape.
+func Refusals(path string) (map[string]string, error) {
+	handle, err := open(path, "", native.Settings{DescribeOnly: true})
+	if err != nil {
+		return nil, err
+	}
+	defer C.coracle_model_close(handle)
+	reasons := map[string]string{}
+	for i := C.size_t(0); C.coracle_model_operator(handle, i) != nil; i++ {
+		if reason := C.coracle_model_operator_refusal(handle, i); reason != nil {
+			reasons[C.GoString(C.coracle_model_operator(handle, i).name)] = C.GoString(reason)
+		}
+	}
+	return reasons, nil
+}
+
 func describePorts(handle *C.coracle_model) (inputs, outputs []TensorInfo) {
 	describe := func(t *C.coracle_tensor) TensorInfo {
 		info := TensorInfo{Name: C.GoString(t.name), DType: DType(t.dtype)}

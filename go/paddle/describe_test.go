@@ -3,6 +3,7 @@ package paddle_test
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/coracle-engine/coracle/go/internal/fixture"
@@ -52,4 +53,17 @@ func TestOutputsAreDescribedAsTheyComeWhateverAnOldFileDeclares(t *testing.T) {
 	model := open(t, fixture.Write(t, program, t.TempDir(), "inference.pdmodel"))
 	equal(t, []paddle.DType{model.Outputs()[0].DType, model.Outputs()[1].DType}, []paddle.DType{paddle.Int64, paddle.Float32})
 	equal(t, run(t, model, tensor(t, [][]float32{{1, 3, 2}, {6, 5, 4}}))[0].Value(), []int64{1, 0})
+}
+
+func TestRefusalsGiveTheReasonForEachOperator(t *testing.T) {
+	program := message(1,
+		floatVariable("x", 2, 3), floatVariable("y", 2, 3), floatVariable("z", 2, 3),
+		oldOperator("feed", "feed", "x", "col", 0),
+		oldOperator("relu", "x", "y", "", 0),
+		oldOperator("tanh", "y", "z", "steepness", 3),
+		oldOperator("fetch", "z", "fetch", "col", 0))
+	reasons, err := paddle.Refusals(fixture.Write(t, program, t.TempDir(), "inference.pdmodel"))
+	if err != nil || len(reasons) != 1 || !strings.Contains(reasons["tanh"], "steepness") {
+		t.Errorf("got %q, %v", reasons, err)
+	}
 }

@@ -337,6 +337,12 @@ TEST(a_kernel_that_does_not_fit_leaves_the_builtin_operator_to_run)
     assert_floats(run_one("two_layouts", "-1,3", "Attr_0=1.0 Attr_1=0.0"), numbers, 6);
 }
 
+TEST(a_kernel_from_before_its_operator_was_built_in_is_still_the_whole_operator)
+{
+    register_affine("inverse", "CPU", FLOAT32);
+    assert_floats(run_one("inverse", "-1,3", "Attr_0=1.0 Attr_1=0.0"), numbers, 6);
+}
+
 static enum { NO_CALL, ON_ITS_THREAD, ON_ANOTHER_THREAD } eager_call;
 
 static void *call_eager_helper(void *attribute)
@@ -401,4 +407,5 @@ RUN_TESTS(T(every_kind_of_argument_reaches_the_kernel_and_its_shape_function),
           T(outputs_may_share_memory_and_inputs_are_never_written), T(a_kernels_mistakes_fail_the_run),
           T(the_order_comes_from_names_paddle_or_the_user),
           T(a_kernel_that_does_not_fit_leaves_the_builtin_operator_to_run),
+          T(a_kernel_from_before_its_operator_was_built_in_is_still_the_whole_operator),
           T(calling_an_eager_helper_fails_that_run_alone), T(eager_helpers_are_empty_and_null_handles_are_accepted))

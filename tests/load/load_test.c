@@ -115,14 +115,44 @@ TEST(all_unsupported_operators_are_listed_at_once)
 {
     program p;
     program_begin(&p);
-    int x = program_op(&p, "fft_r2c", OPERANDS(program_input(&p, "x", "f32", "4")), "4", "");
+    int x = program_op(&p, "eig", OPERANDS(program_input(&p, "x", "f32", "4")), "4", "");
     x = program_op(&p, "layers", OPERANDS(program_op(&p, "relu", OPERANDS(x), "4", "")), "4", "");
     program_fetch(&p, x);
     program_end(&p);
     coracle_error error = refusal(p.files, 2);
     assert_int_equal(error.status, CORACLE_UNSUPPORTED);
-    assert_contains(error.message, "unsupported operators: fft_r2c, layers");
+    assert_contains(error.message, "unsupported operators: eig, layers");
     program_free(&p);
+}
+
+static char *find_bytes(coracle_file file, const char *bytes, size_t size)
+{
+    char *found = memmem(file.data, file.size, bytes, size);
+    REQUIRE(found, "%s lacks the bytes to change", file.name);
+    return found;
+}
+
+static void assert_unsupported_and_free(coracle_file program, const char *reason)
+{
+    const coracle_error error = refusal(&program, 1);
+    assert_int_equal(error.status, CORACLE_UNSUPPORTED);
+    assert_contains(error.message, reason);
+    free((void *)program.data);
+}
+
+TEST(what_is_newer_than_we_know_is_refused_by_name)
+{
+    coracle_file program = read_fixture("linear/inference.json");
+    find_bytes(program, "\"version\":", 10)[10] = '5';
+    assert_unsupported_and_free(program, "JSON version 5, which is newer than version 4");
+
+    program = read_fixture("linear-protobuf/inference.pdmodel");
+    find_bytes(program, "elementwise_add\x12\x02\x08", 18)[18] = 9; /* in the table of versions */
+    assert_unsupported_and_free(program, "elementwise_add (its version 9 is newer than version 1");
+
+    program = read_fixture("linear-protobuf/inference.pdmodel");
+    find_bytes(program, "\x0a\x01Y\x12", 4)[2] = 'Z'; /* the name of a slot */
+    assert_unsupported_and_free(program, "input Z is not implemented");
 }
 
 TEST(a_weights_name_cannot_leave_the_folder)
@@ -188,6 +218,6 @@ TEST(numbers_read_as_strtod_would)
 
 RUN_TESTS(T(every_cut_of_every_file_is_refused_by_name), T(what_a_failed_download_leaves_is_named),
           T(json_as_an_editor_saves_it_reads_the_same), T(a_folder_is_searched_for_its_model),
-          T(all_unsupported_operators_are_listed_at_once), T(a_weights_name_cannot_leave_the_folder),
-          T(a_list_may_stand_for_a_tensor_of_sizes), T(sixteen_bit_weights_are_widened),
-          T(numbers_read_as_strtod_would))
+          T(all_unsupported_operators_are_listed_at_once), T(what_is_newer_than_we_know_is_refused_by_name),
+          T(a_weights_name_cannot_leave_the_folder), T(a_list_may_stand_for_a_tensor_of_sizes),
+          T(sixteen_bit_weights_are_widened), T(numbers_read_as_strtod_would))

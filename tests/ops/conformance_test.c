@@ -1,6 +1,9 @@
 /* Every operator against what real Paddle gave: its reference version, on every instruction set, and with each pass
  * left out. */
+#include "load/json_names.h"
 #include "load/kernel_orders.h"
+#include "load/old_names.h"
+#include "ops/words.h"
 #include "passes/passes.h"
 #include "support/recording.h"
 
@@ -55,6 +58,17 @@ TEST(any_pass_can_be_left_out)
     assert_matches_paddle(CR_PASSES_UNFUSED, NULL);
 }
 
+/* Those that are expressed through others show only among the names that the file has. */
+static bool names_operator(const coracle_model *model, const cr_op *op)
+{
+    const bool is_json = strstr(coracle_model_format(model), "JSON");
+    const coracle_operator_use *use;
+    for (size_t i = 0; op->expand && (use = coracle_model_operator(model, i)); i++)
+        if ((is_json ? cr_find_json_operator(use->name).op : cr_find_translation(use->name).op) == op)
+            return true;
+    return false;
+}
+
 static void note_operators(const recording *r, void *context)
 {
     bool *covered = context;
@@ -65,21 +79,25 @@ static void note_operators(const recording *r, void *context)
         coracle_model *model = models[m];
         const char *family;
         const cr_op *op;
-        for (int i = 0; (op = cr_op_at(i, &family)); i++)
+        for (int i = 0; (op = cr_op_at(i, &family)); i++) {
+            covered[i] |= m == 0 && names_operator(model, op);
             for (int step = 0; step < model->schedule.step_count; step++)
                 covered[i] |= model->schedule.steps[step].node->op == op && (m == 0 || op->internal);
+        }
         coracle_model_close(model);
     }
 }
 
 TEST(every_operator_has_a_recorded_case)
 {
+    /* Paddle has these for GPUs alone. gpu_operators_test.c holds them to operators that have cases. */
+    const char *unrecordable = "rms_norm max_with_index min_with_index depthwise_conv2d_bias depthwise_conv3d_bias";
     bool covered[1024] = {false};
     char missing[1024] = "";
     each_recording(note_operators, covered);
     const char *family;
     for (int i = 0; cr_op_at(i, &family); i++)
-        if (!covered[i])
+        if (!covered[i] && !cr_has_word(unrecordable, cr_op_at(i, &family)->name))
             cr_append(missing, sizeof missing, " %s", cr_op_at(i, &family)->name);
     REQUIRE(!*missing, "no case for:%s", missing);
 }

@@ -50,7 +50,8 @@ static int any_axis(const value *x)
 static value activation(graph *g, value x)
 {
     static const char *const names[] = {"relu", "sigmoid", "tanh", "hardswish", "abs", "silu", "sin", "scale"};
-    return apply(g, names[random_int(0, 7)], OPERANDS(x.id), x.shape, "bias=0.25");
+    const char *name = names[random_int(0, 7)];
+    return apply(g, name, OPERANDS(x.id), x.shape, cr_equal(name, "scale") ? "bias=0.25" : "");
 }
 
 static value arithmetic(graph *g, value x)

@@ -8,12 +8,12 @@ const char *coracle_version(void)
 
 size_t coracle_dtype_size(coracle_dtype dtype)
 {
-    return dtype == CR_ARRAY ? 0 : (size_t)cr_dtype_size(dtype);
+    return cr_is_public(dtype) ? (size_t)cr_dtype_size(dtype) : 0;
 }
 
 const char *coracle_dtype_name(coracle_dtype dtype)
 {
-    return cr_dtype_name(dtype == CR_ARRAY ? CORACLE_UNKNOWN_DTYPE : dtype);
+    return cr_dtype_name(cr_is_public(dtype) ? dtype : CORACLE_UNKNOWN_DTYPE);
 }
 
 int32_t coracle_cpu_count(void)
@@ -85,7 +85,13 @@ const char *coracle_model_precision(const coracle_model *model)
 
 const coracle_operator_use *coracle_model_operator(const coracle_model *model, size_t index)
 {
-    return model && index < (size_t)model->description.operator_count ? model->description.operators[index] : NULL;
+    return model && index < (size_t)model->description.operator_count ? &model->description.operators[index]->use
+                                                                      : NULL;
+}
+
+const char *coracle_model_operator_refusal(const coracle_model *model, size_t index)
+{
+    return coracle_model_operator(model, index) ? model->description.operators[index]->refusal : NULL;
 }
 
 coracle_status coracle_model_check_input(const coracle_model *model, const coracle_tensor *input, size_t *index,

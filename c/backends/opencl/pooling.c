@@ -71,7 +71,7 @@ static cr_status enqueue_pooling(const cr_cl_dispatch *d)
 }
 
 const cr_cl_converter cr_cl_pooling = {
-    .ops = CR_OPS(&cr_op_pool2d, &cr_op_max_pool2d_with_index),
+    .ops = CR_OPS(&cr_op_pool2d),
     .halves = CR_CL_KEEPS_HALVES,
     .prepare = prepare_pooling,
     .enqueue = enqueue_pooling,

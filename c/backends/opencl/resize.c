@@ -46,8 +46,8 @@ static cr_status enqueue_grid_sample(const cr_cl_dispatch *d)
                                    .pixels = cr_cl_divisor(out.size[0] * out.size[1]),
                                    .quads = cr_cl_divisor(cr_ceil_div(out.channels, 4)),
                                    .align_corners = cr_flag(d->call, "align_corners", true)};
-    CR_TRY(cr_choice(d->call, "mode", "bilinear nearest", &p.nearest));
-    CR_TRY(cr_choice(d->call, "padding_mode", "zeros border reflection", &p.outside));
+    CR_TRY(cr_choice(d->call, "mode", &p.nearest));
+    CR_TRY(cr_choice(d->call, "padding_mode", &p.outside));
     const cr_cl_handle buffers[] = {cr_cl_output(d, 0), cr_cl_input(d, 0), cr_cl_input(d, 1)};
     return cr_cl_enqueue(d, d->command->kernel, cr_cl_groups_for(d, cr_cl_count_quads(&out)),
                          CR_CL_ARGUMENTS(buffers, p));

@@ -99,6 +99,7 @@ const cr_op cr_op_select_input = {
 const cr_op cr_op_create_array = {
     .name = "create_array",
     .outputs = 1,
+    .ignores = "dtype",
     .has_effect = true,
     .reference = create_array_reference,
 };
@@ -136,5 +137,6 @@ const cr_op cr_op_array_to_tensor = {
     .name = "array_to_tensor",
     .inputs = {{"x", .type = CR_TENSOR_ARRAY}},
     .outputs = 2,
+    .honours = "axis use_stack",
     .reference = array_to_tensor_reference,
 };

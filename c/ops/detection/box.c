@@ -1,4 +1,4 @@
-/* Making, coding and sorting out boxes. */
+/* Coding, clipping and comparing boxes. */
 #include "ops/detection/box.h"
 
 #include "ops/groups.h"
@@ -31,7 +31,7 @@ static cr_status box_coder_infer(cr_call *call)
 {
     const cr_tensor *priors = call->in[0], *targets = call->in[2];
     int decodes;
-    CR_TRY(cr_choice(call, "code_type", "encode_center_size decode_center_size", &decodes));
+    CR_TRY(cr_choice(call, "code_type", &decodes));
     CR_REQUIRE(call, cr_last_dim(priors) == 4 && cr_last_dim(targets) == 4 && targets->shape.rank == 2 + decodes,
                "the priors must be [M, 4] and the targets %s", decodes ? "[N, M, 4]" : "[N, 4]");
     CR_REQUIRE(call, !call->in[1] || call->in[1]->count == priors->count, "it needs four variances for each prior");
@@ -57,90 +57,6 @@ static cr_status box_coder_reference(cr_call *call)
             cr_box_decode(out + 4 * i, priors + prior, targets + 4 * i, variance, pixel, INFINITY);
         else
             encode_box(out + 4 * i, priors + prior, targets + 4 * (i / columns), variance, pixel);
-    }
-    return CORACLE_OK;
-}
-
-enum { MOST_PRIORS = 256 };
-
-typedef struct {
-    int count;
-    float half[MOST_PRIORS][2]; /* width and height */
-} prior_sizes;
-
-static void add_prior(prior_sizes *priors, double size, double ratio)
-{
-    if (priors->count < MOST_PRIORS) {
-        priors->half[priors->count][0] = (float)(size * sqrt(ratio) / 2);
-        priors->half[priors->count][1] = (float)(size / sqrt(ratio) / 2);
-    }
-    priors->count++;
-}
-
-static cr_status read_priors(const cr_call *call, prior_sizes *priors)
-{
-    const cr_attribute *least = cr_attributes_list(call->attributes, "min_sizes"),
-                       *most = cr_attributes_list(call->attributes, "max_sizes");
-    const cr_attribute *asked = cr_attributes_list(call->attributes, "aspect_ratios");
-    CR_REQUIRE(call, most->count == 0 || most->count == least->count, "it needs a max_size for each min_size");
-    CR_REQUIRE(call, cr_attributes_list(call->attributes, "variances")->count == 4, "it needs four variances");
-    CR_REQUIRE(call, asked->count < MOST_PRIORS / 2 && least->count <= MOST_PRIORS, "it has too many sizes or ratios");
-    double ratios[MOST_PRIORS] = {1};
-    int ratio_count = 1;
-    for (int64_t i = 0; i < asked->count; i++) {
-        bool seen = false;
-        for (int j = 0; j < ratio_count; j++)
-            seen |= fabs(ratios[j] - asked->reals[i]) < 1e-6;
-        if (!seen)
-            ratios[ratio_count++] = asked->reals[i];
-        if (!seen && cr_flag(call, "flip", true))
-            ratios[ratio_count++] = 1 / asked->reals[i];
-    }
-    int large_after = cr_flag(call, "min_max_aspect_ratios_order", false) ? 0 : ratio_count - 1;
-    priors->count = 0;
-    for (int64_t i = 0; i < least->count; i++) {
-        for (int j = 0; j < ratio_count; j++) {
-            add_prior(priors, least->reals[i], ratios[j]);
-            if (j == large_after && most->count > 0)
-                add_prior(priors, sqrt(least->reals[i] * most->reals[i]), 1);
-        }
-    }
-    CR_REQUIRE(call, priors->count <= MOST_PRIORS, "it has over %d priors for a pixel", MOST_PRIORS);
-    return CORACLE_OK;
-}
-
-static cr_status prior_box_infer(cr_call *call)
-{
-    prior_sizes priors;
-    CR_TRY(read_priors(call, &priors));
-    cr_shape shape = CR_SHAPE(call->in[0]->shape.dims[2], call->in[0]->shape.dims[3], priors.count, 4);
-    CR_TRY(cr_output(call, 0, CORACLE_FLOAT32, &shape));
-    return cr_output(call, 1, CORACLE_FLOAT32, &shape);
-}
-
-static cr_status prior_box_reference(cr_call *call)
-{
-    prior_sizes priors;
-    CR_TRY(read_priors(call, &priors));
-    const int64_t *map = call->in[0]->shape.dims, *image = call->in[1]->shape.dims;
-    const double *variances = cr_attributes_list(call->attributes, "variances")->reals;
-    float offset = (float)cr_real(call, "offset", 0.5),
-          step[] = {(float)cr_real(call, "step_w", 0), (float)cr_real(call, "step_h", 0)};
-    if (step[0] == 0 || step[1] == 0) {
-        step[0] = (float)image[3] / (float)map[3];
-        step[1] = (float)image[2] / (float)map[2];
-    }
-    bool clip = cr_flag(call, "clip", true);
-    float *boxes = call->out[0]->data, *spreads = call->out[1]->data;
-    for (int64_t pixel = 0; pixel < map[2] * map[3]; pixel++) {
-        const int64_t at[] = {pixel % map[3], pixel / map[3]};
-        for (int i = 0; i < 4 * priors.count; i++) {
-            float half = priors.half[i / 4][i % 2];
-            float edge =
-                (((float)at[i % 2] + offset) * step[i % 2] + (i % 4 < 2 ? -half : half)) / (float)image[3 - i % 2];
-            *boxes++ = clip ? CR_MIN(CR_MAX(edge, 0), 1) : edge;
-            *spreads++ = (float)variances[i % 4];
-        }
     }
     return CORACLE_OK;
 }
@@ -197,48 +113,92 @@ static cr_status yolo_box_reference(cr_call *call)
     return CORACLE_OK;
 }
 
-/* Counted from min_level. */
-static int64_t pyramid_level(const cr_call *call, int64_t box, int64_t levels)
+/* Each image's info is its height, its width, and the zoom by which it was resized to those. */
+static cr_status box_clip_reference(cr_call *call)
 {
-    float size = sqrtf(cr_box_area((const float *)call->in[0]->data + 4 * box, cr_flag(call, "pixel_offset", true)));
-    double level =
-        floor(log2f(size / (float)cr_real(call, "refer_scale", 224) + 1e-6f) + (float)cr_real(call, "refer_level", 4));
-    return cr_clamp(cr_truncate(level - cr_real(call, "min_level", 2)), 0, levels - 1);
+    cr_groups images;
+    CR_TRY(cr_groups_of(call, call->in[0], NULL, &images));
+    CR_REQUIRE(call, cr_last_dim(call->in[0]) % 4 == 0 && call->in[1]->count == 3 * images.count,
+               "it needs boxes of four coordinates, and three numbers for each image");
+    const float *boxes = call->in[0]->data, *info = call->in[1]->data;
+    float *out = call->out[0]->data;
+    for (int64_t image = 0, at = 0; image < images.count; image++, info += 3) {
+        const float last[] = {roundf(info[1] / info[2]) - 1, roundf(info[0] / info[2]) - 1};
+        for (const int64_t end = at + cr_group_size(&images, image) * (call->in[0]->count / images.rows); at < end;
+             at++)
+            out[at] = CR_MAX(CR_MIN(boxes[at], last[at % 2]), 0);
+    }
+    return CORACLE_OK;
 }
 
-/* Outputs: each level's boxes; optionally each level's count for every image; where each box went. */
-static cr_status distribute_reference(cr_call *call)
+static cr_status iou_similarity_infer(cr_call *call)
 {
-    const cr_tensor *boxes = call->in[0];
-    int64_t levels = cr_truncate(cr_real(call, "max_level", 5) - cr_real(call, "min_level", 2) + 1), placed = 0;
-    CR_REQUIRE(call, levels > 0 && levels < call->out_count && cr_last_dim(boxes) == 4,
-               "the outputs do not fit the levels");
-    bool counts = call->out_count == 2 * levels + 1;
-    cr_groups images;
-    size_t *offsets;
-    CR_TRY(cr_groups_of(call, boxes, call->in[1], &images));
-    CR_TRY(cr_scratch(call, images.count + 1, sizeof *offsets, &offsets));
-    for (int i = (int)levels; i < call->out_count - 1; i++)
-        CR_TRY(cr_allocate_output(call, i, CORACLE_INT32, &CR_SHAPE(counts ? images.count : 0)));
-    CR_TRY(cr_allocate_output(call, call->out_count - 1, CORACLE_INT32, &CR_SHAPE(images.rows, 1)));
-    for (int level = 0; level < levels; level++) {
-        CR_TRY(cr_allocate_output(call, level, CORACLE_FLOAT32, &boxes->shape));
-        int64_t kept = 0;
-        offsets[0] = 0;
-        for (int64_t image = 0, box = 0; image < images.count; image++) {
-            for (int64_t end = box + cr_group_size(&images, image); box < end; box++) {
-                if (pyramid_level(call, box, levels) != level)
-                    continue;
-                cr_copy_elements(call->out[level], 4 * kept++, boxes, 4 * box, 4);
-                cr_set_int(call->out[call->out_count - 1], box, placed++);
-            }
-            offsets[image + 1] = (size_t)kept;
-            if (counts)
-                cr_set_int(call->out[levels + level], image, kept - (int64_t)offsets[image]);
+    CR_REQUIRE(call, cr_last_dim(call->in[0]) == 4 && cr_last_dim(call->in[1]) == 4, "a box needs four coordinates");
+    return cr_output(call, 0, CORACLE_FLOAT32, &CR_SHAPE(call->in[0]->shape.dims[0], call->in[1]->shape.dims[0]));
+}
+
+static cr_status iou_similarity_reference(cr_call *call)
+{
+    const float *rows = call->in[0]->data, *columns = call->in[1]->data,
+                pixel = cr_flag(call, "box_normalized", true) ? 0.0f : 1.0f;
+    float *out = call->out[0]->data;
+    for (const float *a = rows; a < rows + call->in[0]->count; a += 4) {
+        for (const float *b = columns; b < columns + call->in[1]->count; b += 4) {
+            const float width = CR_MIN(a[2], b[2]) - CR_MAX(a[0], b[0]) + pixel,
+                        height = CR_MIN(a[3], b[3]) - CR_MAX(a[1], b[1]) + pixel;
+            const float shared = CR_MAX(width, 0) * CR_MAX(height, 0);
+            *out++ = shared / (cr_box_area(a, pixel) + cr_box_area(b, pixel) - shared + 1e-10f);
         }
-        CR_TRY(cr_output(call, level, CORACLE_FLOAT32, &CR_SHAPE(kept, 4)));
-        CR_TRY(cr_set_output_lod(call, level, (cr_lod){&(coracle_lod_level){offsets, (size_t)images.count + 1}, 1}));
     }
+    return CORACLE_OK;
+}
+
+enum { ASSIGN_PRIORS, ASSIGN_VARIANCES, ASSIGN_DELTAS, ASSIGN_SCORES };
+
+static cr_status decode_and_assign_infer(cr_call *call)
+{
+    const cr_shape *deltas = &call->in[ASSIGN_DELTAS]->shape, *scores = &call->in[ASSIGN_SCORES]->shape;
+    CR_REQUIRE(call,
+               call->in[ASSIGN_PRIORS]->count == 4 * scores->dims[0] && call->in[ASSIGN_VARIANCES]->count >= 4 &&
+                   cr_shape_equal(deltas, &CR_SHAPE(scores->dims[0], 4 * scores->dims[1])),
+               "it needs a prior for each row of scores, and four deltas for each score");
+    CR_TRY(cr_output(call, 0, CORACLE_FLOAT32, deltas));
+    return cr_output(call, 1, CORACLE_FLOAT32, &CR_SHAPE(scores->dims[0], 4));
+}
+
+/* Cascade R-CNN's step: each prior's box for every class, and then the box of its best class but the background. */
+static cr_status decode_and_assign_reference(cr_call *call)
+{
+    const int64_t classes = cr_last_dim(call->in[ASSIGN_SCORES]);
+    const float *deltas = call->in[ASSIGN_DELTAS]->data, *scores = call->in[ASSIGN_SCORES]->data;
+    const float most = (float)cr_real(call, "box_clip", 4.135);
+    float *boxes = call->out[0]->data;
+    for (int64_t row = 0; row < call->out[1]->shape.dims[0]; row++) {
+        const float *prior = (const float *)call->in[ASSIGN_PRIORS]->data + 4 * row, *best = prior;
+        float best_score = -1;
+        for (int64_t i = row * classes; i < (row + 1) * classes; i++) {
+            cr_box_decode(boxes + 4 * i, prior, deltas + 4 * i, call->in[ASSIGN_VARIANCES]->data, 1, most);
+            if (i > row * classes && scores[i] > best_score) {
+                best_score = scores[i];
+                best = boxes + 4 * i;
+            }
+        }
+        memcpy((float *)call->out[1]->data + 4 * row, best, 4 * sizeof *best);
+    }
+    return CORACLE_OK;
+}
+
+/* EAST's offsets from each pixel, in alternate planes for x and y, become coordinates in a picture four times as large.
+ */
+static cr_status polygon_transform_reference(cr_call *call)
+{
+    const int64_t *dims = call->in[0]->shape.dims;
+    const float *offsets = call->in[0]->data;
+    float *out = call->out[0]->data;
+    for (int64_t plane = 0; plane < dims[0] * dims[1]; plane++)
+        for (int64_t y = 0; y < dims[2]; y++)
+            for (int64_t x = 0; x < dims[3]; x++)
+                *out++ = 4 * (float)(plane % 2 == 0 ? x : y) - *offsets++;
     return CORACLE_OK;
 }
 
@@ -248,30 +208,56 @@ const cr_op cr_op_box_coder = {
                {"prior_box_var", .type = CR_FLOAT32, .optional = true},
                {"target_box", .type = CR_FLOAT32}},
     .outputs = 1,
+    .honours = "code_type=encode_center_size|decode_center_size box_normalized axis variance",
     .infer = box_coder_infer,
     .reference = box_coder_reference,
-};
-
-const cr_op cr_op_prior_box = {
-    .name = "prior_box",
-    .inputs = {{"input", .type = CR_ANY_TYPE, .rank = 4, .shape_only = true},
-               {"image", .type = CR_ANY_TYPE, .rank = 4, .shape_only = true}},
-    .outputs = 2,
-    .infer = prior_box_infer,
-    .reference = prior_box_reference,
 };
 
 const cr_op cr_op_yolo_box = {
     .name = "yolo_box",
     .inputs = {{"x", .type = CR_FLOAT32, .rank = 4}, {"img_size", .type = CR_ANY_TYPE}},
     .outputs = 2,
+    .honours = "anchors class_num conf_thresh downsample_ratio clip_bbox scale_x_y iou_aware iou_aware_factor",
     .infer = yolo_box_infer,
     .reference = yolo_box_reference,
 };
 
-const cr_op cr_op_distribute_fpn_proposals = {
-    .name = "distribute_fpn_proposals",
-    .inputs = {{"fpn_rois", .type = CR_FLOAT32, .rank = 2}, {"rois_num", .type = CR_INDICES, .optional = true}},
-    .outputs = CR_ANY_OUTPUTS,
-    .reference = distribute_reference,
+const cr_op cr_op_box_clip = {
+    .name = "box_clip",
+    .inputs = {{"input", .type = CR_FLOAT32}, {"im_info", .type = CR_FLOAT32}},
+    .outputs = 1,
+    .infer = cr_infer_same,
+    .reference = box_clip_reference,
+};
+
+const cr_op cr_op_iou_similarity = {
+    .name = "iou_similarity",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 2}, {"y", .type = CR_FLOAT32, .rank = 2}},
+    .outputs = 1,
+    .honours = "box_normalized",
+    .internal = true,
+    .infer = iou_similarity_infer,
+    .reference = iou_similarity_reference,
+};
+
+const cr_op cr_op_box_decoder_and_assign = {
+    .name = "box_decoder_and_assign",
+    .inputs = {{"prior_box", .type = CR_FLOAT32},
+               {"prior_box_var", .type = CR_FLOAT32},
+               {"target_box", .type = CR_FLOAT32},
+               {"box_score", .type = CR_FLOAT32, .rank = 2}},
+    .outputs = 2,
+    .honours = "box_clip",
+    .internal = true,
+    .infer = decode_and_assign_infer,
+    .reference = decode_and_assign_reference,
+};
+
+const cr_op cr_op_polygon_box_transform = {
+    .name = "polygon_box_transform",
+    .inputs = {{"input", .type = CR_FLOAT32, .rank = 4}},
+    .outputs = 1,
+    .internal = true,
+    .infer = cr_infer_same,
+    .reference = polygon_transform_reference,
 };

@@ -1,13 +1,37 @@
 /* Non-maximum suppression. Each operator gathers the survivors of every image, and only then knows its outputs' sizes.
  */
 #include "ops/detection/box.h"
+#include "ops/detection/polygon.h"
+#include "ops/expansion.h"
 #include "ops/groups.h"
 #include "ops/math/ranking.h"
 
 typedef struct {
-    float label, score, box[4];
+    float label, score, box[4]; /* of a polygon, the box around it */
     int64_t index;
 } detection;
+
+/* What the indices of detections point into. A box has two corners. */
+typedef struct {
+    const float *coordinates;
+    int corners;
+    float pixel;
+} outlines;
+
+static outlines outlines_of(const cr_call *call)
+{
+    return (outlines){call->in[0]->data, (int)(cr_last_dim(call->in[0]) / 2),
+                      cr_flag(call, "normalized", true) ? 0.0f : 1.0f};
+}
+
+static float overlap_of(outlines o, const detection *a, const detection *b)
+{
+    const float of_boxes = cr_box_overlap(a->box, b->box, o.pixel);
+    if (o.corners <= 2 || of_boxes == 0)
+        return of_boxes;
+    return cr_polygon_overlap(o.coordinates + 2 * a->index * o.corners, o.coordinates + 2 * b->index * o.corners,
+                              o.corners);
+}
 
 typedef struct {
     cr_ranked *order; /* room for one image's candidates */
@@ -34,33 +58,43 @@ static cr_status begin_survivors(cr_call *call, int64_t images, int64_t candidat
     return CORACLE_OK;
 }
 
-/* Outputs: rows of `width` floats from `first` in each detection; a column of scores or indices; each image's count. */
-static cr_status write_survivors(cr_call *call, const survivors *s, size_t first, int64_t width, cr_dtype column)
+/* Outputs: rows of a label, a score and an outline, with a column of indices; or for proposals rows of a box, with a
+ * column of scores. Then each image's count. */
+static cr_status write_survivors(cr_call *call, const survivors *s)
 {
+    const bool are_proposals = cr_is(call->node, &cr_op_generate_proposals);
+    const int64_t width = are_proposals ? 4 : 2 + cr_last_dim(call->in[0]);
     CR_TRY(cr_allocate_output(call, 0, CORACLE_FLOAT32, &CR_SHAPE(s->count, width)));
-    CR_TRY(cr_allocate_output(call, 1, column, &CR_SHAPE(s->count, 1)));
+    CR_TRY(cr_allocate_output(call, 1, are_proposals ? CORACLE_FLOAT32 : CORACLE_INT32, &CR_SHAPE(s->count, 1)));
     CR_TRY(cr_allocate_output(call, 2, CORACLE_INT32, &CR_SHAPE(s->images)));
     for (int64_t i = 0; i < s->count; i++) {
-        memcpy((float *)call->out[0]->data + i * width, (const char *)&s->kept[i] + first,
-               (size_t)width * sizeof(float));
-        cr_set_real(call->out[1], i, cr_is_real(column) ? (double)s->kept[i].score : (double)s->kept[i].index);
+        const detection *d = &s->kept[i];
+        float *row = (float *)call->out[0]->data + i * width;
+        cr_set_real(call->out[1], i, are_proposals ? (double)d->score : (double)d->index);
+        if (are_proposals) {
+            memcpy(row, d->box, sizeof d->box);
+        } else {
+            row[0] = d->label;
+            row[1] = d->score;
+            cr_copy_elements(call->out[0], i * width + 2, call->in[0], d->index * (width - 2), width - 2);
+        }
     }
     for (int64_t i = 0; i < s->images; i++)
         cr_set_int(call->out[2], i, (int64_t)(s->offsets[i + 1] - s->offsets[i]));
     const cr_lod by_image = {&(coracle_lod_level){s->offsets, (size_t)s->images + 1}, 1};
-    if (cr_flag(call, "index_has_lod", false))
+    if (cr_flag(call, "column_has_lod", false))
         CR_TRY(cr_set_output_lod(call, 1, by_image));
     return cr_set_output_lod(call, 0, by_image);
 }
 
 /* Keeps, in order, the candidates that overlap no earlier survivor by too much. Returns how many. */
-static int64_t suppress_greedily(detection *candidates, int64_t count, float threshold, float eta, float pixel,
+static int64_t suppress_greedily(detection *candidates, int64_t count, float threshold, float eta, outlines o,
                                  int64_t most)
 {
     int64_t kept = 0;
     for (int64_t i = 0; i < count && kept != most; i++) {
         int64_t j = 0;
-        while (j < kept && cr_box_overlap(candidates[i].box, candidates[j].box, pixel) <= threshold)
+        while (j < kept && overlap_of(o, &candidates[i], &candidates[j]) <= threshold)
             j++;
         if (j < kept)
             continue;
@@ -71,7 +105,7 @@ static int64_t suppress_greedily(detection *candidates, int64_t count, float thr
 }
 
 /* Lowers each score by its overlap with better boxes, and keeps those still above post_threshold. */
-static int64_t suppress_softly(const cr_call *call, detection *candidates, int64_t count, float *worst, float pixel)
+static int64_t suppress_softly(const cr_call *call, detection *candidates, int64_t count, float *worst, outlines o)
 {
     bool gaussian = cr_flag(call, "use_gaussian", false);
     float sigma = (float)cr_real(call, "gaussian_sigma", 2), least = (float)cr_real(call, "post_threshold", 0);
@@ -79,7 +113,7 @@ static int64_t suppress_softly(const cr_call *call, detection *candidates, int64
         float decay = 1;
         worst[i] = 0;
         for (int64_t j = 0; j < i; j++) {
-            float overlap = cr_box_overlap(candidates[i].box, candidates[j].box, pixel);
+            float overlap = overlap_of(o, &candidates[i], &candidates[j]);
             float factor =
                 gaussian ? expf((worst[j] * worst[j] - overlap * overlap) * sigma) : (1 - overlap) / (1 - worst[j]);
             worst[i] = CR_MAX(overlap, worst[i]);
@@ -111,10 +145,14 @@ static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_
         if (scores[i * stride] > threshold)
             order[count++] = (cr_ranked){cr_rank_key(scores[i * stride]), i};
     count = cr_rank_best(order, count, wanted);
+    const outlines o = outlines_of(call);
     for (int64_t i = 0; i < count; i++) {
         int64_t index = (image->first + order[i].index) * stride + (image->shared ? 0 : label);
         out[i] = (detection){(float)label, scores[order[i].index * stride], .index = index};
-        memcpy(out[i].box, (const float *)call->in[0]->data + 4 * index, sizeof out[i].box);
+        if (o.corners == 2)
+            memcpy(out[i].box, o.coordinates + 4 * index, sizeof out[i].box);
+        else
+            cr_polygon_bounds(o.coordinates + 2 * index * o.corners, o.corners, out[i].box);
     }
     return count;
 }
@@ -124,15 +162,15 @@ static int64_t rank_class(const cr_call *call, const scored_boxes *image, int64_
 static int64_t detect_class(const cr_call *call, const scored_boxes *image, int64_t label, const survivors *s,
                             detection *out)
 {
-    const float pixel = cr_flag(call, "normalized", true) ? 0.0f : 1.0f;
+    const outlines o = outlines_of(call);
     const int64_t most = cr_int(call, "keep_top_k", -1), all = cr_int(call, "nms_top_k", -1);
     if (cr_is(call->node, &cr_op_matrix_nms))
-        return suppress_softly(call, out, rank_class(call, image, label, all, s->order, out), s->worst, pixel);
+        return suppress_softly(call, out, rank_class(call, image, label, all, s->order, out), s->worst, o);
     const int64_t few = cr_size_mul(most, 2);
     for (int64_t wanted = all < 0 || few < all ? few : all;; wanted = all) {
         int64_t count = rank_class(call, image, label, wanted, s->order, out);
         int64_t kept = suppress_greedily(out, count, (float)cr_real(call, "nms_threshold", 0.3),
-                                         (float)cr_real(call, "nms_eta", 1), pixel, most);
+                                         (float)cr_real(call, "nms_eta", 1), o, most);
         if (kept == most || count < wanted || wanted == all)
             return kept;
     }
@@ -159,6 +197,38 @@ static void detect_in_image(const cr_call *call, const scored_boxes *image, surv
         s->kept[s->count++] = s->found[s->order[i].index];
 }
 
+static bool is_outline_width(int64_t coordinates)
+{
+    return coordinates == 4 || (coordinates % 8 == 0 && coordinates >= 8 && coordinates <= 32);
+}
+
+static cr_status refuse_other_outlines(cr_expansion *e)
+{
+    const int64_t coordinates = e->in[0]->shape.rank == 3 ? e->in[0]->shape.dims[2] : -1;
+    CR_REFUSE_UNLESS(e, coordinates <= 0 || is_outline_width(coordinates),
+                     "boxes of %" PRId64 " coordinates are not implemented", coordinates);
+    return CORACLE_OK;
+}
+
+/* The boxes are in order of merit already. It gives the indices of those that survive. */
+static cr_status plain_nms_reference(cr_call *call)
+{
+    CR_REQUIRE(call, cr_last_dim(call->in[0]) == 4, "a box needs four coordinates");
+    const outlines o = outlines_of(call);
+    int64_t count = call->in[0]->shape.dims[0];
+    detection *candidates;
+    CR_TRY(cr_scratch(call, count, sizeof *candidates, &candidates));
+    for (int64_t i = 0; i < count; i++) {
+        candidates[i].index = i;
+        memcpy(candidates[i].box, o.coordinates + 4 * i, sizeof candidates[i].box);
+    }
+    count = suppress_greedily(candidates, count, (float)cr_real(call, "threshold", 1), 1, o, -1);
+    CR_TRY(cr_allocate_output(call, 0, CORACLE_INT64, &CR_SHAPE(count)));
+    for (int64_t i = 0; i < count; i++)
+        cr_set_int(call->out[0], i, candidates[i].index);
+    return CORACLE_OK;
+}
+
 static cr_status nms_reference(cr_call *call)
 {
     const cr_shape *boxes = &call->in[0]->shape, *scores = &call->in[1]->shape;
@@ -168,8 +238,7 @@ static cr_status nms_reference(cr_call *call)
                (scores->rank == 3 || scores->rank == 2) && boxes->dims[0] == scores->dims[0] &&
                    boxes->dims[1] == scores->dims[scores->rank - 1],
                "the boxes do not fit the scores");
-    if (boxes->dims[2] != 4)
-        return CR_NOT_IMPLEMENTED(call, "boxes of %" PRId64 " coordinates are not implemented", boxes->dims[2]);
+    CR_REQUIRE(call, is_outline_width(boxes->dims[2]), "a box needs 4 coordinates, and a polygon 8, 16, 24 or 32");
     if (!image.shared)
         CR_TRY(cr_groups_of(call, call->in[0], call->in_count > 2 ? call->in[2] : NULL, &images));
     survivors s;
@@ -179,7 +248,7 @@ static cr_status nms_reference(cr_call *call)
         detect_in_image(call, &image, &s);
         s.offsets[i + 1] = (size_t)s.count;
     }
-    CR_TRY(write_survivors(call, &s, offsetof(detection, label), 6, CORACLE_INT32));
+    CR_TRY(write_survivors(call, &s));
     if (s.count > 0 || !cr_flag(call, "marks_no_detections", false))
         return CORACLE_OK;
     CR_TRY(cr_allocate_output(call, 0, CORACLE_FLOAT32, &CR_SHAPE(1, 1))); /* the first version's way */
@@ -198,6 +267,9 @@ static int64_t propose_boxes(const cr_call *call, int64_t image, survivors *s)
     const float *size =
         (const float *)call->in[PROPOSAL_IMAGE_SIZE]->data + image * cr_last_dim(call->in[PROPOSAL_IMAGE_SIZE]);
     float pixel = cr_flag(call, "pixel_offset", true), least = fmaxf((float)cr_real(call, "min_size", 0), 1);
+    /* The first version measures boxes in the picture as it was before it was resized. */
+    const float zoom =
+        cr_flag(call, "sizes_have_zoom", false) && cr_last_dim(call->in[PROPOSAL_IMAGE_SIZE]) > 2 ? size[2] : 1;
     for (int64_t i = 0; i < total; i++)
         s->order[i] = (cr_ranked){cr_rank_key(scores[i % dims[1] * plane + i / dims[1]]), i};
     int64_t most = cr_int(call, "pre_nms_top_n", 0), count = cr_rank_best(s->order, total, most > 0 ? most : -1),
@@ -211,7 +283,7 @@ static int64_t propose_boxes(const cr_call *call, int64_t image, survivors *s)
                       (const float *)call->in[PROPOSAL_VARIANCES]->data + 4 * index, pixel, logf(1000.0f / 16));
         for (int j = 0; j < 4; j++)
             box[j] = fmaxf(fminf(box[j], size[1 - j % 2] - pixel), 0);
-        kept += box[2] - box[0] + pixel >= least && box[3] - box[1] + pixel >= least;
+        kept += (box[2] - box[0]) / zoom + pixel >= least && (box[3] - box[1]) / zoom + pixel >= least;
     }
     return kept;
 }
@@ -234,14 +306,15 @@ static cr_status generate_proposals_reference(cr_call *call)
         int64_t count = propose_boxes(call, image, &s);
         if (threshold > 0)
             count = suppress_greedily(s.found, count, threshold, (float)cr_real(call, "eta", 1),
-                                      cr_flag(call, "pixel_offset", true), most > 0 ? most : -1);
+                                      (outlines){.corners = 2, .pixel = cr_flag(call, "pixel_offset", true)},
+                                      most > 0 ? most : -1);
         if (count == 0)
             s.found[count++] = (detection){0};
         memcpy(s.kept + s.count, s.found, (size_t)count * sizeof *s.found);
         s.count += count;
         s.offsets[image + 1] = (size_t)s.count;
     }
-    return write_survivors(call, &s, offsetof(detection, box), 4, CORACLE_FLOAT32);
+    return write_survivors(call, &s);
 }
 
 const cr_op cr_op_multiclass_nms3 = {
@@ -250,6 +323,8 @@ const cr_op cr_op_multiclass_nms3 = {
                {"scores", .type = CR_FLOAT32},
                {"rois_num", .type = CR_INDICES, .optional = true}},
     .outputs = 3,
+    .honours = "score_threshold nms_top_k keep_top_k nms_threshold normalized nms_eta background_label",
+    .expand = refuse_other_outlines,
     .reference = nms_reference,
 };
 
@@ -257,6 +332,9 @@ const cr_op cr_op_matrix_nms = {
     .name = "matrix_nms",
     .inputs = {{"bboxes", .type = CR_FLOAT32, .rank = 3}, {"scores", .type = CR_FLOAT32, .rank = 3}},
     .outputs = 3,
+    .honours =
+        "score_threshold nms_top_k keep_top_k post_threshold use_gaussian gaussian_sigma background_label normalized",
+    .expand = refuse_other_outlines,
     .reference = nms_reference,
 };
 
@@ -268,5 +346,14 @@ const cr_op cr_op_generate_proposals = {
                {"anchors", .type = CR_FLOAT32},
                {"variances", .type = CR_FLOAT32}},
     .outputs = 3,
+    .honours = "pre_nms_top_n post_nms_top_n nms_thresh min_size eta pixel_offset",
     .reference = generate_proposals_reference,
+};
+
+const cr_op cr_op_nms = {
+    .name = "nms",
+    .inputs = {{"x", .type = CR_FLOAT32, .rank = 2}},
+    .outputs = 1,
+    .honours = "threshold",
+    .reference = plain_nms_reference,
 };

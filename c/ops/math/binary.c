@@ -9,7 +9,7 @@ typedef struct {
 typedef struct {
     const binary_expression *real;
     int64_t (*integer)(int64_t x, int64_t y); /* NULL to take integers through `real` */
-    bool gives_bool, divides;
+    bool gives_bool, gives_real, divides;
     cr_arithmetic kernel;
 } binary_rule;
 
@@ -54,6 +54,10 @@ DEFINE_REAL(floor_divide, y == 0 ? x / y : round((x - floored_remainder(x, y)) /
 DEFINE_INTEGER(floor_divide, integer_quotient(x, y) - (integer_remainder(x, y) != 0 && (x < 0) != (y < 0)))
 DEFINE_REAL(remainder, floored_remainder(x, y))
 DEFINE_REAL(power, pow(x, y))
+DEFINE_REAL(atan2, atan2(x, y))
+DEFINE_REAL(copysign, copysign(x, y))
+DEFINE_BOTH(heaviside, x == 0 ? y : x > 0)
+DEFINE_REAL(trunc_divide, trunc(x / y))
 DEFINE_REAL(fmax, fmax(x, y))
 DEFINE_REAL(fmin, fmin(x, y))
 DEFINE_REAL(maximum, x > y || x != x ? x : y) /* NOLINT(misc-redundant-expression): finds NaN */
@@ -76,7 +80,7 @@ DEFINE_INTEGER(bitwise_xor, x ^ y)
 static const binary_expression no_real = {NULL, NULL};
 // clang-format on
 
-static cr_status broadcast_inputs(cr_call *call, cr_dtype dtype)
+cr_status cr_infer_broadcast(cr_call *call, cr_dtype dtype)
 {
     cr_shape shape = {0};
     for (int i = 0; i < call->in_count; i++)
@@ -84,8 +88,7 @@ static cr_status broadcast_inputs(cr_call *call, cr_dtype dtype)
     return cr_output(call, 0, dtype, &shape);
 }
 
-/* Views 0 to count - 1 are the inputs, and the next is the output. */
-static cr_walk broadcast_walk(const cr_call *call, int count)
+cr_walk cr_broadcast_walk(const cr_call *call, int count)
 {
     cr_view views[CR_WALK_VIEWS];
     for (int i = 0; i < count; i++)
@@ -99,7 +102,9 @@ static cr_status binary_infer(cr_call *call)
     const binary_rule *rule = call->node->op->rule;
     cr_dtype dtype = cr_wider_dtype(call->in[0]->dtype, call->in[1]->dtype);
     CR_REQUIRE(call, rule->real->function || !cr_is_real(dtype), "the inputs must be integers or bool");
-    return broadcast_inputs(call, rule->gives_bool ? CORACLE_BOOL : dtype);
+    if (rule->gives_real && !cr_is_real(dtype))
+        dtype = CORACLE_FLOAT64;
+    return cr_infer_broadcast(call, rule->gives_bool ? CORACLE_BOOL : dtype);
 }
 
 static cr_status binary_reference(cr_call *call)
@@ -107,7 +112,7 @@ static cr_status binary_reference(cr_call *call)
     const binary_rule *rule = call->node->op->rule;
     const cr_tensor *x = call->in[0], *y = call->in[1], *out = call->out[0];
     bool on_integers = rule->integer && !cr_is_real(x->dtype) && !cr_is_real(y->dtype);
-    for (cr_walk walk = broadcast_walk(call, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
+    for (cr_walk walk = cr_broadcast_walk(call, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             int64_t a = walk.at[0] + i * walk.stride[0], b = walk.at[1] + i * walk.stride[1],
                     to = walk.at[2] + i * walk.stride[2];
@@ -148,7 +153,7 @@ static void arithmetic_range(void *context, int64_t first, int64_t end, int thre
 
 static cr_status binary_optimized(cr_call *call)
 {
-    arithmetic_job job = {call, broadcast_walk(call, 2)};
+    arithmetic_job job = {call, cr_broadcast_walk(call, 2)};
     if (call->in[0]->dtype != CORACLE_FLOAT32 || call->in[1]->dtype != CORACLE_FLOAT32 || job.walk.stride[0] > 1 ||
         job.walk.stride[1] > 1 || job.walk.stride[2] > 1)
         return binary_reference(call);
@@ -168,13 +173,13 @@ bool cr_binary_element_rule(const cr_node *node, cr_element_rule *rule)
 
 static cr_status where_infer(cr_call *call)
 {
-    return broadcast_inputs(call, cr_wider_dtype(call->in[1]->dtype, call->in[2]->dtype));
+    return cr_infer_broadcast(call, cr_wider_dtype(call->in[1]->dtype, call->in[2]->dtype));
 }
 
 static cr_status where_reference(cr_call *call)
 {
     const uint8_t *condition = call->in[0]->data;
-    for (cr_walk walk = broadcast_walk(call, 3); walk.rows_left > 0; cr_walk_next(&walk)) {
+    for (cr_walk walk = cr_broadcast_walk(call, 3); walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             int from = condition[walk.at[0] + i * walk.stride[0]] ? 1 : 2;
             cr_convert_element(call->out[0], walk.at[3] + i, call->in[from], walk.at[from] + i * walk.stride[from]);
@@ -185,13 +190,13 @@ static cr_status where_reference(cr_call *call)
 
 static cr_status masked_fill_infer(cr_call *call)
 {
-    return broadcast_inputs(call, call->in[0]->dtype);
+    return cr_infer_broadcast(call, call->in[0]->dtype);
 }
 
 static cr_status masked_fill_reference(cr_call *call)
 {
     const uint8_t *mask = call->in[1]->data;
-    for (cr_walk walk = broadcast_walk(call, 3); walk.rows_left > 0; cr_walk_next(&walk)) {
+    for (cr_walk walk = cr_broadcast_walk(call, 3); walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             const int from = mask[walk.at[1] + i * walk.stride[1]] ? 2 : 0;
             cr_convert_element(call->out[0], walk.at[3] + i, call->in[from], walk.at[from] + i * walk.stride[from]);
@@ -227,7 +232,7 @@ static cr_status prelu_slopes(const cr_call *call, cr_lines *lines)
 {
     const cr_shape *shape = &call->in[0]->shape;
     int mode;
-    CR_TRY(cr_choice(call, "mode", "all channel element", &mode));
+    CR_TRY(cr_choice(call, "mode", &mode));
     CR_REQUIRE(call, mode == 0 || shape->rank >= 2, "the input needs a channel axis");
     if (mode == 1)
         *lines = cr_lines_along(shape, cr_channels_last(call->attributes) ? shape->rank - 1 : 1);
@@ -283,6 +288,10 @@ BINARY(remainder, remainder_real, integer_remainder, .divides = true);
 BINARY(elementwise_pow, power_real);
 BINARY(fmax, fmax_real, maximum_integer);
 BINARY(fmin, fmin_real, minimum_integer);
+BINARY(atan2, atan2_real, .gives_real = true);
+BINARY(copysign, copysign_real);
+BINARY(heaviside, heaviside_real, heaviside_integer);
+BINARY(trunc_divide, trunc_divide_real, integer_quotient, .divides = true);
 COMPARISON(equal);
 COMPARISON(not_equal);
 COMPARISON(less_than);
@@ -328,6 +337,7 @@ const cr_op cr_op_prelu = {
     .name = "prelu",
     .inputs = {{"x", .type = CR_FLOAT32}, {"alpha", .type = CR_FLOAT32}},
     .outputs = 1,
+    .honours = "mode=all|channel|element " CR_DATA_FORMAT,
     .infer = prelu_infer,
     .reference = prelu_reference,
 };

@@ -1,4 +1,5 @@
-/* Einstein summation over one to three operands, with at most nine distinct indices. */
+/* Einstein summation, with at most nine distinct indices. More than three operands are taken two at a time. */
+#include "ops/expansion.h"
 #include "ops/geometry.h"
 
 #include <ctype.h>
@@ -39,8 +40,7 @@ static cr_status read_term(const cr_call *call, const char **text, int rank, int
 
 cr_status cr_read_einsum(const cr_call *call, cr_einsum *plan)
 {
-    if (call->in_count > EINSUM_OPERANDS)
-        return CR_NOT_IMPLEMENTED(call, "more than %d operands are not implemented", EINSUM_OPERANDS);
+    CR_REQUIRE(call, call->in_count <= EINSUM_OPERANDS, "it takes up to %d operands", EINSUM_OPERANDS);
     const char *text = cr_attributes_text(call->attributes, "equation", "");
     einsum_term terms[EINSUM_OPERANDS] = {0}, result = {0};
     int64_t extents[LABELS] = {0};
@@ -107,10 +107,62 @@ static cr_status einsum_reference(cr_call *call)
     return CORACLE_OK;
 }
 
+/* The indices of the first two terms that `rest`, the remainder of the equation, still needs. */
+static const char *shared_term(cr_arena *arena, const char *pair, const char *rest)
+{
+    char term[LABELS + 4] = "";
+    cr_append(term, sizeof term, "%s", strchr(pair, '.') ? "..." : "");
+    for (const char *c = pair; *c; c++)
+        if ((unsigned char)*c < LABELS && isalpha(*c) && strchr(rest, *c) && !strchr(term, *c))
+            term[strlen(term)] = *c;
+    return cr_arena_text(arena, term, strlen(term));
+}
+
+static int count_letters(const char *equation)
+{
+    int count = 0;
+    for (int c = 1; c < LABELS; c++)
+        count += isalpha(c) && strchr(equation, c);
+    return count;
+}
+
+static cr_status expand_einsum(cr_expansion *e)
+{
+    enum { LONGEST_EQUATION = 1024 };
+    cr_arena *arena = &e->graph->arena;
+    const char *equation = cr_attributes_text(e->attributes, "equation", "");
+    const int count = e->node->input_count;
+    CR_REFUSE_UNLESS(e, strstr(equation, "->") && strlen(equation) <= LONGEST_EQUATION,
+                     "the equation needs \"->\", and at most %d characters", LONGEST_EQUATION);
+    if (count <= EINSUM_OPERANDS) {
+        CR_REFUSE_UNLESS(e, count_letters(equation) <= CR_MAX_RANK, "more than %d indices are not implemented",
+                         CR_MAX_RANK);
+        return CORACLE_OK;
+    }
+    cr_value *product = e->in[0];
+    for (int i = 1; i < count; i++) {
+        const char *step = equation;
+        if (i < count - 1) {
+            const char *first_comma = strchr(equation, ','), *rest = first_comma ? strchr(first_comma + 1, ',') : NULL;
+            CR_REFUSE_UNLESS(e, rest, "the equation needs a term for each operand");
+            const char *pair = cr_arena_text(arena, equation, (size_t)(rest - equation)),
+                       *shared = shared_term(arena, pair, rest);
+            step = cr_arena_printf(arena, "%s->%s", pair, shared);
+            equation = cr_arena_printf(arena, "%s%s", shared, rest);
+        }
+        CR_REFUSE_UNLESS(e, count_letters(step) <= CR_MAX_RANK, "more than %d indices are not implemented",
+                         CR_MAX_RANK);
+        product = cr_with_text(e, CR_EMIT(e, einsum, product, e->in[i]), "equation", step);
+    }
+    return cr_yield(e, product);
+}
+
 const cr_op cr_op_einsum = {
     .name = "einsum",
     .inputs = {{"x", .type = CR_FLOAT32, .list = true}},
     .outputs = 1,
+    .honours = "equation",
+    .expand = expand_einsum,
     .infer = einsum_infer,
     .reference = einsum_reference,
 };

@@ -24,4 +24,9 @@ typedef struct {
 bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule);
 bool cr_binary_element_rule(const cr_node *node, cr_element_rule *rule);
 
+/* Describes output 0 as the broadcast of all inputs. */
+cr_status cr_infer_broadcast(cr_call *call, cr_dtype dtype);
+/* Views 0 to count - 1 are those inputs, and the next is the output. */
+cr_walk cr_broadcast_walk(const cr_call *call, int count);
+
 #endif

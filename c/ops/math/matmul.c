@@ -121,6 +121,7 @@ const cr_op cr_op_matmul = {
     .name = "matmul",
     .inputs = {{"x", .type = CR_ANY_TYPE}, {"y", .type = CR_ANY_TYPE}},
     .outputs = 1,
+    .honours = "transpose_x transpose_y",
     .infer = matmul_infer,
     .reference = matmul_run,
 };

@@ -4,7 +4,7 @@
 
 static int64_t order_key(const cr_tensor *x, int64_t index, bool largest)
 {
-    int64_t key = cr_is_real(x->dtype) ? cr_rank_key(cr_get_real(x, index)) : cr_get_int(x, index);
+    int64_t key = cr_element_key(x, index);
     return largest ? key : ~key;
 }
 
@@ -97,6 +97,7 @@ const cr_op cr_op_argmax = {
     .inputs = {{"x", .type = CR_ANY_TYPE},
                {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "keepdims flatten dtype",
     .infer = extreme_infer,
     .reference = extreme_reference,
 };
@@ -106,6 +107,7 @@ const cr_op cr_op_argmin = {
     .inputs = {{"x", .type = CR_ANY_TYPE},
                {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "keepdims flatten dtype",
     .infer = extreme_infer,
     .reference = extreme_reference,
 };
@@ -115,6 +117,8 @@ const cr_op cr_op_topk = {
     .inputs = {{"x", .type = CR_ANY_TYPE},
                {"k", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 2,
+    .honours = "axis largest",
+    .ignores = "sorted",
     .infer = sort_infer,
     .reference = sort_reference,
 };
@@ -123,6 +127,8 @@ const cr_op cr_op_argsort = {
     .name = "argsort",
     .inputs = {{"x", .type = CR_ANY_TYPE}},
     .outputs = 2,
+    .honours = "axis descending",
+    .ignores = "stable",
     .infer = sort_infer,
     .reference = sort_reference,
 };

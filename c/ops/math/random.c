@@ -1,41 +1,6 @@
 /* Random tensors. With a seed of its own, an operator gives the numbers that Paddle's CPU kernel does: those of the
  * 64-bit Mersenne Twister, through the distributions of GNU's C++ library. */
-#include "base/random.h"
-#include "ops/op.h"
-
-enum { TWISTER_WORDS = 312 };
-
-typedef struct {
-    uint64_t words[TWISTER_WORDS];
-    int next;
-} twister;
-
-static void start_twister(twister *t, const cr_call *call)
-{
-    const int64_t own = cr_int(call, "seed", 0);
-    t->words[0] = own ? (uint64_t)own : cr_random_next();
-    for (uint64_t i = 1; i < TWISTER_WORDS; i++)
-        t->words[i] = 6364136223846793005 * (t->words[i - 1] ^ t->words[i - 1] >> 62) + i;
-    t->next = 0;
-}
-
-static uint64_t twist(twister *t)
-{
-    const int i = t->next;
-    t->next = (i + 1) % TWISTER_WORDS;
-    uint64_t x = (t->words[i] & ~(uint64_t)INT32_MAX) | (t->words[t->next] & INT32_MAX);
-    x = t->words[i] = t->words[(i + TWISTER_WORDS / 2) % TWISTER_WORDS] ^ x >> 1 ^ (x & 1 ? 0xb5026f5aa96619e9 : 0);
-    x ^= x >> 29 & 0x5555555555555555;
-    x ^= x << 17 & 0x71d67fffeda60000;
-    x ^= x << 37 & 0xfff7eee000000000;
-    return x ^ x >> 43;
-}
-
-/* From 0, and below 1 even as a float. */
-static double random_fraction(twister *t)
-{
-    return fmin((double)twist(t) * 0x1p-64, 1 - 0x1p-24);
-}
+#include "ops/math/twister.h"
 
 static cr_status random_infer(cr_call *call)
 {
@@ -52,22 +17,22 @@ static cr_status random_infer(cr_call *call)
 
 static cr_status uniform_reference(cr_call *call)
 {
-    twister t;
-    start_twister(&t, call);
+    cr_twister t;
+    cr_twister_start(&t, call);
     const double low = cr_scalar_real(call->in[1], -1), high = cr_scalar_real(call->in[2], 1);
     for (int64_t i = 0; i < call->out[0]->count; i++)
-        cr_set_real(call->out[0], i, low + (high - low) * random_fraction(&t));
+        cr_set_real(call->out[0], i, low + (high - low) * cr_twister_fraction(&t));
     return CORACLE_OK;
 }
 
 /* Marsaglia's polar method, which makes two at a time. */
 static cr_status gaussian_reference(cr_call *call)
 {
-    twister t;
-    start_twister(&t, call);
+    cr_twister t;
+    cr_twister_start(&t, call);
     const double mean = cr_real(call, "mean", 0), deviation = cr_real(call, "std", 1);
     for (int64_t i = 0; i < call->out[0]->count;) {
-        const double x = 2 * random_fraction(&t) - 1, y = 2 * random_fraction(&t) - 1, square = x * x + y * y;
+        const double x = 2 * cr_twister_fraction(&t) - 1, y = 2 * cr_twister_fraction(&t) - 1, square = x * x + y * y;
         if (square > 1 || square == 0)
             continue;
         const double gain = deviation * sqrt(-2 * log(square) / square);
@@ -80,11 +45,11 @@ static cr_status gaussian_reference(cr_call *call)
 
 static cr_status randint_reference(cr_call *call)
 {
-    twister t;
-    start_twister(&t, call);
+    cr_twister t;
+    cr_twister_start(&t, call);
     const uint64_t low = (uint64_t)cr_int(call, "low", 0), range = (uint64_t)cr_int(call, "high", 0) - low;
     for (int64_t i = 0; i < call->out[0]->count;) {
-        const uint64_t drawn = twist(&t) / (UINT64_MAX / range);
+        const uint64_t drawn = cr_twister_next(&t) / (UINT64_MAX / range);
         if (drawn < range)
             cr_set_int(call->out[0], i++, (int64_t)(low + drawn));
     }
@@ -97,6 +62,7 @@ const cr_op cr_op_uniform = {
                {"min", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
                {"max", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "dtype seed",
     .has_effect = true,
     .infer = random_infer,
     .reference = uniform_reference,
@@ -106,6 +72,7 @@ const cr_op cr_op_gaussian = {
     .name = "gaussian",
     .inputs = {{"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "dtype seed mean std",
     .has_effect = true,
     .infer = random_infer,
     .reference = gaussian_reference,
@@ -115,6 +82,7 @@ const cr_op cr_op_randint = {
     .name = "randint",
     .inputs = {{"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "dtype seed low high",
     .has_effect = true,
     .infer = random_infer,
     .reference = randint_reference,

@@ -2,7 +2,7 @@
 #ifndef CR_OPS_MATH_RANKING_H
 #define CR_OPS_MATH_RANKING_H
 
-#include "base/common.h"
+#include "tensor/elements.h"
 
 typedef struct {
     int64_t key; /* the highest is best */
@@ -13,5 +13,12 @@ typedef struct {
 int64_t cr_rank_key(double score);
 /* Moves the best `wanted` of `count` items to the front, best first. Returns how many that is; negative means all. */
 int64_t cr_rank_best(cr_ranked *items, int64_t count, int64_t wanted);
+/* The item that would be at `position` if all were ranked. Afterwards it is there, with only better ones before it. */
+cr_ranked cr_rank_select(cr_ranked *items, int64_t count, int64_t position);
+
+static inline int64_t cr_element_key(const cr_tensor *x, int64_t index)
+{
+    return cr_is_real(x->dtype) ? cr_rank_key(cr_get_real(x, index)) : cr_get_int(x, index);
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* Sums, extremes and norms over axes, and running sums. */
+/* Sums, extremes and norms over axes. */
 #include "ops/geometry.h"
 
 typedef enum {
@@ -191,64 +191,26 @@ static cr_status reduction_run(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status cumsum_infer(cr_call *call)
-{
-    const cr_tensor *x = call->in[0];
-    return cr_output(call, 0, x->dtype, cr_flag(call, "flatten", false) ? &CR_SHAPE(x->count) : &x->shape);
-}
-
-static cr_status cumsum_reference(cr_call *call)
-{
-    const cr_tensor *x = call->in[0], *out = call->out[0];
-    int axis;
-    CR_TRY(cr_axis(call, cr_flag(call, "flatten", false) ? 0 : cr_scalar_int(call->in[1], -1), out->shape.rank, &axis));
-    cr_lines lines = cr_lines_along(&out->shape, axis);
-    bool reverse = cr_flag(call, "reverse", false), exclusive = cr_flag(call, "exclusive", false);
-    for (int64_t line = 0; line < lines.outer * lines.inner; line++) {
-        double real = 0;
-        uint64_t integer = 0;
-        for (int64_t i = 0; i < lines.extent; i++) {
-            int64_t at = cr_line_start(lines, line) + (reverse ? lines.extent - 1 - i : i) * lines.inner;
-            double next_real = real + cr_get_real(x, at);
-            uint64_t next_integer = integer + (uint64_t)cr_get_int(x, at);
-            if (cr_is_real(x->dtype))
-                cr_set_real(out, at, exclusive ? real : next_real);
-            else
-                cr_set_int(out, at, (int64_t)(exclusive ? integer : next_integer));
-            real = next_real;
-            integer = next_integer;
-        }
-    }
-    return CORACLE_OK;
-}
-
-#define REDUCTION(op, kind)                                                                                            \
+#define REDUCTION(op, kind, ...)                                                                                       \
     const cr_op cr_op_##op = {                                                                                         \
         .name = #op,                                                                                                   \
         .inputs = {{"x", .type = CR_ANY_TYPE},                                                                         \
                    {"axis", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},        \
         .outputs = 1,                                                                                                  \
+        .honours = "keepdim reduce_all " __VA_ARGS__,                                                                  \
         .infer = reduction_infer,                                                                                      \
         .reference = reduction_run,                                                                                    \
         .rule = &(const reduction_kind){kind},                                                                         \
     }
 
-REDUCTION(sum, REDUCE_SUM);
-REDUCTION(mean, REDUCE_MEAN);
-REDUCTION(prod, REDUCE_PRODUCT);
-REDUCTION(max, REDUCE_MAX);
-REDUCTION(min, REDUCE_MIN);
-REDUCTION(amax, REDUCE_MAX);
-REDUCTION(amin, REDUCE_MIN);
-REDUCTION(all, REDUCE_ALL);
-REDUCTION(any, REDUCE_ANY);
-REDUCTION(logsumexp, REDUCE_LOGSUMEXP);
-REDUCTION(p_norm, REDUCE_NORM);
-
-const cr_op cr_op_cumsum = {
-    .name = "cumsum",
-    .inputs = {{"x", .type = CR_ANY_TYPE}, {"axis", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
-    .outputs = 1,
-    .infer = cumsum_infer,
-    .reference = cumsum_reference,
-};
+REDUCTION(sum, REDUCE_SUM, "dtype");
+REDUCTION(mean, REDUCE_MEAN, "");
+REDUCTION(prod, REDUCE_PRODUCT, "");
+REDUCTION(max, REDUCE_MAX, "");
+REDUCTION(min, REDUCE_MIN, "");
+REDUCTION(amax, REDUCE_MAX, "");
+REDUCTION(amin, REDUCE_MIN, "");
+REDUCTION(all, REDUCE_ALL, "");
+REDUCTION(any, REDUCE_ANY, "");
+REDUCTION(logsumexp, REDUCE_LOGSUMEXP, "");
+REDUCTION(p_norm, REDUCE_NORM, "porder asvector", .ignores = "epsilon");

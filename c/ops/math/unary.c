@@ -86,6 +86,10 @@ EXPRESSION(acos, acos(x))
 EXPRESSION(atan, atan(x))
 EXPRESSION(sinh, sinh(x))
 EXPRESSION(cosh, cosh(x))
+EXPRESSION(asinh, asinh(x))
+EXPRESSION(acosh, acosh(x))
+EXPRESSION(atanh, atanh(x))
+EXPRESSION(logit, a == 0 ? log(x / (1 - x)) : log(bounded(x, a, 1 - a) / (1 - bounded(x, a, 1 - a))))
 EXPRESSION(isnan, isnan(x) != 0)
 EXPRESSION(isinf, isinf(x) != 0)
 EXPRESSION(isfinite, isfinite(x) != 0)
@@ -97,9 +101,10 @@ static unary_parameters read_parameters(const cr_node *node, const cr_tensor *fi
 {
     const unary_rule *rule = node->op->rule;
     const cr_attributes *attributes = &node->attributes;
+    const bool has_a = rule->a_name && *rule->a_name, has_b = rule->b_name && *rule->b_name;
     return (unary_parameters){
-        cr_scalar_real(first, rule->a_name ? cr_attributes_real(attributes, rule->a_name, rule->a) : rule->a),
-        cr_scalar_real(second, rule->b_name ? cr_attributes_real(attributes, rule->b_name, rule->b) : rule->b)};
+        cr_scalar_real(first, has_a ? cr_attributes_real(attributes, rule->a_name, rule->a) : rule->a),
+        cr_scalar_real(second, has_b ? cr_attributes_real(attributes, rule->b_name, rule->b) : rule->b)};
 }
 
 static unary_parameters call_parameters(const cr_call *call)
@@ -257,7 +262,7 @@ static cr_status bitwise_not_reference(cr_call *call)
 static cr_status dropout_reference(cr_call *call)
 {
     int upscaled_in_training;
-    CR_TRY(cr_choice(call, "mode", "downgrade_in_infer upscale_in_train", &upscaled_in_training));
+    CR_TRY(cr_choice(call, "mode", &upscaled_in_training));
     double factor = upscaled_in_training ? 1 : 1 - cr_scalar_real(call->in[2], 0.5);
     for (int64_t i = 0; i < call->in[0]->count; i++)
         cr_set_real(call->out[0], i, cr_get_real(call->in[0], i) * factor);
@@ -275,34 +280,41 @@ static cr_status dropout_reference(cr_call *call)
     const cr_op cr_op_##op = {#op, {{"x", .type = CR_ANY_TYPE}}, UNARY_FIELDS(unary_infer, __VA_ARGS__)}
 #define REAL(op, ...)                                                                                                  \
     const cr_op cr_op_##op = {#op, {{"x", .type = CR_ANY_TYPE}}, UNARY_FIELDS(real_infer, __VA_ARGS__)}
+/* With parameters a and b, from the attributes of these names. "" is none. */
+#define PARAMETRIC(op, a_attribute, b_attribute, ...)                                                                  \
+    const cr_op cr_op_##op = {#op,                                                                                     \
+                              {{"x", .type = CR_ANY_TYPE}},                                                            \
+                              .honours = a_attribute " " b_attribute,                                                  \
+                              UNARY_FIELDS(unary_infer, __VA_ARGS__, .a_name = a_attribute, .b_name = b_attribute)}
 
 UNARY(relu, relu_expression, .kernel = CR_RELU);
-UNARY(relu6, clip_expression, CR_CLAMP, .b_name = "threshold", .b = 6);
-UNARY(hardtanh, clip_expression, CR_CLAMP, "t_min", "t_max", 0, 24);
-UNARY(leaky_relu, leaky_relu_expression, CR_LEAKY, "negative_slope", .a = 0.02);
-UNARY(elu, elu_expression, .a_name = "alpha", .a = 1);
-UNARY(selu, selu_expression, .a_name = "alpha", "scale", 1.6732632423543772, 1.0507009873554805);
-UNARY(celu, celu_expression, .a_name = "alpha", .a = 1);
-UNARY(gelu, gelu_expression, CR_GELU, "approximate");
+UNARY(relu6, clip_expression, CR_CLAMP, .b = 6);
+PARAMETRIC(hardtanh, "t_min", "t_max", clip_expression, CR_CLAMP, .b = 24);
+PARAMETRIC(leaky_relu, "negative_slope", "", leaky_relu_expression, CR_LEAKY, .a = 0.02);
+PARAMETRIC(elu, "alpha", "", elu_expression, .a = 1);
+PARAMETRIC(selu, "alpha", "scale", selu_expression, .a = 1.6732632423543772, .b = 1.0507009873554805);
+PARAMETRIC(celu, "alpha", "", celu_expression, .a = 1);
+PARAMETRIC(gelu, "approximate", "", gelu_expression, CR_GELU);
 REAL(sigmoid, sigmoid_expression, CR_SIGMOID);
 UNARY(logsigmoid, logsigmoid_expression);
-UNARY(hardsigmoid, hardsigmoid_expression, CR_HARDSIGMOID, "slope", "offset", 0.2, 0.5);
+PARAMETRIC(hardsigmoid, "slope", "offset", hardsigmoid_expression, CR_HARDSIGMOID, .a = 0.2, .b = 0.5);
 UNARY(hardswish, hardswish_expression, CR_HARDSWISH);
 UNARY(swish, silu_expression, CR_SILU);
 UNARY(silu, silu_expression, CR_SILU);
-UNARY(mish, mish_expression, CR_MISH, "lambda", .a = 20);
-UNARY(softplus, softplus_expression, .a_name = "beta", "threshold", 1, 20);
+PARAMETRIC(mish, "lambda", "", mish_expression, CR_MISH, .a = 20);
+PARAMETRIC(softplus, "beta", "threshold", softplus_expression, .a = 1, .b = 20);
 UNARY(softsign, softsign_expression);
-UNARY(softshrink, softshrink_expression, .a_name = "threshold", .a = 0.5);
-UNARY(hardshrink, hardshrink_expression, .a_name = "threshold", .a = 0.5);
+PARAMETRIC(softshrink, "threshold", "", softshrink_expression, .a = 0.5);
+PARAMETRIC(hardshrink, "threshold", "", hardshrink_expression, .a = 0.5);
 UNARY(tanh_shrink, tanh_shrink_expression);
-UNARY(thresholded_relu, thresholded_relu_expression, .a_name = "threshold", "value", 1);
-UNARY(stanh, stanh_expression, .a_name = "scale_a", "scale_b", 0.67, 1.7159);
+PARAMETRIC(thresholded_relu, "threshold", "value", thresholded_relu_expression, .a = 1);
+PARAMETRIC(stanh, "scale_a", "scale_b", stanh_expression, .a = 0.67, .b = 1.7159);
 REAL(tanh, tanh_expression, CR_TANH);
 
 const cr_op cr_op_scale = {
     .name = "scale",
     .inputs = {{"x", .type = CR_ANY_TYPE}, {"scale", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
+    .honours = "bias bias_after_scale",
     UNARY_FIELDS(unary_infer, scale_expression, CR_LINEAR, .b_name = "bias", .a = 1),
 };
 
@@ -324,7 +336,7 @@ UNARY(abs, abs_expression, CR_ABS);
 UNARY(sign, sign_expression);
 UNARY(floor, floor_expression);
 UNARY(ceil, ceil_expression);
-UNARY(round, round_expression, .a_name = "decimals", "half_away_from_zero");
+PARAMETRIC(round, "decimals", "half_away_from_zero", round_expression);
 UNARY(trunc, trunc_expression);
 UNARY(square, square_expression);
 REAL(sqrt, sqrt_expression, CR_SQRT);
@@ -345,6 +357,10 @@ REAL(acos, acos_expression);
 REAL(atan, atan_expression);
 REAL(sinh, sinh_expression);
 REAL(cosh, cosh_expression);
+REAL(asinh, asinh_expression);
+REAL(acosh, acosh_expression);
+REAL(atanh, atanh_expression);
+PARAMETRIC(logit, "eps", "", logit_expression, .a = 1e-6);
 UNARY(isnan, isnan_expression, .gives_bool = true);
 UNARY(isinf, isinf_expression, .gives_bool = true);
 UNARY(isfinite, isfinite_expression, .gives_bool = true);
@@ -364,6 +380,7 @@ const cr_op cr_op_cast = {
     .name = "cast",
     .inputs = {{"x", .type = CR_ANY_TYPE}},
     .outputs = 1,
+    .honours = "dtype",
     .elementwise = true,
     .in_place = true,
     .infer = cast_infer,
@@ -376,6 +393,8 @@ const cr_op cr_op_dropout = {
                {"seed_tensor", .type = CR_IGNORED},
                {"p", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "mode=downgrade_in_infer|upscale_in_train",
+    .ignores = "seed fix_seed",
     .elementwise = true,
     .in_place = true,
     .infer = cr_infer_same,

@@ -126,6 +126,7 @@ const cr_op cr_op_conv2d = {
     .name = "conv2d",
     .inputs = {{"input", .type = CR_FLOAT32, .rank = 4}, {"filter", .type = CR_FLOAT32, .rank = 4}},
     .outputs = 1,
+    .honours = CR_WINDOW "dilations groups " CR_DATA_FORMAT,
     .infer = convolution_infer,
     .reference = convolution_reference,
 };
@@ -134,6 +135,7 @@ const cr_op cr_op_depthwise_conv2d = {
     .name = "depthwise_conv2d",
     .inputs = {{"input", .type = CR_FLOAT32, .rank = 4}, {"filter", .type = CR_FLOAT32, .rank = 4}},
     .outputs = 1,
+    .honours = CR_WINDOW "dilations groups " CR_DATA_FORMAT,
     .infer = convolution_infer,
     .reference = convolution_reference,
 };
@@ -144,6 +146,7 @@ const cr_op cr_op_conv2d_transpose = {
                {"filter", .type = CR_FLOAT32, .rank = 4},
                {"output_size", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = CR_WINDOW "dilations groups output_padding " CR_DATA_FORMAT,
     .infer = convolution_infer,
     .reference = convolution_reference,
 };
@@ -154,6 +157,7 @@ const cr_op cr_op_depthwise_conv2d_transpose = {
                {"filter", .type = CR_FLOAT32, .rank = 4},
                {"output_size", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = CR_WINDOW "dilations groups output_padding " CR_DATA_FORMAT,
     .infer = convolution_infer,
     .reference = convolution_reference,
 };

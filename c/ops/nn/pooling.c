@@ -7,7 +7,7 @@ cr_status cr_read_pooling(const cr_call *call, cr_pooling *pool)
 {
     int type;
     cr_ints kernel;
-    CR_TRY(cr_choice(call, "pooling_type", "max avg", &type));
+    CR_TRY(cr_choice(call, "pooling_type", &type));
     CR_TRY(cr_ints_of(call, call->in[1], &kernel));
     *pool = (cr_pooling){.in = cr_map_of(call->in[0], cr_channels_last(call->attributes)),
                          .average = type == 1,
@@ -178,19 +178,7 @@ const cr_op cr_op_pool2d = {
     .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},
                {"kernel_size", .type = CR_INDICES, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
-    .any_pitch = true,
-    .infer = pool_infer,
-    .reference = pool_reference,
-    .optimized = pool_optimized,
-    .spatial = {pool_row_unit, pool_rows_read},
-};
-
-/* The index, its second output, is not computed. */
-const cr_op cr_op_max_pool2d_with_index = {
-    .name = "max_pool2d_with_index",
-    .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},
-               {"kernel_size", .type = CR_INDICES, .sizes_output = true, .or_attribute = true}},
-    .outputs = 1,
+    .honours = CR_WINDOW "pooling_type=max|avg adaptive exclusive global_pooling ceil_mode " CR_DATA_FORMAT,
     .any_pitch = true,
     .infer = pool_infer,
     .reference = pool_reference,

@@ -79,9 +79,6 @@ cr_quantizer cr_quantizer_of(const cr_call *call)
 
 static cr_status quantizer_reference(cr_call *call)
 {
-    const int64_t round_type = cr_int(call, "round_type", 0);
-    if (round_type != 0 && round_type != 1)
-        return CR_NOT_IMPLEMENTED(call, "round_type %" PRId64 " is not implemented", round_type);
     const cr_quantizer q = cr_quantizer_of(call);
     cr_lines lines;
     CR_TRY(scale_lines(call, &lines));
@@ -118,6 +115,8 @@ const cr_op cr_op_quantize_linear = {
                {"in_accum", .type = CR_IGNORED},
                {"in_state", .type = CR_IGNORED}},
     .outputs = 1,
+    .honours = "round_type=0|1 bit_length quant_axis only_observer qmin qmax",
+    .ignores = "moving_rate",
     QUANTIZER(.quantizes = true, .rounds_to_even = true),
 };
 
@@ -129,6 +128,8 @@ const cr_op cr_op_dequantize_linear = {
                {"in_accum", .type = CR_IGNORED},
                {"in_state", .type = CR_IGNORED}},
     .outputs = 1,
+    .honours = "round_type=0|1 bit_length quant_axis only_observer qmin qmax",
+    .ignores = "moving_rate",
     QUANTIZER(.dequantizes = true),
 };
 
@@ -136,6 +137,7 @@ const cr_op cr_op_fake_quantize_abs_max = {
     .name = "fake_quantize_abs_max",
     .inputs = {{"x", .type = CR_FLOAT32}},
     .outputs = 2,
+    .honours = "round_type=0|1 bit_length",
     QUANTIZER(.quantizes = true, .default_axis = -1),
 };
 
@@ -146,6 +148,8 @@ const cr_op cr_op_fake_quantize_moving_average_abs_max = {
                {"in_accum", .type = CR_IGNORED},
                {"in_state", .type = CR_IGNORED}},
     .outputs = 2,
+    .honours = "round_type=0|1 bit_length",
+    .ignores = "moving_rate",
     QUANTIZER(.quantizes = true, .default_axis = -1),
 };
 
@@ -153,6 +157,7 @@ const cr_op cr_op_fake_channel_wise_quantize_abs_max = {
     .name = "fake_channel_wise_quantize_abs_max",
     .inputs = {{"x", .type = CR_FLOAT32}, {"stored_scales", .type = CR_REALS, .optional = true}},
     .outputs = 2,
+    .honours = "round_type=0|1 bit_length quant_axis",
     QUANTIZER(.quantizes = true),
 };
 
@@ -160,6 +165,7 @@ const cr_op cr_op_fake_dequantize_max_abs = {
     .name = "fake_dequantize_max_abs",
     .inputs = {{"x", .type = CR_ANY_TYPE}, {"scale", .type = CR_REALS}},
     .outputs = 1,
+    .honours = "max_range",
     QUANTIZER(.dequantizes = true, .default_axis = -1),
 };
 
@@ -169,6 +175,7 @@ const cr_op cr_op_fake_channel_wise_dequantize_max_abs = {
                {"scale", .type = CR_REALS},
                {"second_scale", .type = CR_REALS, .optional = true}},
     .outputs = 1,
+    .honours = "quant_bits quant_axis x_num_col_dims",
     QUANTIZER(.dequantizes = true),
 };
 
@@ -176,6 +183,7 @@ const cr_op cr_op_fake_quantize_dequantize_abs_max = {
     .name = "fake_quantize_dequantize_abs_max",
     .inputs = {{"x", .type = CR_FLOAT32}},
     .outputs = 2,
+    .honours = "round_type=0|1 bit_length",
     QUANTIZER(.quantizes = true, .dequantizes = true, .default_axis = -1),
 };
 
@@ -186,6 +194,8 @@ const cr_op cr_op_fake_quantize_dequantize_moving_average_abs_max = {
                {"in_accum", .type = CR_IGNORED},
                {"in_state", .type = CR_IGNORED}},
     .outputs = 2,
+    .honours = "round_type=0|1 bit_length",
+    .ignores = "moving_rate",
     QUANTIZER(.quantizes = true, .dequantizes = true, .default_axis = -1),
 };
 
@@ -193,5 +203,6 @@ const cr_op cr_op_fake_channel_wise_quantize_dequantize_abs_max = {
     .name = "fake_channel_wise_quantize_dequantize_abs_max",
     .inputs = {{"x", .type = CR_FLOAT32}},
     .outputs = 2,
+    .honours = "round_type=0|1 bit_length quant_axis",
     QUANTIZER(.quantizes = true, .dequantizes = true),
 };

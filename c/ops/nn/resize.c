@@ -231,7 +231,7 @@ static cr_range resize_rows_read(const cr_call *call, int input, cr_range output
     return (cr_range){top.low, (r.method == RESIZE_NEAREST ? bottom.low : bottom.high) + 1};
 }
 
-#define RESIZE(op, method, optimized_version)                                                                          \
+#define RESIZE(op, method, optimized_version, attributes, ...)                                                         \
     const cr_op cr_op_##op = {                                                                                         \
         .name = #op,                                                                                                   \
         .inputs = {{"x", .type = CR_FLOAT32, .rank = 4},                                                               \
@@ -239,14 +239,17 @@ static cr_range resize_rows_read(const cr_call *call, int input, cr_range output
                    {"size_tensor", .type = CR_ANY_TYPE, .optional = true, .list = true, .sizes_output = true},         \
                    {"scale", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},      \
         .outputs = 1,                                                                                                  \
+        .honours = attributes " out_h out_w align_corners " CR_DATA_FORMAT,                                            \
         .any_pitch = true,                                                                                             \
         .infer = resize_infer,                                                                                         \
         .reference = resize_reference,                                                                                 \
         .optimized = optimized_version,                                                                                \
         .spatial = {resize_row_unit, resize_rows_read},                                                                \
         .rule = &(const resize_method){method},                                                                        \
+        __VA_ARGS__,                                                                                                   \
     }
 
-RESIZE(nearest_interp, RESIZE_NEAREST, resize_optimized);
-RESIZE(bilinear_interp, RESIZE_BILINEAR, resize_optimized);
-RESIZE(bicubic_interp, RESIZE_BICUBIC, resize_reference);
+RESIZE(nearest_interp, RESIZE_NEAREST, resize_optimized, "interp_method=nearest out_d", .ignores = "align_mode",
+       .for_volumes = &cr_op_nearest_interp_3d);
+RESIZE(bilinear_interp, RESIZE_BILINEAR, resize_optimized, "interp_method=bilinear align_mode", .ignores = "out_d");
+RESIZE(bicubic_interp, RESIZE_BICUBIC, resize_reference, "interp_method=bicubic", .ignores = "out_d align_mode");

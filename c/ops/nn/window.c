@@ -35,14 +35,30 @@ cr_shape cr_map_shape(int64_t batch, int64_t channels, const int64_t size[2], bo
     return channels_last ? CR_SHAPE(batch, size[0], size[1], channels) : CR_SHAPE(batch, channels, size[0], size[1]);
 }
 
+cr_status cr_window_check(const cr_call *call, const cr_window *window)
+{
+    enum { LARGEST = 1 << 20 };
+    for (int i = 0; i < 2; i++) {
+        const int64_t sizes[] = {window->kernel[i], window->stride[i], window->dilation[i]};
+        for (size_t j = 0; j < CR_COUNT(sizes); j++)
+            CR_REQUIRE(call, sizes[j] >= 1 && sizes[j] < LARGEST,
+                       "kernel size, stride and dilation must be from 1 to 2^20");
+        CR_REQUIRE(call,
+                   CR_MIN(window->before[i], window->after[i]) >= 0 &&
+                       CR_MAX(window->before[i], window->after[i]) < LARGEST,
+                   "paddings must be from 0 to 2^20");
+    }
+    return CORACLE_OK;
+}
+
 cr_status cr_window_read(const cr_call *call, const int64_t kernel[2], cr_window *window)
 {
     const cr_attribute *strides = cr_attributes_list(call->attributes, "strides");
     const cr_attribute *dilations = cr_attributes_list(call->attributes, "dilations");
     const cr_attribute *paddings = cr_attributes_list(call->attributes, "paddings");
-    enum { EXPLICIT, SAME, VALID, LARGEST = 1 << 20 };
+    enum { EXPLICIT, SAME, VALID };
     int algorithm;
-    CR_TRY(cr_choice(call, "padding_algorithm", "EXPLICIT SAME VALID", &algorithm));
+    CR_TRY(cr_choice(call, "padding_algorithm", &algorithm));
     CR_REQUIRE(call, (strides->count == 0 || strides->count == 2) && (dilations->count == 0 || dilations->count == 2),
                "strides and dilations need two entries");
     CR_REQUIRE(call, paddings->count == 0 || paddings->count == 2 || paddings->count == 4,
@@ -55,16 +71,8 @@ cr_status cr_window_read(const cr_call *call, const int64_t kernel[2], cr_window
         window->dilation[i] = dilations->count && !window->same ? dilations->ints[i] : 1; /* as Paddle does */
         window->before[i] = padded ? paddings->ints[paddings->count == 4 ? 2 * i : i] : 0;
         window->after[i] = padded ? paddings->ints[paddings->count == 4 ? 2 * i + 1 : i] : 0;
-        const int64_t sizes[] = {kernel[i], window->stride[i], window->dilation[i]};
-        for (size_t j = 0; j < CR_COUNT(sizes); j++)
-            CR_REQUIRE(call, sizes[j] >= 1 && sizes[j] < LARGEST,
-                       "kernel size, stride and dilation must be from 1 to 2^20");
-        CR_REQUIRE(call,
-                   CR_MIN(window->before[i], window->after[i]) >= 0 &&
-                       CR_MAX(window->before[i], window->after[i]) < LARGEST,
-                   "paddings must be from 0 to 2^20");
     }
-    return CORACLE_OK;
+    return cr_window_check(call, window);
 }
 
 static void pad_same(cr_window *window, const int64_t in[2])

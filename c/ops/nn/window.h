@@ -28,6 +28,8 @@ static inline float *cr_map_at(const cr_feature_map *map, int64_t n, int64_t c, 
            x * map->stride[1];
 }
 
+/* Holds its numbers to their limits. */
+cr_status cr_window_check(const cr_call *call, const cr_window *window);
 /* Reads strides, dilations, paddings and padding_algorithm. */
 cr_status cr_window_read(const cr_call *call, const int64_t kernel[2], cr_window *window);
 /* Works out SAME padding, and how many places the window takes on an input of this size. */

@@ -26,7 +26,7 @@ static cr_status read_rnn(const cr_call *call, rnn *r)
                .layers = cr_int(call, "num_layers", 1),
                .directions = 1 + cr_flag(call, "is_bidirec", false),
                .lengths = call->in[call->in_count - 2]};
-    CR_TRY(cr_choice(call, "mode", "RNN_TANH RNN_RELU LSTM GRU", &r->mode));
+    CR_TRY(cr_choice(call, "mode", &r->mode));
     r->states = r->mode == RNN_LSTM ? 2 : 1;
     r->gates = cr_size_mul(r->hidden, r->mode == RNN_LSTM ? 4 : r->mode == RNN_GRU ? 3 : 1);
     int64_t cells = cr_size_mul(r->layers, r->directions);
@@ -153,6 +153,8 @@ const cr_op cr_op_rnn = {
                {"sequence_length", .type = CR_INDICES, .optional = true},
                {"dropout_state_in", .type = CR_IGNORED}},
     .outputs = CR_ANY_OUTPUTS,
+    .honours = "mode=RNN_TANH|RNN_RELU|LSTM|GRU is_bidirec hidden_size num_layers",
+    .ignores = "dropout_prob input_size seed",
     .trains_in_place = true,
     .infer = rnn_infer,
     .reference = rnn_run,

@@ -96,6 +96,8 @@ static cr_status arange_infer(cr_call *call)
     double start = range_bound(call, 0, dtype), end = range_bound(call, 1, dtype), step = range_bound(call, 2, dtype);
     CR_REQUIRE(call, step != 0, "the step is 0");
     double count = ceil(dtype == CORACLE_FLOAT32 ? (float)(end - start) / (float)step : (end - start) / step);
+    if (cr_flag(call, "includes_end", false))
+        count = floor((end - start) / step) + 1;
     CR_REQUIRE(call, count <= (double)CR_MAX_ELEMENTS, "the range is too long");
     return cr_output(call, 0, dtype, &CR_SHAPE(count > 0 ? (int64_t)count : 0));
 }
@@ -236,6 +238,7 @@ static cr_status numel_reference(cr_call *call)
 const cr_op cr_op_full = {
     .name = "full",
     .outputs = 1,
+    .honours = "shape value dtype",
     .infer = literal_infer,
     .reference = literal_reference,
 };
@@ -243,6 +246,7 @@ const cr_op cr_op_full = {
 const cr_op cr_op_full_int_array = {
     .name = "full_int_array",
     .outputs = 1,
+    .honours = "value dtype",
     .infer = int_array_infer,
     .reference = literal_reference,
 };
@@ -251,6 +255,7 @@ const cr_op cr_op_assign_value = {
     .name = "assign_value",
     .inputs = {{"output", .type = CR_IGNORED}},
     .outputs = 1,
+    .honours = "shape values dtype",
     .infer = literal_infer,
     .reference = literal_reference,
 };
@@ -259,6 +264,7 @@ const cr_op cr_op_full_batch_size_like = {
     .name = "full_batch_size_like",
     .inputs = {{"input", .type = CR_ANY_TYPE, .shape_only = true}},
     .outputs = 1,
+    .honours = "shape value dtype input_dim_idx output_dim_idx",
     .infer = batch_size_like_infer,
     .reference = literal_reference,
 };
@@ -268,14 +274,17 @@ const cr_op cr_op_full_with_tensor = {
     .inputs = {{"value", .type = CR_ANY_TYPE, .or_attribute = true},
                {"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "dtype",
     .infer = full_with_tensor_infer,
     .reference = fill_reference,
 };
 
 const cr_op cr_op_full_like = {
     .name = "full_like",
-    .inputs = {{"x", .type = CR_ANY_TYPE, .shape_only = true}, {"value", .type = CR_ANY_TYPE, .or_attribute = true}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX, .shape_only = true},
+               {"value", .type = CR_ANY_TYPE, .or_attribute = true}},
     .outputs = 1,
+    .honours = "dtype",
     .infer = full_like_infer,
     .reference = fill_reference,
 };
@@ -286,6 +295,7 @@ const cr_op cr_op_arange = {
                {"end", .type = CR_ANY_TYPE, .sizes_output = true},
                {"step", .type = CR_ANY_TYPE, .sizes_output = true}},
     .outputs = 1,
+    .honours = "dtype",
     .infer = arange_infer,
     .reference = arange_reference,
 };
@@ -296,6 +306,7 @@ const cr_op cr_op_linspace = {
                {"stop", .type = CR_ANY_TYPE},
                {"number", .type = CR_ANY_TYPE, .sizes_output = true}},
     .outputs = 1,
+    .honours = "dtype",
     .infer = linspace_infer,
     .reference = linspace_reference,
 };
@@ -305,6 +316,7 @@ const cr_op cr_op_eye = {
     .inputs = {{"num_rows", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
                {"num_columns", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "dtype",
     .infer = eye_infer,
     .reference = eye_reference,
 };
@@ -322,6 +334,7 @@ const cr_op cr_op_one_hot = {
     .inputs = {{"x", .type = CR_INDICES},
                {"num_classes", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "dtype allow_out_of_range",
     .infer = one_hot_infer,
     .reference = one_hot_reference,
 };
@@ -330,6 +343,7 @@ const cr_op cr_op_tril = {
     .name = "tril",
     .inputs = {{"x", .type = CR_ANY_TYPE}},
     .outputs = 1,
+    .honours = "diagonal",
     .infer = cr_infer_same,
     .reference = triangle_reference,
 };
@@ -338,13 +352,14 @@ const cr_op cr_op_triu = {
     .name = "triu",
     .inputs = {{"x", .type = CR_ANY_TYPE}},
     .outputs = 1,
+    .honours = "diagonal",
     .infer = cr_infer_same,
     .reference = triangle_reference,
 };
 
 const cr_op cr_op_shape = {
     .name = "shape",
-    .inputs = {{"input", .type = CR_ANY_TYPE, .shape_only = true}},
+    .inputs = {{"input", .type = CR_ANY_OR_COMPLEX, .shape_only = true}},
     .outputs = 1,
     .infer = shape_infer,
     .reference = shape_reference,
@@ -352,7 +367,7 @@ const cr_op cr_op_shape = {
 
 const cr_op cr_op_shape64 = {
     .name = "shape64",
-    .inputs = {{"input", .type = CR_ANY_TYPE, .shape_only = true}},
+    .inputs = {{"input", .type = CR_ANY_OR_COMPLEX, .shape_only = true}},
     .outputs = 1,
     .infer = shape_infer,
     .reference = shape_reference,
@@ -360,7 +375,7 @@ const cr_op cr_op_shape64 = {
 
 const cr_op cr_op_numel = {
     .name = "numel",
-    .inputs = {{"x", .type = CR_ANY_TYPE, .shape_only = true}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX, .shape_only = true}},
     .outputs = 1,
     .infer = numel_infer,
     .reference = numel_reference,

@@ -213,7 +213,7 @@ static cr_status split_reference(cr_call *call)
 
 const cr_op cr_op_concat = {
     .name = "concat",
-    .inputs = {{"x", .type = CR_ANY_TYPE, .list = true},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX, .list = true},
                {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
     .any_pitch = true,
@@ -225,8 +225,9 @@ const cr_op cr_op_concat = {
 
 const cr_op cr_op_stack = {
     .name = "stack",
-    .inputs = {{"x", .type = CR_ANY_TYPE, .list = true}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX, .list = true}},
     .outputs = 1,
+    .honours = "axis",
     .infer = stack_infer,
     .reference = stack_reference,
 };
@@ -242,26 +243,28 @@ const cr_op cr_op_int_list = {
 
 const cr_op cr_op_split = {
     .name = "split",
-    .inputs = {{"x", .type = CR_ANY_TYPE},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
                {"sections", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true},
                {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = CR_ANY_OUTPUTS,
+    .ignores = "num",
     .infer = split_infer,
     .reference = split_reference,
 };
 
 const cr_op cr_op_split_with_num = {
     .name = "split_with_num",
-    .inputs = {{"x", .type = CR_ANY_TYPE},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
                {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = CR_ANY_OUTPUTS,
+    .ignores = "num",
     .infer = split_infer,
     .reference = split_reference,
 };
 
 const cr_op cr_op_unbind = {
     .name = "unbind",
-    .inputs = {{"input", .type = CR_ANY_TYPE},
+    .inputs = {{"input", .type = CR_ANY_OR_COMPLEX},
                {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = CR_ANY_OUTPUTS,
     .infer = split_infer,
@@ -270,9 +273,10 @@ const cr_op cr_op_unbind = {
 
 const cr_op cr_op_unstack = {
     .name = "unstack",
-    .inputs = {{"x", .type = CR_ANY_TYPE},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
                {"axis", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = CR_ANY_OUTPUTS,
+    .ignores = "num",
     .infer = split_infer,
     .reference = split_reference,
 };

@@ -136,7 +136,8 @@ static cr_status roll_reference(cr_call *call)
 
 const cr_op cr_op_expand = {
     .name = "expand",
-    .inputs = {{"x", .type = CR_ANY_TYPE}, {"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
+               {"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
     .infer = expand_infer,
     .reference = expand_reference,
@@ -144,7 +145,7 @@ const cr_op cr_op_expand = {
 
 const cr_op cr_op_expand_as = {
     .name = "expand_as",
-    .inputs = {{"x", .type = CR_ANY_TYPE},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
                {"y", .type = CR_ANY_TYPE, .optional = true, .shape_only = true},
                {"target_shape", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
@@ -162,7 +163,7 @@ const cr_op cr_op_broadcast_tensors = {
 
 const cr_op cr_op_tile = {
     .name = "tile",
-    .inputs = {{"x", .type = CR_ANY_TYPE},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
                {"repeat_times", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
     .infer = tile_infer,
@@ -171,16 +172,18 @@ const cr_op cr_op_tile = {
 
 const cr_op cr_op_flip = {
     .name = "flip",
-    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX}},
     .outputs = 1,
+    .honours = "axis",
     .infer = cr_infer_same,
     .reference = flip_reference,
 };
 
 const cr_op cr_op_roll = {
     .name = "roll",
-    .inputs = {{"x", .type = CR_ANY_TYPE}, {"shifts", .type = CR_ANY_TYPE, .or_attribute = true}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX}, {"shifts", .type = CR_ANY_TYPE, .or_attribute = true}},
     .outputs = 1,
+    .honours = "axis",
     .infer = cr_infer_same,
     .reference = roll_reference,
 };

@@ -105,7 +105,8 @@ static cr_status unsqueeze_infer(cr_call *call)
 
 const cr_op cr_op_reshape = {
     .name = "reshape",
-    .inputs = {{"x", .type = CR_ANY_TYPE}, {"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
+               {"shape", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
     .view = true,
     .infer = reshape_infer,
@@ -113,15 +114,16 @@ const cr_op cr_op_reshape = {
 
 const cr_op cr_op_flatten = {
     .name = "flatten",
-    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX}},
     .outputs = 1,
+    .honours = "start_axis stop_axis",
     .view = true,
     .infer = flatten_infer,
 };
 
 const cr_op cr_op_squeeze = {
     .name = "squeeze",
-    .inputs = {{"x", .type = CR_ANY_TYPE},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
                {"axis", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
     .view = true,
@@ -130,7 +132,7 @@ const cr_op cr_op_squeeze = {
 
 const cr_op cr_op_unsqueeze = {
     .name = "unsqueeze",
-    .inputs = {{"x", .type = CR_ANY_TYPE},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
                {"axis", .type = CR_INDICES, .optional = true, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
     .view = true,
@@ -149,6 +151,7 @@ const cr_op cr_op_as_matrix = {
     .name = "as_matrix",
     .inputs = {{"x", .type = CR_ANY_TYPE}},
     .outputs = 1,
+    .honours = "axis",
     .view = true,
     .internal = true,
     .infer = as_matrix_infer,

@@ -76,6 +76,42 @@ static cr_status slice_reference(cr_call *call)
     return CORACLE_OK;
 }
 
+/* A size of -1 reaches to the end. The first version takes the sizes from the shape of a tensor, its last input. */
+static cr_status read_crop(const cr_call *call, cr_tensor_part *part)
+{
+    const cr_shape *whole = &call->in[0]->shape, *like = call->in[3] ? &call->in[3]->shape : NULL;
+    cr_ints sizes, offsets;
+    CR_TRY(cr_ints_of(call, call->in[1], &sizes));
+    CR_TRY(cr_ints_of(call, call->in[2], &offsets));
+    CR_REQUIRE(call,
+               (like ? like->rank : sizes.count) == whole->rank && (offsets.count == 0 || offsets.count == whole->rank),
+               "it needs a size and an offset for each axis");
+    *part = (cr_tensor_part){*whole, cr_view_of(call->in[0])};
+    for (int i = 0; i < whole->rank; i++) {
+        const int64_t offset = offsets.items[i], size = like ? like->dims[i] : sizes.items[i];
+        CR_REQUIRE(call, offset >= 0 && size >= -1 && cr_size_add(offset, CR_MAX(size, 0)) <= whole->dims[i],
+                   "the part lies outside axis %d", i);
+        part->shape.dims[i] = size < 0 ? whole->dims[i] - offset : size;
+        part->view.offset += offset * part->view.strides[i];
+    }
+    return CORACLE_OK;
+}
+
+static cr_status crop_infer(cr_call *call)
+{
+    cr_tensor_part part;
+    CR_TRY(read_crop(call, &part));
+    return cr_output(call, 0, call->in[0]->dtype, &part.shape);
+}
+
+static cr_status crop_reference(cr_call *call)
+{
+    cr_tensor_part part;
+    CR_TRY(read_crop(call, &part));
+    cr_gather_view(call->out[0], call->in[0], &part.view);
+    return CORACLE_OK;
+}
+
 /* The values of set_value, which has them as attributes, converted to the tensor's type. */
 static cr_status literal_values(cr_call *call, cr_tensor *values)
 {
@@ -125,21 +161,25 @@ static cr_status set_value_reference(cr_call *call)
 
 const cr_op cr_op_slice = {
     .name = "slice",
-    .inputs = {{"input", .type = CR_ANY_TYPE},
+    .inputs = {{"input", .type = CR_ANY_OR_COMPLEX},
                {"starts", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
                {"ends", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "axes decrease_axis",
+    .ignores = "infer_flags",
     .infer = slice_infer,
     .reference = slice_reference,
 };
 
 const cr_op cr_op_strided_slice = {
     .name = "strided_slice",
-    .inputs = {{"x", .type = CR_ANY_TYPE},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX},
                {"starts", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
                {"ends", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true},
                {"strides", .type = CR_ANY_TYPE, .sizes_output = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "axes decrease_axis",
+    .ignores = "infer_flags",
     .infer = slice_infer,
     .reference = slice_reference,
 };
@@ -151,6 +191,7 @@ const cr_op cr_op_set_value = {
                {"ends", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
                {"steps", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "axes decrease_axes none_axes shape values",
     .infer = cr_infer_same,
     .reference = set_value_reference,
 };
@@ -163,6 +204,18 @@ const cr_op cr_op_set_value_with_tensor = {
                {"ends", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true},
                {"steps", .type = CR_ANY_TYPE, .optional = true, .or_attribute = true}},
     .outputs = 1,
+    .honours = "axes decrease_axes none_axes",
     .infer = cr_infer_same,
     .reference = set_value_reference,
+};
+
+const cr_op cr_op_crop = {
+    .name = "crop",
+    .inputs = {{"x", .type = CR_ANY_TYPE},
+               {"shape", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true},
+               {"offsets", .type = CR_ANY_TYPE, .optional = true, .sizes_output = true, .or_attribute = true},
+               {"like", .type = CR_ANY_TYPE, .optional = true, .shape_only = true}},
+    .outputs = 1,
+    .infer = crop_infer,
+    .reference = crop_reference,
 };

@@ -146,8 +146,9 @@ static cr_status shuffle_reference(cr_call *call)
 
 const cr_op cr_op_transpose = {
     .name = "transpose",
-    .inputs = {{"x", .type = CR_ANY_TYPE}},
+    .inputs = {{"x", .type = CR_ANY_OR_COMPLEX}},
     .outputs = 1,
+    .honours = "perm",
     .infer = transpose_infer,
     .reference = transpose_reference,
     .optimized = transpose_optimized,
@@ -157,6 +158,7 @@ const cr_op cr_op_pixel_shuffle = {
     .name = "pixel_shuffle",
     .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 4}},
     .outputs = 1,
+    .honours = "upscale_factor " CR_DATA_FORMAT,
     .infer = shuffle_infer,
     .reference = shuffle_reference,
 };
@@ -165,6 +167,7 @@ const cr_op cr_op_pixel_unshuffle = {
     .name = "pixel_unshuffle",
     .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 4}},
     .outputs = 1,
+    .honours = "downscale_factor " CR_DATA_FORMAT,
     .infer = shuffle_infer,
     .reference = shuffle_reference,
 };
@@ -173,6 +176,7 @@ const cr_op cr_op_channel_shuffle = {
     .name = "channel_shuffle",
     .inputs = {{"x", .type = CR_ANY_TYPE, .rank = 4}},
     .outputs = 1,
+    .honours = "groups " CR_DATA_FORMAT,
     .infer = shuffle_infer,
     .reference = shuffle_reference,
 };

@@ -20,7 +20,7 @@ type engineFlags struct {
 func (f *engineFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.IntVar(&f.threads, "threads", 0, "threads of one run (default: every core)")
-	flags.StringVar(&f.backend, "backend", "", "cpu, opencl, or a `NAME` that \"coracle devices\" lists (default: cpu)")
+	flags.StringVar(&f.backend, "backend", "", "cpu, opencl, auto (a GPU if one works, else the CPU), or a `NAME` that \"coracle devices\" lists (default: cpu)")
 	flags.Var(&f.precision, "precision", "float32, or reduced for 16-bit and 8-bit products (default: $CORACLE_PRECISION, else float32)")
 	flags.StringArrayVar(&f.plugins, "plugin", nil, "a shared library of kernels, as `FILE.so`")
 	flags.StringArrayVar(&f.orders, "kernel-order", nil, "the order of a kernel's arguments, as `OPERATOR:INPUTS:ATTRIBUTES:OUTPUTS`, each a list or empty")

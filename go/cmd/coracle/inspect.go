@@ -1,7 +1,9 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"strconv"
 	"strings"
@@ -13,7 +15,7 @@ import (
 
 type inspectFlags struct {
 	engineFlags
-	dot bool
+	dot, json bool
 }
 
 func inspectCommand() *cobra.Command {
@@ -29,13 +31,17 @@ func inspectCommand() *cobra.Command {
 	}
 	flags.register(command)
 	command.Flags().BoolVar(&flags.dot, "dot", false, "print the optimised graph and its subgraphs for Graphviz instead")
+	command.Flags().BoolVar(&flags.json, "json", false, "print the description as one JSON object instead")
+	for _, other := range []string{"dot", "backend", "precision"} {
+		command.MarkFlagsMutuallyExclusive("json", other)
+	}
 	return command
 }
 
 func (f *inspectFlags) inspect(command *cobra.Command, arguments []string) error {
 	choosesPrecision := f.precision != "" || os.Getenv("CORACLE_PRECISION") != ""
 	if !f.dot {
-		if err := describe(command, arguments[0]); err != nil || (f.backend == "" && !choosesPrecision) {
+		if err := f.describe(command, arguments[0]); err != nil || f.json || (f.backend == "" && !choosesPrecision) {
 			return err
 		}
 	}
@@ -62,12 +68,35 @@ func (f *inspectFlags) inspect(command *cobra.Command, arguments []string) error
 	return out.Flush()
 }
 
-func describe(command *cobra.Command, path string) error {
+func (f *inspectFlags) describe(command *cobra.Command, path string) error {
 	d, err := paddle.Inspect(path)
 	if err != nil {
 		return err
 	}
-	out := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
+	var unsupported []string
+	for _, use := range d.Operators {
+		if !use.Supported {
+			unsupported = append(unsupported, printable(use.Name))
+		}
+	}
+	var reasons map[string]string
+	if len(unsupported) > 0 {
+		if reasons, err = paddle.Refusals(path); err != nil {
+			return err
+		}
+	}
+	print := printDescription
+	if f.json {
+		print = printDescriptionAsJSON
+	}
+	if err := print(command.OutOrStdout(), d, reasons); err != nil || len(unsupported) == 0 {
+		return err
+	}
+	return fmt.Errorf("unsupported operators: %s", strings.Join(unsupported, ", "))
+}
+
+func printDescription(to io.Writer, d *paddle.Description, reasons map[string]string) error {
+	out := tabwriter.NewWriter(to, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(out, "Format: %s\n", d.Format)
 	for i, ports := range [][]paddle.TensorInfo{d.Inputs, d.Outputs} {
 		fmt.Fprintln(out, []string{"Inputs:", "Outputs:"}[i])
@@ -76,18 +105,42 @@ func describe(command *cobra.Command, path string) error {
 		}
 	}
 	fmt.Fprintln(out, "Operators:")
-	var unsupported []string
 	for _, use := range d.Operators {
 		note := ""
 		if !use.Supported {
-			note, unsupported = "\tnot supported", append(unsupported, printable(use.Name))
+			note = "\tnot supported: " + printable(reasons[use.Name])
 		}
 		fmt.Fprintf(out, "  %s\t%d%s\n", printable(use.Name), use.Count, note)
 	}
-	if err := out.Flush(); err != nil || len(unsupported) == 0 {
-		return err
+	return out.Flush()
+}
+
+func printDescriptionAsJSON(out io.Writer, d *paddle.Description, reasons map[string]string) error {
+	ports := func(infos []paddle.TensorInfo) []any {
+		list := []any{}
+		for _, port := range infos {
+			list = append(list, map[string]any{"name": port.Name, "dtype": port.DType.String(), "shape": port.Shape})
+		}
+		return list
 	}
-	return fmt.Errorf("unsupported operators: %s", strings.Join(unsupported, ", "))
+	operators := []any{}
+	for _, use := range d.Operators {
+		fields := map[string]any{"name": use.Name, "count": use.Count, "supported": use.Supported}
+		if !use.Supported {
+			fields["reason"] = reasons[use.Name]
+		}
+		operators = append(operators, fields)
+	}
+	return writeJSON(out, map[string]any{
+		"format": d.Format, "inputs": ports(d.Inputs), "outputs": ports(d.Outputs), "operators": operators, "supported": len(reasons) == 0,
+	})
+}
+
+// writeJSON writes one line.
+func writeJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }
 
 // printable keeps control characters in a model's names away from the terminal.

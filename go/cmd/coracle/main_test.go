@@ -53,6 +53,8 @@ func TestInspect(t *testing.T) {
 		t.Fatal(err)
 	}
 	expect(t, false, []string{"inspect", path}, "not supported", "unsupported operators: fft, mine")
+	expect(t, false, []string{"inspect", path, "--json"}, `"name":"mine","reason":"there is no such operator here`, `"supported":false}`)
+	expect(t, true, []string{"inspect", fixture.Model("linear"), "--json"}, `"inputs":[{"dtype":"float32","name":"x","shape":[-1,2]}]`, `"supported":true}`)
 	expect(t, false, []string{"inspect"}, "usage")
 }
 

@@ -112,3 +112,4 @@ LEAST_SIZE(struct coracle_options, 56);
 FIELD(struct coracle_options, precision, 48, coracle_precision);
 FIELD(struct coracle_options, reserved, 52, int32_t);
 FUNCTION(coracle_model_precision, const char *(const coracle_model *));
+FUNCTION(coracle_model_operator_refusal, const char *(const coracle_model *, size_t));

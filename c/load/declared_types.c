@@ -1,4 +1,4 @@
-#include "load/old_types.h"
+#include "load/declared_types.h"
 
 /* The type of an output that does not depend on the inputs' types. Unknown for any other. */
 static cr_dtype fixed_type(const cr_node *node, int output)
@@ -11,13 +11,17 @@ static cr_dtype fixed_type(const cr_node *node, int output)
         return CORACLE_INT64;
     if (cr_is_one_of(node, CR_OPS(&cr_op_topk, &cr_op_argsort)) && output == 1)
         return CORACLE_INT64;
+    if (cr_is(node, &cr_op_viterbi_decode))
+        return output == 0 ? CORACLE_FLOAT32 : CORACLE_INT64;
+    if (cr_is_one_of(node, CR_OPS(&cr_op_unique, &cr_op_unique_consecutive)))
+        return output == 0 ? node->inputs[0]->dtype : cr_index_dtype(&node->attributes);
     if (cr_is(node, &cr_op_shape))
         return CORACLE_INT32;
     if (cr_is_one_of(node, CR_OPS(&cr_op_multiclass_nms3, &cr_op_matrix_nms)) && output > 0)
         return CORACLE_INT32;
-    if (cr_is_one_of(node,
-                     CR_OPS(&cr_op_equal, &cr_op_not_equal, &cr_op_less_than, &cr_op_less_equal, &cr_op_greater_than,
-                            &cr_op_greater_equal, &cr_op_isnan, &cr_op_isinf, &cr_op_isfinite, &cr_op_all, &cr_op_any)))
+    if (cr_is_one_of(node, CR_OPS(&cr_op_equal, &cr_op_not_equal, &cr_op_less_than, &cr_op_less_equal,
+                                  &cr_op_greater_than, &cr_op_greater_equal, &cr_op_isnan, &cr_op_isinf,
+                                  &cr_op_isfinite, &cr_op_all, &cr_op_any, &cr_op_equal_all)))
         return CORACLE_BOOL;
     return CORACLE_UNKNOWN_DTYPE;
 }
@@ -52,7 +56,7 @@ static void correct_block(cr_block *block, bool *corrected)
     }
 }
 
-void cr_correct_old_types(cr_loader *loader)
+void cr_correct_declared_types(cr_loader *loader)
 {
     correct_block(&loader->graph->main, CR_NEW(&loader->temporary, bool, loader->graph->value_count));
 }

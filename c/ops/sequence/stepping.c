@@ -1,4 +1,5 @@
-/* Operators over sequences that lie end to end, with their offsets in the LoD. */
+/* The recurrent layers of Paddle 1.x: over sequences that lie end to end, or one step at a time. */
+#include "ops/expansion.h"
 #include "ops/groups.h"
 #include "ops/math/packed_matrix.h"
 #include "ops/sequence/gates.h"
@@ -18,8 +19,7 @@ typedef struct {
 static cr_status read_gate(const cr_call *call, const char *name, cr_gate fallback, int *gate)
 {
     *gate = (int)fallback;
-    return cr_attributes_find(call->attributes, name) ? cr_choice(call, name, "sigmoid tanh relu identity", gate)
-                                                      : CORACLE_OK;
+    return cr_attributes_find(call->attributes, name) ? cr_choice(call, name, gate) : CORACLE_OK;
 }
 
 static cr_status read_stepper(const cr_call *call, stepper *s)
@@ -137,105 +137,54 @@ static cr_status stepper_run(cr_call *call)
     return CORACLE_OK;
 }
 
-static cr_status sequence_pool_infer(cr_call *call)
+static cr_value *emit_gate(cr_expansion *e, cr_value *x, const char *name, int64_t fallback)
 {
-    cr_groups sequences;
-    CR_TRY(cr_sequences_of(call, call->in[0], &sequences));
-    cr_shape shape = call->in[0]->shape;
-    shape.dims[0] = sequences.count;
-    call->out[0]->lod = (cr_lod){call->in[0]->lod.levels, call->in[0]->lod.count - 1};
-    return cr_output(call, 0, CORACLE_FLOAT32, &shape);
+    const cr_op *const activations[] = {&cr_op_assign, &cr_op_sigmoid, &cr_op_tanh, &cr_op_relu};
+    return cr_emit(e, activations[cr_clamp(cr_attributes_int(e->attributes, name, fallback), 0, 3)], &x, 1);
 }
 
-static cr_status sequence_pool_reference(cr_call *call)
+static cr_value *emit_columns(cr_expansion *e, cr_value *x, int64_t axis, int64_t first, int64_t end)
 {
-    enum { AVERAGE, SUM, SQRT, MAX, FIRST, LAST };
-    int type;
-    cr_groups sequences;
-    CR_TRY(cr_choice(call, "pooltype", "AVERAGE SUM SQRT MAX FIRST LAST", &type));
-    CR_TRY(cr_sequences_of(call, call->in[0], &sequences));
-    const int64_t width = call->out[0]->count / sequences.count;
-    const float *x = call->in[0]->data, filler = (float)cr_real(call, "pad_value", 0);
-    float *out = call->out[0]->data;
-    for (int64_t sequence = 0; sequence < sequences.count; sequence++, out += width) {
-        int64_t length = cr_group_size(&sequences, sequence);
-        for (int64_t t = 0; t < length; t++, x += width) {
-            for (int64_t i = 0; i < width; i++) {
-                if (t == 0 || type == LAST)
-                    out[i] = x[i];
-                else if (type == MAX)
-                    out[i] = CR_MAX(x[i], out[i]);
-                else if (type != FIRST)
-                    out[i] += x[i];
-            }
-        }
-        float divisor = type == AVERAGE ? (float)length : type == SQRT ? sqrtf((float)length) : 1;
-        for (int64_t i = 0; i < width; i++)
-            out[i] = length > 0 ? out[i] / divisor : filler;
-    }
-    return CORACLE_OK;
+    return cr_with_int(e, CR_EMIT(e, slice, x, CR_INTS(e, first), CR_INTS(e, end)), "axes", axis);
 }
 
-/* Inputs: emissions; transitions, after a row for starting and one for ending; optional labels; optional lengths, with
- * which the emissions are [batch, time, tags] and have no LoD. */
-static cr_status crf_infer(cr_call *call)
+/* One step of `gru`, for each row. */
+static cr_status expand_gru_unit(cr_expansion *e)
 {
-    const cr_tensor *x = call->in[0], *lengths = call->in[3];
-    int64_t tags = cr_last_dim(x);
-    CR_REQUIRE(call,
-               x->shape.rank == (lengths ? 3 : 2) && tags > 0 &&
-                   cr_shape_equal(&call->in[1]->shape, &CR_SHAPE(tags + 2, tags)),
-               "the emissions do not fit the transitions");
-    CR_REQUIRE(call, !call->in[2] || call->in[2]->count == x->count / tags, "it needs a label for each step");
-    CR_REQUIRE(call, !lengths || lengths->count == x->shape.dims[0], "it needs a length for each sequence");
-    return cr_output(call, 0, CORACLE_INT64, &CR_SHAPE(x->shape.dims[0], lengths ? x->shape.dims[1] : 1));
+    cr_value *hidden = e->in[1], *weights = e->in[2];
+    const int64_t w = weights->shape.rank == 2 ? weights->shape.dims[0] : 0;
+    CR_REFUSE_UNLESS(e, w > 0 && w < 1 << 20, "the weights need a declared shape");
+    cr_value *sums = e->in[3] ? CR_EMIT(e, add, e->in[0], e->in[3]) : e->in[0],
+             *flat = cr_emit_flatten(e, weights, 0, 1);
+    cr_value *of_gates = CR_EMIT(e, reshape, emit_columns(e, flat, 0, 0, 2 * w * w), CR_INTS(e, w, 2 * w));
+    cr_value *of_candidate = CR_EMIT(e, reshape, emit_columns(e, flat, 0, 2 * w * w, 3 * w * w), CR_INTS(e, w, w));
+    cr_value *gates = CR_EMIT(e, add, emit_columns(e, sums, 1, 0, 2 * w), CR_EMIT(e, matmul, hidden, of_gates));
+    gates = emit_gate(e, gates, "gate_activation", 1);
+    cr_value *update = emit_columns(e, gates, 1, 0, w),
+             *reset = CR_EMIT(e, multiply, emit_columns(e, gates, 1, w, 2 * w), hidden);
+    cr_value *candidate =
+        CR_EMIT(e, add, emit_columns(e, sums, 1, 2 * w, 3 * w), CR_EMIT(e, matmul, reset, of_candidate));
+    candidate = emit_gate(e, candidate, "activation", 2);
+    const bool update_keeps = cr_attributes_int(e->attributes, "origin_mode", 0);
+    cr_value *from = update_keeps ? candidate : hidden, *to = update_keeps ? hidden : candidate;
+    return cr_yield(e, CR_EMIT(e, add, from, CR_EMIT(e, multiply, update, CR_EMIT(e, subtract, to, from))));
 }
 
-static int64_t best_tag(const float *scores, const float *extra, int64_t step, int64_t tags)
+/* Gates: input, forget, output, candidate. It gives the cell, and then the hidden state. */
+static cr_status expand_lstm_unit(cr_expansion *e)
 {
-    int64_t best = 0;
-    for (int64_t i = 1; i < tags; i++)
-        best = scores[i] + extra[i * step] > scores[best] + extra[best * step] ? i : best;
-    return best;
+    cr_value *sums[4] = {CR_EMIT(e, split_with_num, e->in[0], CR_INTS(e, 1))};
+    for (int i = 1; i < 4; i++)
+        sums[i] = cr_node_add_output(e->graph, sums[0]->producer, NULL);
+    cr_value *forget =
+        CR_EMIT(e, sigmoid, cr_emit_scale(e, sums[1], 1, cr_attributes_real(e->attributes, "forget_bias", 0)));
+    cr_value *added = CR_EMIT(e, multiply, CR_EMIT(e, sigmoid, sums[0]), CR_EMIT(e, tanh, sums[3]));
+    cr_value *cell = CR_EMIT(e, add, CR_EMIT(e, multiply, forget, e->in[1]), added);
+    e->results[1] = CR_EMIT(e, multiply, CR_EMIT(e, sigmoid, sums[2]), CR_EMIT(e, tanh, cell));
+    return cr_yield(e, cell);
 }
 
-/* Viterbi's algorithm. `scores` has room for every step and tag. */
-static void decode_path(int64_t *path, const float *x, int64_t length, const float *transitions, int64_t tags,
-                        float *scores)
-{
-    const float *moves = transitions + 2 * tags;
-    for (int64_t t = 0; t < length; t++) {
-        for (int64_t i = 0; i < tags; i++) {
-            int64_t from = t ? best_tag(scores + (t - 1) * tags, moves + i, tags, tags) : 0;
-            scores[t * tags + i] =
-                (t ? scores[(t - 1) * tags + from] + moves[from * tags + i] : transitions[i]) + x[t * tags + i];
-        }
-    }
-    for (int64_t t = length - 1; t >= 0; t--)
-        path[t] = t == length - 1 ? best_tag(scores + t * tags, transitions + tags, 1, tags)
-                                  : best_tag(scores + t * tags, moves + path[t + 1], tags, tags);
-}
-
-static cr_status crf_reference(cr_call *call)
-{
-    const cr_tensor *x = call->in[0], *labels = call->in[2];
-    cr_groups sequences = {.count = x->shape.dims[0], .sizes = call->in[3]};
-    if (!call->in[3])
-        CR_TRY(cr_sequences_of(call, x, &sequences));
-    float *scores;
-    CR_TRY(cr_scratch(call, x->count, sizeof *scores, &scores));
-    int64_t *path = call->out[0]->data, tags = cr_last_dim(x);
-    cr_fill(call->out[0], 0);
-    for (int64_t sequence = 0, first = 0; sequence < sequences.count; sequence++) {
-        int64_t length = cr_group_size(&sequences, sequence), room = call->in[3] ? x->shape.dims[1] : length;
-        CR_REQUIRE(call, length >= 0 && length <= room, "length %" PRId64 " is outside the time axis", length);
-        decode_path(path + first, (const float *)x->data + first * tags, length, call->in[1]->data, tags, scores);
-        for (int64_t t = first; labels && t < first + length; t++)
-            path[t] = path[t] == cr_get_int(labels, t);
-        first += room;
-    }
-    return CORACLE_OK;
-}
+#define GATES "=sigmoid|tanh|relu|identity"
 
 const cr_op cr_op_lstm = {
     .name = "lstm",
@@ -245,6 +194,7 @@ const cr_op cr_op_lstm = {
                {"h0", .type = CR_FLOAT32, .optional = true},
                {"c0", .type = CR_FLOAT32, .optional = true}},
     .outputs = 2,
+    .honours = "use_peepholes is_reverse gate_activation" GATES " cell_activation" GATES " candidate_activation" GATES,
     .internal = true,
     .infer = stepper_infer,
     .reference = stepper_run,
@@ -257,28 +207,29 @@ const cr_op cr_op_gru = {
                {"bias", .type = CR_FLOAT32, .optional = true},
                {"h0", .type = CR_FLOAT32, .optional = true}},
     .outputs = 1,
+    .honours = "origin_mode is_reverse gate_activation" GATES " activation" GATES,
     .internal = true,
     .infer = stepper_infer,
     .reference = stepper_run,
 };
 
-const cr_op cr_op_sequence_pool = {
-    .name = "sequence_pool",
-    .inputs = {{"x", .type = CR_FLOAT32}},
+const cr_op cr_op_gru_unit = {
+    .name = "gru_unit",
+    .inputs = {{"input", .type = CR_FLOAT32},
+               {"hidden_prev", .type = CR_FLOAT32},
+               {"weight", .type = CR_FLOAT32},
+               {"bias", .type = CR_FLOAT32, .optional = true}},
     .outputs = 1,
+    .honours = "activation=0|1|2|3 gate_activation=0|1|2|3 origin_mode",
     .internal = true,
-    .infer = sequence_pool_infer,
-    .reference = sequence_pool_reference,
+    .expand = expand_gru_unit,
 };
 
-const cr_op cr_op_crf_decoding = {
-    .name = "crf_decoding",
-    .inputs = {{"emission", .type = CR_FLOAT32},
-               {"transition", .type = CR_FLOAT32, .rank = 2},
-               {"label", .type = CR_INDICES, .optional = true},
-               {"length", .type = CR_INDICES, .optional = true}},
-    .outputs = 1,
+const cr_op cr_op_lstm_unit = {
+    .name = "lstm_unit",
+    .inputs = {{"x", .type = CR_FLOAT32}, {"c_prev", .type = CR_FLOAT32}},
+    .outputs = 2,
+    .honours = "forget_bias",
     .internal = true,
-    .infer = crf_infer,
-    .reference = crf_reference,
+    .expand = expand_lstm_unit,
 };
