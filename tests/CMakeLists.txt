@@ -71,7 +71,8 @@ set_tests_properties(example_backend_packs_and_agrees PROPERTIES PASS_REGULAR_EX
 add_executable(operator_docs ../scripts/operator_docs.c)
 target_link_libraries(operator_docs PRIVATE coracle_engine Threads::Threads m ${CMAKE_DL_LIBS})
 add_test(NAME operator_docs_are_current COMMAND sh -c
-  "${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:operator_docs>' | diff '${PROJECT_SOURCE_DIR}/docs/operators.md' -")
+  "sed '1,/^<!-- /d' '${PROJECT_SOURCE_DIR}/docs/operators.md' > documented_operators.md && \
+${CMAKE_CROSSCOMPILING_EMULATOR} '$<TARGET_FILE:operator_docs>' | diff documented_operators.md -")
 
 # With SIMDe, the AVX-512 kernels are compiled for an AVX2 processor, so that any machine can check them. The programs
 # NAME_avx512 link these two files first, and so take only the rest of the engine from its archive.

@@ -62,7 +62,8 @@ void cr_layer_describe(const cr_layer *layer, char *text, size_t capacity)
                                               [CR_MISH] = " mish",
                                               [CR_EXP] = " exp",
                                               [CR_SQRT] = " sqrt",
-                                              [CR_ABS] = " abs"};
+                                              [CR_ABS] = " abs",
+                                              [CR_LOG] = " log"};
     const cr_window *w = &layer->window;
     const bool strided = w->stride[0] > 1 || w->stride[1] > 1;
     if (layer->packed.gemm && layer->packed.gemm->bits < 32)

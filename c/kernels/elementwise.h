@@ -3,7 +3,7 @@
 /* clang-format off */
 #define EACH_ACTIVATION(F) \
     F(CR_IDENTITY) F(CR_RELU) F(CR_CLAMP) F(CR_HARDSWISH) F(CR_HARDSIGMOID) F(CR_LEAKY) F(CR_LINEAR) F(CR_SIGMOID) \
-    F(CR_SILU) F(CR_GELU) F(CR_GELU_TANH) F(CR_TANH) F(CR_MISH) F(CR_EXP) F(CR_SQRT) F(CR_ABS)
+    F(CR_SILU) F(CR_GELU) F(CR_GELU_TANH) F(CR_TANH) F(CR_MISH) F(CR_EXP) F(CR_SQRT) F(CR_ABS) F(CR_LOG)
 #define EACH_ARITHMETIC(F) F(CR_ADD) F(CR_SUBTRACT) F(CR_MULTIPLY) F(CR_DIVIDE) F(CR_MAXIMUM) F(CR_MINIMUM)
 /* clang-format on */
 
@@ -126,6 +126,17 @@ static void arithmetic(cr_arithmetic operation, float *out, const float *a, ptrd
     switch (operation) {
         EACH_ARITHMETIC(ARITHMETIC_CASE)
     }
+}
+
+static void select_floats(float *out, const float *condition, ptrdiff_t condition_stride, const float *yes,
+                          ptrdiff_t yes_stride, const float *no, ptrdiff_t no_stride, ptrdiff_t count)
+{
+    const vec condition0 = v_splat(*condition), yes0 = v_splat(*yes), no0 = v_splat(*no);
+    EACH_VECTOR(i, n, count, {
+        const vec_mask mask = (condition_stride ? v_load_n(condition + i, n) : condition0) != v_splat(0);
+        const vec a = yes_stride ? v_load_n(yes + i, n) : yes0, b = no_stride ? v_load_n(no + i, n) : no0;
+        v_store_n(out + i, v_select(mask, a, b), n);
+    });
 }
 
 static void run_tiles(const cr_tile_instruction *instructions, int count, ptrdiff_t length)

@@ -21,7 +21,8 @@ typedef enum {
     CR_MISH,
     CR_EXP,
     CR_SQRT,
-    CR_ABS
+    CR_ABS,
+    CR_LOG
 } cr_activation_kind;
 
 typedef struct {

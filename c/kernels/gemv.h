@@ -36,3 +36,26 @@ static void gemv(const cr_gemm *task)
         }
     }
 }
+
+static void subtract_rows(float *row, ptrdiff_t width, const float *rows, ptrdiff_t pitch, const float *weights,
+                          ptrdiff_t count, float factor)
+{
+    ptrdiff_t x = 0;
+    for (; x + 4 * LANES <= width; x += 4 * LANES) {
+        vec sums[4] = {0};
+        for (ptrdiff_t k = 0; k < count; k++) {
+            UNROLL
+            for (int v = 0; v < 4; v++)
+                sums[v] = v_fma(v_splat(weights[k]), v_load(rows + k * pitch + x + v * LANES), sums[v]);
+        }
+        UNROLL
+        for (int v = 0; v < 4; v++)
+            v_store(row + x + v * LANES, (v_load(row + x + v * LANES) - sums[v]) * v_splat(factor));
+    }
+    EACH_VECTOR(i, n, width - x, {
+        vec sum = v_splat(0);
+        for (ptrdiff_t k = 0; k < count; k++)
+            sum = v_fma(v_splat(weights[k]), v_load_n(rows + k * pitch + x + i, n), sum);
+        v_store_n(row + x + i, (v_load_n(row + x + i, n) - sum) * v_splat(factor), n);
+    });
+}

@@ -95,6 +95,9 @@ typedef struct {
     const cr_gemm_table *narrow_gemm; /* for up to 24 channels and spans of even length; may be NULL */
     /* The GEMM's task for a few channels, with vectors along the inputs. Weights are floats, channel after channel. */
     void (*gemv)(const cr_gemm *task);
+    /* row = (row - the weighted sum of `count` rows, which lie `pitch` apart) * factor */
+    void (*subtract_rows)(float *row, ptrdiff_t width, const float *rows, ptrdiff_t pitch, const float *weights,
+                          ptrdiff_t count, float factor);
     void (*depthwise)(const cr_depthwise *task);
 
     /* Winograd's transforms, on at least CR_MAX_LANES channels. A square's pixels are given one by one, row after row;
@@ -116,6 +119,9 @@ typedef struct {
     /* Each stride is 1, or 0 to repeat one value. */
     void (*arithmetic)(cr_arithmetic operation, float *out, const float *a, ptrdiff_t a_stride, const float *b,
                        ptrdiff_t b_stride, ptrdiff_t count);
+    /* out = condition != 0 ? yes : no, with strides likewise. */
+    void (*select)(float *out, const float *condition, ptrdiff_t condition_stride, const float *yes,
+                   ptrdiff_t yes_stride, const float *no, ptrdiff_t no_stride, ptrdiff_t count);
 
     /* Takes each tile of `length` floats, a multiple of CR_TILE_FLOATS, through all the instructions. */
     void (*run_tiles)(const cr_tile_instruction *instructions, int count, ptrdiff_t length);
@@ -141,6 +147,7 @@ typedef struct {
                       ptrdiff_t columns);
 
     void (*softmax)(float *out, const float *in, ptrdiff_t count);
+    void (*log_softmax)(float *out, const float *in, ptrdiff_t count);
     /* Softmax down each of `columns` columns of `count` rows. */
     void (*softmax_columns)(float *out, const float *in, ptrdiff_t count, ptrdiff_t pitch, ptrdiff_t columns);
     /* `scale` and `shift` may each be NULL. */

@@ -30,6 +30,20 @@ INLINE vec v_exp(vec x)
     return v_exp_in_range(v_clamp(x, -87.3f, 88.9f), 1) * v_splat(2);
 }
 
+/* With x = m 2^n and m near 1, ln m = 2 atanh((m - 1) / (m + 1)). Relative error under 3e-7. */
+INLINE vec v_log(vec x)
+{
+    static const float series[] = {2, 2.0f / 3, 2.0f / 5, 2.0f / 7, 2.0f / 9};
+    const vec_mask subnormal = x < v_splat(0x1p-126f);
+    const vec_bits bits = (vec_bits)v_select(subnormal, x * v_splat(0x1p23f), x);
+    const vec_mask exponent = (vec_mask)(bits - (vec_bits)v_splat(0.70710678f)) >> 23;
+    const vec m = (vec)(bits - ((vec_bits)exponent << 23)), ratio = (m - v_splat(1)) / (m + v_splat(1));
+    const vec n = __builtin_convertvector(exponent - (subnormal & 23), vec);
+    const vec finite = v_fma(n, v_splat(0.693147181f), ratio * POLYNOMIAL(ratio * ratio, series));
+    const vec not_positive = v_select(x < v_splat(0), v_splat(NAN), v_splat(-INFINITY));
+    return v_select(x <= v_splat(0), not_positive, v_select(x < v_splat(INFINITY), finite, x));
+}
+
 /* Relative error under 4e-7 for x above -86. */
 INLINE vec v_sigmoid_times(vec x, vec factor)
 {
@@ -116,6 +130,8 @@ INLINE vec v_activate(vec x, cr_activation_kind kind, float a, float b)
         return v_sqrt(x);
     case CR_ABS:
         return (vec)((vec_bits)x << 1 >> 1);
+    case CR_LOG:
+        return v_log(x);
     default:
         return x;
     }

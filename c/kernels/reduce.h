@@ -119,6 +119,14 @@ static void softmax(float *out, const float *in, ptrdiff_t count)
     EACH_VECTOR(i, n, count, v_store_n(out + i, v_load_n(out + i, n) * scale, n));
 }
 
+static void log_softmax(float *out, const float *in, ptrdiff_t count)
+{
+    vec largest = v_splat(largest_of(in, count)), total = v_splat(0);
+    EACH_VECTOR(i, n, count, total += v_first(softmax_term(v_load_n(in + i, n), largest), n, 0));
+    const vec offset = v_splat(logf(v_total(total)));
+    EACH_VECTOR(i, n, count, v_store_n(out + i, v_max(v_splat(-64), v_load_n(in + i, n) - largest) - offset, n));
+}
+
 static void softmax_columns(float *out, const float *in, ptrdiff_t count, ptrdiff_t pitch, ptrdiff_t columns)
 {
     EACH_VECTOR(c, n, columns, {

@@ -374,6 +374,7 @@ static const cr_translation translations[] = {
     RENAMED("softmax_with_cross_entropy", cross_entropy_with_softmax, "Logits Label", .outputs = "Softmax Loss"),
     SAME(nll_loss, "X Label Weight"),
     SAME(bce_loss, "X Label"),
+    SAME(logit, "X"),
     SAME(sigmoid_cross_entropy_with_logits, "X Label pos_weight", EDITS(SET("weighs_magnitude", 1))),
     SAME(log_loss, "Predicted Labels", .outputs = "Loss"),
     SAME(huber_loss, "X Y"),

@@ -139,14 +139,6 @@ cr_status cr_axis(const cr_call *call, int64_t axis, int rank, int *resolved)
     return CORACLE_OK;
 }
 
-cr_status cr_index(const cr_call *call, int64_t index, int64_t extent, int64_t *resolved)
-{
-    CR_REQUIRE(call, index >= -extent && index < extent, "index %" PRId64 " is outside a dimension of %" PRId64, index,
-               extent);
-    *resolved = index < 0 ? index + extent : index;
-    return CORACLE_OK;
-}
-
 cr_lines cr_lines_along(const cr_shape *shape, int axis)
 {
     return (cr_lines){cr_shape_product(shape, 0, axis), shape->rank ? shape->dims[axis] : 1,

@@ -235,7 +235,13 @@ cr_status cr_shape_from(const cr_call *call, const cr_ints *list, cr_shape *shap
 cr_status cr_axis(const cr_call *call, int64_t axis, int rank, int *resolved);
 
 /* Counts a negative index from the end. */
-cr_status cr_index(const cr_call *call, int64_t index, int64_t extent, int64_t *resolved);
+static inline cr_status cr_index(const cr_call *call, int64_t index, int64_t extent, int64_t *resolved)
+{
+    CR_REQUIRE(call, index >= -extent && index < extent, "index %" PRId64 " is outside a dimension of %" PRId64, index,
+               extent);
+    *resolved = index < 0 ? index + extent : index;
+    return CORACLE_OK;
+}
 
 /* A tensor seen as [outer, extent, inner] around one axis. */
 typedef struct {

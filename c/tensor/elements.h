@@ -5,6 +5,13 @@
 
 #include "tensor/tensor.h"
 
+/* Compilers would convert it with a branch, which a mask keeps mispredicting. */
+static inline float cr_truth_as_real(bool truth)
+{
+    static const float reals[] = {0, 1};
+    return reals[truth];
+}
+
 static inline int64_t cr_get_int(const cr_tensor *tensor, int64_t index)
 {
     switch (tensor->dtype) {

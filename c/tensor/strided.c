@@ -86,7 +86,31 @@ static inline void copy_spaced(char *to, int64_t to_stride, const char *from, in
         memcpy(to + i * to_stride * size, from + i * from_stride * size, (size_t)size);
 }
 
-enum { SHORT_ROW_BYTES = 256 };
+static void copy_line(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t count, int64_t size)
+{
+    if (size == 4)
+        copy_spaced(to, to_stride, from, from_stride, count, 4);
+    else if (size == 8)
+        copy_spaced(to, to_stride, from, from_stride, count, 8);
+    else if (size == 1)
+        copy_spaced(to, to_stride, from, from_stride, count, 1);
+    else
+        copy_spaced(to, to_stride, from, from_stride, count, size);
+}
+
+/* For rows of a few elements that lie apart, such as coordinates: the axis above them becomes the inner loop. */
+static void copy_columns(char *to, const char *from, cr_walk walk, int64_t size)
+{
+    const int64_t rows = walk.extent[0];
+    walk.rows_left /= rows;
+    walk.extent[0] = 1;
+    for (; walk.rows_left > 0; cr_walk_next(&walk))
+        for (int64_t column = 0; column < walk.length; column++)
+            copy_line(to + (walk.at[0] + column * walk.stride[0]) * size, walk.outer_strides[0][0],
+                      from + (walk.at[1] + column * walk.stride[1]) * size, walk.outer_strides[0][1], rows, size);
+}
+
+enum { SHORT_ROW_BYTES = 256, FEW_COLUMNS = 4 };
 
 /* Advancing the walk would cost more than copying such a row, so the axis above it gets a loop of its own. */
 static void copy_short_rows(char *to, const char *from, cr_walk walk, int64_t size)
@@ -113,19 +137,17 @@ void cr_copy_view(const cr_tensor *to, const cr_view *to_view, const cr_tensor *
         copy_short_rows(to->data, from->data, walk, size);
         return;
     }
+    if (walk.outer_rank > 0 && walk.length <= FEW_COLUMNS && walk.extent[0] > FEW_COLUMNS) {
+        copy_columns(to->data, from->data, walk, size);
+        return;
+    }
     for (; walk.rows_left > 0; cr_walk_next(&walk)) {
         char *target = (char *)to->data + walk.at[0] * size;
         const char *source = (const char *)from->data + walk.at[1] * size;
         if (walk.stride[0] == 1 && walk.stride[1] == 1)
             memcpy(target, source, (size_t)(walk.length * size));
-        else if (size == 4)
-            copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 4);
-        else if (size == 8)
-            copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 8);
-        else if (size == 1)
-            copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, 1);
         else
-            copy_spaced(target, walk.stride[0], source, walk.stride[1], walk.length, size);
+            copy_line(target, walk.stride[0], source, walk.stride[1], walk.length, size);
     }
 }
 
@@ -139,8 +161,7 @@ void cr_copy_elements(const cr_tensor *to, int64_t to_index, const cr_tensor *fr
 {
     int64_t size = cr_dtype_size(from->dtype);
     if (count > 0)
-        memmove((char *)to->data + to_index * size, (const char *)from->data + from_index * size,
-                (size_t)(count * size));
+        cr_move_bytes((char *)to->data + to_index * size, (const char *)from->data + from_index * size, count * size);
 }
 
 void cr_repeat_first(const cr_tensor *tensor)

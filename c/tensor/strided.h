@@ -58,6 +58,18 @@ void cr_copy_view(const cr_tensor *to, const cr_view *to_view, const cr_tensor *
 void cr_gather_view(const cr_tensor *to, const cr_tensor *from, const cr_view *from_view);
 /* Copies `count` neighbouring elements between tensors of one type. */
 void cr_copy_elements(const cr_tensor *to, int64_t to_index, const cr_tensor *from, int64_t from_index, int64_t count);
+
+/* As memmove, but without a call for a single element. */
+static inline void cr_move_bytes(void *to, const void *from, int64_t size)
+{
+    if (size == 4)
+        memmove(to, from, 4);
+    else if (size == 8)
+        memmove(to, from, 8);
+    else
+        memmove(to, from, (size_t)size);
+}
+
 /* Sets every element of a dense tensor to its first. */
 void cr_repeat_first(const cr_tensor *tensor);
 void cr_fill(const cr_tensor *tensor, double value);

@@ -173,7 +173,7 @@ void cr_convert_elements(const cr_tensor *to, int64_t to_index, const cr_tensor 
     if (to_float && from_float) {
         CONVERT(float, float, x)
     } else if (to_float && from->dtype == CORACLE_BOOL) {
-        CONVERT(float, uint8_t, x != 0)
+        CONVERT(float, uint8_t, cr_truth_as_real(x != 0))
     } else if (to_float && from->dtype == CORACLE_UINT8) {
         CONVERT(float, uint8_t, x)
     } else if (from_float && to->dtype == CORACLE_BOOL) {

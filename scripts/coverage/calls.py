@@ -55,10 +55,10 @@ def alternatives(expression: str) -> list[str]:
     return [choose(number) for number in range(max((g.count("|") + 1 for g in GROUP.findall(expression)), default=1))]
 
 
-def read_table() -> tuple[list[Call], dict[str, str]]:
+def read_table(path: Path) -> tuple[list[Call], dict[str, str]]:
     """The calls, and the reason for each function that is left out."""
     calls, left_out, module = [], {}, ""
-    for line in Path(__file__).with_name("functions.txt").read_text().splitlines():
+    for line in path.read_text().splitlines():
         if line.startswith("["):
             module = line.strip("[]")
         elif line.startswith("- "):

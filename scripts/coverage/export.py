@@ -63,11 +63,16 @@ class OneLine(paddle.nn.Layer):
         return self.replay(tensors)
 
 
-def predict(folder: Path, arrays: dict[str, Array]) -> None:
+def paddle_config(folder: Path) -> Any:
     program = next(path for path in (folder / "model.json", folder / "model.pdmodel") if path.exists())
     weights = folder / "model.pdiparams"
     config = paddle.inference.Config(str(program), str(weights) if weights.exists() else "")
     config.disable_glog_info()
+    return config
+
+
+def predict(folder: Path, arrays: dict[str, Array]) -> None:
+    config = paddle_config(folder)
     config.disable_mkldnn()
     config.switch_ir_optim(False)
     predictor = paddle.inference.create_predictor(config)
@@ -103,9 +108,20 @@ def export_call(call: Call, folder: Path) -> None:
         stage.write_text(f"{'lacking' if lacking else stage.read_text()} {reason[-400:]}")
 
 
+def export_once(call: Call, folder: Path) -> None:
+    """Keeps what an earlier export left."""
+    if not (folder / "stage").exists():
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        process = multiprocessing.get_context("fork").Process(target=export_call, args=(call, folder))
+        process.start()
+        process.join(PATIENCE_SECONDS)
+        process.kill()
+
+
 def calls_of_installed_paddle() -> tuple[list[Call], dict[str, str]]:
     """Also each public function, with the reason that it is left out, or "" if it is not."""
-    table, left_out = read_table()
+    table, left_out = read_table(Path(__file__).with_name("functions.txt"))
     calls, functions = [], {}
     for module in dict.fromkeys(call.module for call in table):
         for name in importlib.import_module(module).__all__:
@@ -120,17 +136,9 @@ def calls_of_installed_paddle() -> tuple[list[Call], dict[str, str]]:
 
 
 def export_all(root: Path) -> None:
-    """Keeps what an earlier export left for a call that has not changed."""
     calls, functions = calls_of_installed_paddle()
     root.mkdir(parents=True, exist_ok=True)
     for call in calls:
-        folder = root / call.key
-        if not (folder / "stage").exists():
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            process = multiprocessing.get_context("fork").Process(target=export_call, args=(call, folder))
-            process.start()
-            process.join(PATIENCE_SECONDS)
-            process.kill()
+        export_once(call, root / call.key)
     index = {"version": paddle.__version__, "functions": functions, "calls": [dataclasses.asdict(c) for c in calls]}
     (root / "index.json").write_text(json.dumps(index))

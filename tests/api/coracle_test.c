@@ -51,6 +51,8 @@ TEST(options_are_checked_and_may_be_of_an_older_size)
     coracle_model_close(model);
     model = coracle_model_open_memory(p.files, 1, &(coracle_options){sizeof options, .describe_only = true}, &error);
     assert_string_equal(coracle_model_input(model, 0)->name, "x");
+    assert_null(coracle_model_operator_refusal(model, 0));
+    assert_null(coracle_model_operator_refusal(model, 99));
     assert_null(coracle_session_create(model, &error));
     coracle_model_close(model);
     program_free(&p);

@@ -45,6 +45,9 @@ TEST(softmax_along_rows_and_columns)
             in[random_int(0, (int)count - 1)] = 90;
             k->softmax(out, in, count);
             check_softmax(k, in, out, count, 1);
+            k->log_softmax(out, in, count);
+            for (ptrdiff_t i = 0; i < count; i++)
+                assert_near(k, out[i], fmax(in[i] - 90.0, -64));
             k->softmax_columns(out, in, 3, count, count);
             for (ptrdiff_t column = 0; column < count; column++)
                 check_softmax(k, in + column, out + column, 3, count);
@@ -99,6 +102,43 @@ TEST(arithmetic_with_repeated_operands)
     }
 }
 
+TEST(selection_with_repeated_operands)
+{
+    const cr_kernels *k;
+    EACH_TABLE(k)
+    {
+        for (int strides = 0; strides < 8; strides++) {
+            const ptrdiff_t count = random_int(1, 40), c = strides & 1, y = strides >> 1 & 1, n = strides >> 2;
+            float *condition = random_floats(count), *yes = random_floats(count), *no = random_floats(count), out[40];
+            for (ptrdiff_t i = 0; i < count; i++)
+                condition[i] = fmaxf(condition[i], 0);
+            k->select(out, condition, c, yes, y, no, n, count);
+            for (ptrdiff_t i = 0; i < count; i++)
+                assert_true(out[i] == (condition[i * c] != 0 ? yes[i * y] : no[i * n]));
+            free(condition);
+            free(yes);
+            free(no);
+        }
+    }
+}
+
+TEST(rows_are_subtracted_at_any_width)
+{
+    const cr_kernels *k;
+    EACH_TABLE(k)
+    {
+        for (ptrdiff_t width = 1; width < 140; width++) {
+            float *rows = random_floats(3 * width), *row = random_floats(width);
+            memcpy(row, rows + 2 * width, (size_t)width * sizeof *row);
+            k->subtract_rows(row, width, rows, width, (float[]){2, -3}, 2, 0.5f);
+            for (ptrdiff_t i = 0; i < width; i++)
+                assert_near(k, row[i], (rows[2 * width + i] - 2.0 * rows[i] + 3.0 * rows[width + i]) / 2);
+            free(rows);
+            free(row);
+        }
+    }
+}
+
 TEST(the_default_table_is_the_best_unless_overridden)
 {
     const cr_kernels *k;
@@ -115,4 +155,5 @@ TEST(the_default_table_is_the_best_unless_overridden)
 }
 
 RUN_TESTS(T(transpose_leaves_the_padding_alone), T(softmax_along_rows_and_columns), T(layer_norm_and_sum),
-          T(arithmetic_with_repeated_operands), T(the_default_table_is_the_best_unless_overridden))
+          T(arithmetic_with_repeated_operands), T(selection_with_repeated_operands),
+          T(rows_are_subtracted_at_any_width), T(the_default_table_is_the_best_unless_overridden))

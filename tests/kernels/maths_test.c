@@ -39,6 +39,7 @@ TEST(errors_are_as_stated)
     } claims[] = {
         {CR_EXP, exp, -86, 88.7f, 3e-7},      {CR_SIGMOID, sigmoid, -86, 40, 4e-7}, {CR_TANH, tanh, -12, 12, 5e-7},
         {CR_TANH, tanh, -1e-3f, 1e-3f, 5e-7}, {CR_GELU, gelu, -8, 8, 4e-7},         {CR_GELU, gelu, -1e4f, 1e4f, 4e-7},
+        {CR_LOG, log, 0.3f, 3, 3e-7},         {CR_LOG, log, 1e-44f, 1e-37f, 3e-7},  {CR_LOG, log, 1, 1e30f, 3e-7},
     };
     for (int i = 0; cr_kernels_available(i); i++) {
         for (size_t c = 0; c < CR_COUNT(claims); c++) {
@@ -52,7 +53,7 @@ TEST(errors_are_as_stated)
 TEST(nan_passes_through_every_activation_but_relu)
 {
     for (int i = 0; cr_kernels_available(i); i++) {
-        for (cr_activation_kind kind = CR_IDENTITY; kind <= CR_ABS; kind++) {
+        for (cr_activation_kind kind = CR_IDENTITY; kind <= CR_LOG; kind++) {
             float x = NAN, y = 0;
             cr_kernels_available(i)->activate(&y, &x, 1, (cr_activation){kind, 0.1f, 6});
             REQUIRE(kind == CR_RELU ? y == 0 : isnan(y), "activation %d on %s gave %g", kind,
@@ -70,6 +71,8 @@ TEST(extremes_saturate)
         assert_memory_equal(y, ((float[]){0, 0, INFINITY, INFINITY}), sizeof y);
         cr_kernels_available(i)->activate(y, x, 4, (cr_activation){CR_SIGMOID, 0, 0});
         assert_memory_equal(y, ((float[]){0, 0, 1, 1}), sizeof y);
+        cr_kernels_available(i)->activate(y, (float[]){0, INFINITY, 1, -1}, 4, (cr_activation){CR_LOG, 0, 0});
+        assert_true(y[0] == -INFINITY && y[1] == INFINITY && y[2] == 0 && isnan(y[3]));
     }
 }
 

@@ -177,8 +177,7 @@ static void apply_rule(const cr_kernels *kernels, const cr_element_rule *rule, f
         for (ptrdiff_t i = 0; i < count; i++)
             out[i] = (float)rule->binary(x->data[i * x->stride], y->data[i * y->stride]);
     else
-        for (ptrdiff_t i = 0; i < count; i++)
-            out[i] = x->data[i * x->stride] != 0 ? y->data[i * y->stride] : z->data[i * z->stride];
+        kernels->select(out, x->data, x->stride, y->data, y->stride, z->data, z->stride, count);
 }
 
 static bool has_vector_code(const cr_element_rule *rule)

@@ -22,6 +22,7 @@ static const char *const activation_names[] = {
     [CR_EXP] = "exp",
     [CR_SQRT] = "sqrt",
     [CR_ABS] = "abs",
+    [CR_LOG] = "log",
 };
 
 static const cr_layer *only_layer(const cr_node *node)

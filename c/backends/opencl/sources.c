@@ -412,6 +412,7 @@ const cr_cl_source cr_cl_epilogue_source = {
     "DEFINE_ACTIVATION(exp, exp(x))\n"
     "DEFINE_ACTIVATION(sqrt, sqrt(x))\n"
     "DEFINE_ACTIVATION(abs, fabs(x))\n"
+    "DEFINE_ACTIVATION(log, log(x))\n"
     "#define RETURN_IF_ACTIVATION(number, name) \\\n"
     "if (p->activation == number) \\\n"
     "return (float4)(activation_##name(x.s0, p->a, p->b), activation_##name(x.s1, p->a, p->b), \\\n"

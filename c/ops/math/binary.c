@@ -31,18 +31,21 @@ static int64_t integer_quotient(int64_t x, int64_t y)
     return y == -1 ? (int64_t)(0 - (uint64_t)x) : x / y;
 }
 
-#define DEFINE_REAL(name, expression)                                                                                  \
+#define DEFINE_REAL_AS(name, convert, expression)                                                                      \
     static double name##_of_reals(double x, double y)                                                                  \
     {                                                                                                                  \
-        return expression;                                                                                             \
+        return convert(expression);                                                                                    \
     }                                                                                                                  \
     static const binary_expression name##_real = {name##_of_reals, #expression};
+#define DEFINE_REAL(name, expression) DEFINE_REAL_AS(name, (double), expression)
+#define DEFINE_TRUTH(name, expression) DEFINE_REAL_AS(name, cr_truth_as_real, expression)
 #define DEFINE_INTEGER(name, expression)                                                                               \
     static int64_t name##_integer(int64_t x, int64_t y)                                                                \
     {                                                                                                                  \
         return (int64_t)(expression);                                                                                  \
     }
 #define DEFINE_BOTH(name, expression) DEFINE_REAL(name, expression) DEFINE_INTEGER(name, expression)
+#define DEFINE_COMPARISON(name, expression) DEFINE_TRUTH(name, expression) DEFINE_INTEGER(name, expression)
 #define DEFINE_WRAPPING(name, sign) DEFINE_REAL(name, x sign y) DEFINE_INTEGER(name, (uint64_t)x sign(uint64_t) y)
 
 // clang-format off
@@ -64,15 +67,15 @@ DEFINE_REAL(maximum, x > y || x != x ? x : y) /* NOLINT(misc-redundant-expressio
 DEFINE_INTEGER(maximum, x > y ? x : y)
 DEFINE_REAL(minimum, x < y || x != x ? x : y) /* NOLINT(misc-redundant-expression) */
 DEFINE_INTEGER(minimum, x < y ? x : y)
-DEFINE_BOTH(equal, x == y)
-DEFINE_BOTH(not_equal, x != y)
-DEFINE_BOTH(less_than, x < y)
-DEFINE_BOTH(less_equal, x <= y)
-DEFINE_BOTH(greater_than, x > y)
-DEFINE_BOTH(greater_equal, x >= y)
-DEFINE_REAL(logical_and, x != 0 && y != 0)
-DEFINE_REAL(logical_or, x != 0 || y != 0)
-DEFINE_REAL(logical_xor, (x != 0) != (y != 0))
+DEFINE_COMPARISON(equal, x == y)
+DEFINE_COMPARISON(not_equal, x != y)
+DEFINE_COMPARISON(less_than, x < y)
+DEFINE_COMPARISON(less_equal, x <= y)
+DEFINE_COMPARISON(greater_than, x > y)
+DEFINE_COMPARISON(greater_equal, x >= y)
+DEFINE_TRUTH(logical_and, x != 0 && y != 0)
+DEFINE_TRUTH(logical_or, x != 0 || y != 0)
+DEFINE_TRUTH(logical_xor, (x != 0) != (y != 0))
 DEFINE_INTEGER(bitwise_and, x & y)
 DEFINE_INTEGER(bitwise_or, x | y)
 DEFINE_INTEGER(bitwise_xor, x ^ y)
@@ -107,11 +110,32 @@ static cr_status binary_infer(cr_call *call)
     return cr_infer_broadcast(call, rule->gives_bool ? CORACLE_BOOL : dtype);
 }
 
+/* Indices and positions are int64, and decoders compute many. */
+static void apply_to_int64(const cr_call *call, int64_t (*function)(int64_t x, int64_t y))
+{
+    const cr_tensor out = *call->out[0];
+    for (cr_walk walk = cr_broadcast_walk(call, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
+        const int64_t *x = (const int64_t *)call->in[0]->data + walk.at[0], x_stride = walk.stride[0];
+        const int64_t *y = (const int64_t *)call->in[1]->data + walk.at[1], y_stride = walk.stride[1];
+        for (int64_t i = 0, to = walk.at[2]; i < walk.length; i++, to += walk.stride[2]) {
+            const int64_t result = function(x[i * x_stride], y[i * y_stride]);
+            if (out.dtype == CORACLE_BOOL)
+                ((uint8_t *)out.data)[to] = result != 0;
+            else
+                ((int64_t *)out.data)[to] = result;
+        }
+    }
+}
+
 static cr_status binary_reference(cr_call *call)
 {
     const binary_rule *rule = call->node->op->rule;
     const cr_tensor *x = call->in[0], *y = call->in[1], *out = call->out[0];
     bool on_integers = rule->integer && !cr_is_real(x->dtype) && !cr_is_real(y->dtype);
+    if (on_integers && !rule->divides && x->dtype == CORACLE_INT64 && y->dtype == CORACLE_INT64) {
+        apply_to_int64(call, rule->integer);
+        return CORACLE_OK;
+    }
     for (cr_walk walk = cr_broadcast_walk(call, 2); walk.rows_left > 0; cr_walk_next(&walk)) {
         for (int64_t i = 0; i < walk.length; i++) {
             int64_t a = walk.at[0] + i * walk.stride[0], b = walk.at[1] + i * walk.stride[1],

@@ -101,14 +101,13 @@ static cr_status searchsorted_reference(cr_call *call)
     for (int64_t i = 0; i < values->count; i++) {
         const int64_t start = sorted->shape.rank > 1 ? i / cr_last_dim(values) * length : 0;
         const int64_t key = on_reals ? cr_rank_key(cr_get_real(values, i)) : cr_get_int(values, i);
-        int64_t low = 0, high = length;
-        while (low < high) {
-            const int64_t middle = (low + high) / 2;
+        int64_t low = 0;
+        for (int64_t left = length; left > 0; left /= 2) { /* as many rounds for any value, so branches are foreseen */
+            const int64_t middle = low + left / 2;
             const int64_t met =
                 on_reals ? cr_rank_key(cr_get_real(sorted, start + middle)) : cr_get_int(sorted, start + middle);
-            const bool goes_after = met < key || (after_equals && met == key);
-            low = goes_after ? middle + 1 : low;
-            high = goes_after ? high : middle;
+            const bool goes_after = after_equals ? met <= key : met < key;
+            low += goes_after * (left - left / 2);
         }
         cr_set_int(call->out[0], i, low);
     }

@@ -162,14 +162,17 @@ static cr_status randperm_infer(cr_call *call)
 
 static cr_status randperm_reference(cr_call *call)
 {
-    const cr_tensor *out = call->out[0];
+    const cr_tensor out = *call->out[0];
     cr_twister t;
     cr_twister_start(&t, call);
-    for (int64_t i = 0; i < out->count; i++) {
-        const int64_t place = (int64_t)(cr_twister_next(&t) % (uint64_t)(i + 1));
-        if (place != i)
-            cr_copy_elements(out, i, out, place, 1);
-        cr_set_int(out, place, i);
+    double fraction = 0;
+    for (int64_t i = 0; i < out.count; i++) {
+        if (i % 2 == 0 || i >= 1 << 20) /* what a small choice leaves of a fraction serves the next too */
+            fraction = (double)(int64_t)(cr_twister_next(&t) >> 12) * 0x1p-52;
+        const int64_t place = (int64_t)(fraction * (double)(i + 1));
+        fraction = fraction * (double)(i + 1) - (double)place;
+        cr_set_int(&out, i, place < i ? cr_get_int(&out, place) : i);
+        cr_set_int(&out, place, i);
     }
     return CORACLE_OK;
 }

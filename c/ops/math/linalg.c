@@ -18,39 +18,6 @@ static float dot_floats(const float *a, const float *b, int64_t count)
     return sum;
 }
 
-/* Takes `count` rows, which lie `pitch` apart, each times its weight, from `row`; and multiplies what is left. */
-static void eliminate(float *row, int64_t width, const float *rows, int64_t pitch, const float *weights, int64_t count,
-                      float factor)
-{
-    int64_t x = 0;
-    for (; x + 16 <= width; x += 16) {
-        cr_float4 *part = (cr_float4 *)(row + x), a = part[0], b = part[1], c = part[2], d = part[3];
-        for (int64_t k = 0; k < count; k++) {
-            const cr_float4 *other = (const cr_float4 *)(rows + k * pitch + x);
-            a -= weights[k] * other[0];
-            b -= weights[k] * other[1];
-            c -= weights[k] * other[2];
-            d -= weights[k] * other[3];
-        }
-        part[0] = a * factor;
-        part[1] = b * factor;
-        part[2] = c * factor;
-        part[3] = d * factor;
-    }
-    for (; x + 4 <= width; x += 4) {
-        cr_float4 rest = *(cr_float4 *)(row + x);
-        for (int64_t k = 0; k < count; k++)
-            rest -= weights[k] * *(const cr_float4 *)(rows + k * pitch + x);
-        *(cr_float4 *)(row + x) = rest * factor;
-    }
-    for (; x < width; x++) {
-        float rest = row[x];
-        for (int64_t k = 0; k < count; k++)
-            rest -= weights[k] * rows[k * pitch + x];
-        row[x] = rest * factor;
-    }
-}
-
 static void exchange_rows(float *matrix, int64_t width, int64_t a, int64_t b)
 {
     for (int64_t x = 0; x < width; x++) {
@@ -64,7 +31,24 @@ static void exchange_rows(float *matrix, int64_t width, int64_t a, int64_t b)
 typedef struct {
     float *a, *b;
     int64_t size, width;
+    const cr_kernels *kernels; /* NULL when optimisation is off */
 } linear_system;
+
+/* Takes `count` rows, which lie `pitch` apart, each times its weight, from `row`; and multiplies what is left. */
+static void eliminate(const linear_system *s, float *row, int64_t width, const float *rows, int64_t pitch,
+                      const float *weights, int64_t count, float factor)
+{
+    if (s->kernels) {
+        s->kernels->subtract_rows(row, width, rows, pitch, weights, count, factor);
+        return;
+    }
+    for (int64_t x = 0; x < width; x++) {
+        float rest = row[x];
+        for (int64_t k = 0; k < count; k++)
+            rest -= weights[k] * rows[k * pitch + x];
+        row[x] = rest * factor;
+    }
+}
 
 /* Leaves U in the upper triangle of A, and below it L, whose diagonal is 1. The rows of B are exchanged too. A has room
  * for one more row. Returns the sign of the exchanges, or 0 if A is singular. */
@@ -90,7 +74,7 @@ static int factorize(const linear_system *s)
         }
         for (int64_t i = k + 1; i < n; i++)
             a[i * n + k] /= a[k * n + k];
-        eliminate(a + k * n + k + 1, n - k - 1, a + k + 1, n, a + k * n, k, 1);
+        eliminate(s, a + k * n + k + 1, n - k - 1, a + k + 1, n, a + k * n, k, 1);
     }
     return sign;
 }
@@ -100,7 +84,7 @@ static void solve_triangle(const linear_system *s, bool upper, bool unit_diagona
     for (int64_t step = 0; step < s->size; step++) {
         const int64_t i = upper ? s->size - 1 - step : step, first_solved = upper ? i + 1 : 0;
         const float *row = s->a + i * s->size;
-        eliminate(s->b + i * s->width, s->width, s->b + first_solved * s->width, s->width, row + first_solved, step,
+        eliminate(s, s->b + i * s->width, s->width, s->b + first_solved * s->width, s->width, row + first_solved, step,
                   unit_diagonal ? 1 : 1 / row[i]);
     }
 }
@@ -117,7 +101,7 @@ static cr_status require_square(const cr_call *call, cr_shape *stack)
 
 static cr_status begin_system(cr_call *call, int64_t width, linear_system *s)
 {
-    *s = (linear_system){.size = cr_last_dim(call->in[0]), .width = width};
+    *s = (linear_system){.size = cr_last_dim(call->in[0]), .width = width, .kernels = call->context->kernels};
     return cr_scratch(call, cr_size_mul(s->size + 1, s->size), sizeof(float), &s->a);
 }
 

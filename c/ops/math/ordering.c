@@ -54,6 +54,45 @@ static cr_status extreme_reference(cr_call *call)
     return CORACLE_OK;
 }
 
+typedef struct {
+    const cr_call *call;
+    cr_lines lines;
+} extreme_job;
+
+static void find_extreme_floats(void *context, int64_t first, int64_t end, int thread)
+{
+    (void)thread;
+    const extreme_job *job = context;
+    const cr_lines lines = job->lines;
+    const float sign = cr_is(job->call->node, &cr_op_argmax) ? 1 : -1;
+    for (int64_t line = first; line < end; line++) {
+        const float *x = (const float *)job->call->in[0]->data + cr_line_start(lines, line);
+        int64_t best = 0;
+        while (best < lines.extent && isnan(x[best * lines.inner]))
+            best++;
+        best = best < lines.extent ? best : 0;
+        float extreme = sign * x[best * lines.inner];
+        for (int64_t i = best + 1; i < lines.extent; i++) {
+            if (sign * x[i * lines.inner] > extreme) {
+                extreme = sign * x[i * lines.inner];
+                best = i;
+            }
+        }
+        cr_set_int(job->call->out[0], line, best);
+    }
+}
+
+static cr_status extreme_optimized(cr_call *call)
+{
+    if (call->in[0]->dtype != CORACLE_FLOAT32)
+        return extreme_reference(call);
+    extreme_job job = {.call = call};
+    cr_shape shape;
+    CR_TRY(cr_read_extreme(call, &job.lines, &shape));
+    cr_parallel(call, call->out[0]->count, 2 * job.lines.extent + 20, find_extreme_floats, &job);
+    return CORACLE_OK;
+}
+
 /* Serves topk, and argsort, which has no k. */
 static cr_status sort_infer(cr_call *call)
 {
@@ -100,6 +139,7 @@ const cr_op cr_op_argmax = {
     .honours = "keepdims flatten dtype",
     .infer = extreme_infer,
     .reference = extreme_reference,
+    .optimized = extreme_optimized,
 };
 
 const cr_op cr_op_argmin = {
@@ -110,6 +150,7 @@ const cr_op cr_op_argmin = {
     .honours = "keepdims flatten dtype",
     .infer = extreme_infer,
     .reference = extreme_reference,
+    .optimized = extreme_optimized,
 };
 
 const cr_op cr_op_topk = {

@@ -29,7 +29,6 @@ POINTWISE_FUNCTION(i1, cr_bessel_i(1, x, false))
 POINTWISE_FUNCTION(i1e, cr_bessel_i(1, x, true))
 POINTWISE_FUNCTION(nextafter, nextafterf(x, y))
 POINTWISE_FUNCTION(bce_loss, (y - 1) * fmaxf(logf(1 - x), -100) - y * fmaxf(logf(x), -100))
-POINTWISE_FUNCTION(log_loss, (y - 1) * logf(1 - x + (float)a) - y * logf(x + (float)a))
 POINTWISE_FUNCTION(huber_loss, fabsf(y - x) <= a ? 0.5 * (y - x) * (y - x) : a * (fabsf(y - x) - 0.5 * a))
 POINTWISE_FUNCTION(kldiv_loss, a != 0 ? expf(y) * (y - x) : y > 0 ? y * (logf(y) - x) : 0)
 POINTWISE_FUNCTION(sigmoid_cross_entropy, y == a ? 0 : fmaxf(x, 0) - x * y + logf(1 + expf(-fabsf(x))))
@@ -112,7 +111,6 @@ OF_ONE(i1e, NULL);
 OF_TWO(gammaincc, NULL);
 OF_TWO(nextafter, NULL);
 OF_TWO(bce_loss, NULL);
-OF_TWO(log_loss, "epsilon");
 OF_TWO(huber_loss, "delta");
 
 const cr_op cr_op_kldiv_loss = {

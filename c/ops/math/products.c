@@ -30,15 +30,25 @@ static cr_status expand_dot(cr_expansion *e)
     return cr_yield(e, e->in[0]->dtype == CORACLE_INT32 ? cr_with_text(e, sum, "dtype", "int32") : sum);
 }
 
-/* The last product is taken across the shortest inner dimension, which comes near the cheapest order. */
+/* What is known of a factor's rows or columns. A vector at the chain's end has one. */
+static double outer_extent(const cr_value *factor, int axis)
+{
+    return factor->shape.rank == 2 ? (double)CR_MAX(factor->shape.dims[axis], 1) : 1;
+}
+
+/* The last product is the one that costs least, which comes near the cheapest order: the one across the shortest inner
+ * dimension, and of several the one next to the larger end. */
 static cr_value *multiply_chain(cr_expansion *e, cr_value *const *factors, int count)
 {
     if (count == 1)
         return factors[0];
+    const bool starts_larger = outer_extent(factors[0], 0) > outer_extent(factors[count - 1], 1);
     int split = count - 1;
-    for (int i = split - 1; i > 0; i--)
-        if (factors[i]->shape.dims[0] >= 0 && factors[i]->shape.dims[0] < factors[split]->shape.dims[0])
+    for (int i = split - 1; i > 0; i--) {
+        const int64_t inner = factors[i]->shape.dims[0], shortest = factors[split]->shape.dims[0];
+        if (inner >= 0 && (inner < shortest || (inner == shortest && starts_larger)))
             split = i;
+    }
     cr_value *left = multiply_chain(e, factors, split);
     return CR_EMIT(e, matmul, left, multiply_chain(e, factors + split, count - split));
 }

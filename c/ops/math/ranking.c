@@ -2,13 +2,6 @@
 
 #include <math.h>
 
-int64_t cr_rank_key(double score)
-{
-    int64_t bits;
-    memcpy(&bits, &score, sizeof bits);
-    return isnan(score) ? INT64_MAX : bits < 0 ? -(bits & INT64_MAX) : bits;
-}
-
 static bool ranks_below(cr_ranked a, cr_ranked b)
 {
     return a.key < b.key || (a.key == b.key && a.index > b.index);

@@ -4,13 +4,21 @@
 
 #include "tensor/elements.h"
 
+#include <math.h>
+
 typedef struct {
     int64_t key; /* the highest is best */
     int64_t index;
 } cr_ranked;
 
 /* A key that orders as the number does, with NaN above everything. */
-int64_t cr_rank_key(double score);
+static inline int64_t cr_rank_key(double score)
+{
+    int64_t bits;
+    memcpy(&bits, &score, sizeof bits);
+    return isnan(score) ? INT64_MAX : bits < 0 ? -(bits & INT64_MAX) : bits;
+}
+
 /* Moves the best `wanted` of `count` items to the front, best first. Returns how many that is; negative means all. */
 int64_t cr_rank_best(cr_ranked *items, int64_t count, int64_t wanted);
 /* The item that would be at `position` if all were ranked. Afterwards it is there, with only better ones before it. */

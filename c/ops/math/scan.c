@@ -26,21 +26,35 @@ static double scan_real(scan_kind kind, double total, double x)
     return isinf(larger) ? larger : larger + log1pf(expf((float)(smaller - larger)));
 }
 
-/* The line begins at `at`, and goes on by `stride`. */
-static void accumulate_line(const scan *s, int64_t at, int64_t stride)
+/* Neighbouring lines go together, since their elements share cache lines. */
+enum { MOST_NEIGHBOURS = 32 };
+
+/* The first line begins at `at`, and goes on by `stride`. */
+static inline __attribute__((always_inline)) void accumulate_reals(const scan *s, int64_t at, int64_t stride,
+                                                                   int64_t neighbours)
 {
-    const cr_tensor *x = s->call->in[0], *out = s->call->out[0];
-    double real = s->kind == SCAN_LOGSUMEXP ? -INFINITY : s->kind == SCAN_PRODUCT ? 1 : 0;
-    for (int64_t i = 0; i < s->lines.extent && cr_is_real(x->dtype); i++, at += stride) {
-        const double next = scan_real(s->kind, real, cr_get_real(x, at));
-        cr_set_real(out, at, s->exclusive ? real : next);
-        real = next;
+    const cr_tensor x = *s->call->in[0], out = *s->call->out[0];
+    const scan_kind kind = s->kind;
+    double totals[MOST_NEIGHBOURS];
+    for (int64_t j = 0; j < neighbours; j++)
+        totals[j] = kind == SCAN_LOGSUMEXP ? -INFINITY : kind == SCAN_PRODUCT ? 1 : 0;
+    for (int64_t i = 0; i < s->lines.extent; i++, at += stride) {
+        for (int64_t j = 0; j < neighbours; j++) {
+            const double next = scan_real(kind, totals[j], cr_get_real(&x, at + j));
+            cr_set_real(&out, at + j, s->exclusive ? totals[j] : next);
+            totals[j] = next;
+        }
     }
-    uint64_t integer = s->kind == SCAN_PRODUCT ? 1 : 0;
-    for (int64_t i = 0; i < s->lines.extent && !cr_is_real(x->dtype); i++, at += stride) {
-        const uint64_t term = (uint64_t)cr_get_int(x, at), next = s->kind == SCAN_SUM ? integer + term : integer * term;
-        cr_set_int(out, at, (int64_t)(s->exclusive ? integer : next));
-        integer = next;
+}
+
+static void accumulate_integers(const scan *s, int64_t at, int64_t stride)
+{
+    const cr_tensor x = *s->call->in[0], out = *s->call->out[0];
+    uint64_t total = s->kind == SCAN_PRODUCT ? 1 : 0;
+    for (int64_t i = 0; i < s->lines.extent; i++, at += stride) {
+        const uint64_t term = (uint64_t)cr_get_int(&x, at), next = s->kind == SCAN_SUM ? total + term : total * term;
+        cr_set_int(&out, at, (int64_t)(s->exclusive ? total : next));
+        total = next;
     }
 }
 
@@ -66,14 +80,20 @@ static void scan_lines(void *context, int64_t first, int64_t end, int thread)
 {
     (void)thread;
     const scan *s = context;
-    for (int64_t line = first; line < end; line++) {
-        const int64_t start = cr_line_start(s->lines, line);
-        if (s->kind == SCAN_MAX || s->kind == SCAN_MIN)
+    const int64_t inner = s->lines.inner, stride = s->reverse ? -inner : inner;
+    for (int64_t line = first, taken; line < end; line += taken) {
+        const int64_t start = cr_line_start(s->lines, line) + (s->reverse ? (s->lines.extent - 1) * inner : 0);
+        taken = 1;
+        if (s->kind == SCAN_MAX || s->kind == SCAN_MIN) {
             follow_extreme(s, start);
-        else if (s->reverse)
-            accumulate_line(s, start + (s->lines.extent - 1) * s->lines.inner, -s->lines.inner);
-        else
-            accumulate_line(s, start, s->lines.inner);
+        } else if (cr_is_real(s->call->in[0]->dtype) && inner == 1) {
+            accumulate_reals(s, start, stride, 1); /* its total stays in a register */
+        } else if (cr_is_real(s->call->in[0]->dtype)) {
+            taken = CR_MIN(CR_MIN(end - line, inner - line % inner), MOST_NEIGHBOURS);
+            accumulate_reals(s, start, stride, taken);
+        } else {
+            accumulate_integers(s, start, stride);
+        }
     }
 }
 

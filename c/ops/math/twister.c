@@ -14,10 +14,10 @@ void cr_twister_start(cr_twister *t, const cr_call *call)
 uint64_t cr_twister_next(cr_twister *t)
 {
     const int i = t->next;
-    t->next = (i + 1) % CR_TWISTER_WORDS;
+    const int opposite = i < CR_TWISTER_WORDS / 2 ? i + CR_TWISTER_WORDS / 2 : i - CR_TWISTER_WORDS / 2;
+    t->next = i + 1 < CR_TWISTER_WORDS ? i + 1 : 0;
     uint64_t x = (t->words[i] & ~(uint64_t)INT32_MAX) | (t->words[t->next] & INT32_MAX);
-    x = t->words[i] =
-        t->words[(i + CR_TWISTER_WORDS / 2) % CR_TWISTER_WORDS] ^ x >> 1 ^ (x & 1 ? 0xb5026f5aa96619e9 : 0);
+    x = t->words[i] = t->words[opposite] ^ x >> 1 ^ (x & 1) * 0xb5026f5aa96619e9;
     x ^= x >> 29 & 0x5555555555555555;
     x ^= x << 17 & 0x71d67fffeda60000;
     x ^= x << 37 & 0xfff7eee000000000;
@@ -26,5 +26,7 @@ uint64_t cr_twister_next(cr_twister *t)
 
 double cr_twister_fraction(cr_twister *t)
 {
-    return fmin((double)cr_twister_next(t) * 0x1p-64, 1 - 0x1p-24);
+    const uint64_t bits = cr_twister_next(t); /* converted in halves, since a branch on its top bit is costly */
+    const double fraction = (double)(uint32_t)(bits >> 32) * 0x1p-32 + (double)(uint32_t)bits * 0x1p-64;
+    return CR_MIN(fraction, 1 - 0x1p-24);
 }

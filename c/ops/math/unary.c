@@ -31,13 +31,14 @@ static double bounded(double x, double low, double high)
     return x < low ? low : x > high ? high : x;
 }
 
-#define EXPRESSION(name, expression)                                                                                   \
+#define EXPRESSION_AS(name, convert, expression)                                                                       \
     static double name##_function(double x, double a, double b)                                                        \
     {                                                                                                                  \
         (void)a, (void)b;                                                                                              \
-        return expression;                                                                                             \
+        return convert(expression);                                                                                    \
     }                                                                                                                  \
     static const unary_expression name##_expression = {name##_function, #expression};
+#define EXPRESSION(name, expression) EXPRESSION_AS(name, (double), expression)
 EXPRESSION(clip, bounded(x, a, b))
 EXPRESSION(relu, x > 0 ? x : 0)
 EXPRESSION(scale, (a * x) + b)
@@ -89,12 +90,11 @@ EXPRESSION(cosh, cosh(x))
 EXPRESSION(asinh, asinh(x))
 EXPRESSION(acosh, acosh(x))
 EXPRESSION(atanh, atanh(x))
-EXPRESSION(logit, a == 0 ? log(x / (1 - x)) : log(bounded(x, a, 1 - a) / (1 - bounded(x, a, 1 - a))))
 EXPRESSION(isnan, isnan(x) != 0)
 EXPRESSION(isinf, isinf(x) != 0)
 EXPRESSION(isfinite, isfinite(x) != 0)
-EXPRESSION(logical_not, x == 0)
-EXPRESSION(truth, x != 0)
+EXPRESSION_AS(logical_not, cr_truth_as_real, x == 0)
+EXPRESSION_AS(truth, cr_truth_as_real, x != 0)
 
 /* Parameters come from the inputs after x where the operator has them, else from attributes. */
 static unary_parameters read_parameters(const cr_node *node, const cr_tensor *first, const cr_tensor *second)
@@ -344,7 +344,7 @@ REAL(rsqrt, rsqrt_expression);
 REAL(reciprocal, reciprocal_expression);
 REAL(exp, exp_expression, CR_EXP);
 REAL(expm1, expm1_expression);
-REAL(log, log_expression);
+REAL(log, log_expression, CR_LOG);
 REAL(log2, log2_expression);
 REAL(log10, log10_expression);
 REAL(log1p, log1p_expression);
@@ -360,7 +360,6 @@ REAL(cosh, cosh_expression);
 REAL(asinh, asinh_expression);
 REAL(acosh, acosh_expression);
 REAL(atanh, atanh_expression);
-PARAMETRIC(logit, "eps", "", logit_expression, .a = 1e-6);
 UNARY(isnan, isnan_expression, .gives_bool = true);
 UNARY(isinf, isinf_expression, .gives_bool = true);
 UNARY(isfinite, isfinite_expression, .gives_bool = true);

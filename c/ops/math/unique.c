@@ -8,7 +8,7 @@ typedef struct {
     int axis;        /* -1 if they are elements */
     int64_t *order;  /* of the items, in which equal ones are neighbours */
     int64_t *starts; /* in `order`, of each run of equal items, and the end */
-    cr_ranked *runs; /* in the order in which they are given out */
+    cr_ranked *runs; /* indices in the order in which they are given out; at last, each one's key is its place there */
     int64_t run_count;
 } distinct_items;
 
@@ -33,6 +33,8 @@ static void sort_items(const distinct_items *d)
 
 static bool items_differ(const distinct_items *d, int64_t a, int64_t b)
 {
+    if (d->axis < 0)
+        return cr_element_key(d->x, a) != cr_element_key(d->x, b);
     for (int64_t element = 0; element < d->lines.outer * d->lines.inner; element++)
         if (item_key(d, a, element) != item_key(d, b, element))
             return true;
@@ -54,12 +56,13 @@ static cr_status find_distinct_items(cr_call *call, bool anywhere, distinct_item
         d->order[i] = i;
     if (anywhere && count > 0)
         sort_items(d);
-    for (int64_t i = 0; i < count; i++) {
-        if (i == 0 || items_differ(d, d->order[i - 1], d->order[i])) {
-            d->runs[d->run_count] = (cr_ranked){-d->order[i], d->run_count};
-            d->starts[d->run_count++] = i;
-        }
+    int64_t found = 0;
+    for (int64_t i = 0; i < count; i++) { /* written whether it starts a run or not, which no branch could foresee */
+        d->runs[found] = (cr_ranked){-d->order[i], found};
+        d->starts[found] = i;
+        found += i == 0 || items_differ(d, d->order[i - 1], d->order[i]);
     }
+    d->run_count = found;
     d->starts[d->run_count] = count;
     if (anywhere && !cr_flag(call, "is_sorted", true)) /* then they come as they first occur */
         cr_rank_best(d->runs, d->run_count, -1);
@@ -86,9 +89,12 @@ static cr_status unique_reference(cr_call *call)
                              (o * d.lines.extent + first) * d.lines.inner, d.lines.inner);
         if (anywhere)
             cr_set_int(call->out[1], i, first);
-        for (int64_t at = run[0]; at < run[1]; at++)
-            cr_set_int(call->out[inverse], d.order[at], i);
         cr_set_int(call->out[counts], i, run[1] - run[0]);
+        d.runs[d.runs[i].index].key = i;
+    }
+    for (int64_t at = 0, run = 0; at < d.lines.extent; at++) {
+        run += at == d.starts[run + 1];
+        cr_set_int(call->out[inverse], d.order[at], d.runs[run].key);
     }
     return CORACLE_OK;
 }

@@ -1,4 +1,5 @@
 /* Operators that mix neighbouring channels, or move some channels between the frames of a clip. */
+#include "ops/math/float4.h"
 #include "ops/op.h"
 
 static cr_lines lines_of_channels(const cr_call *call)
@@ -45,12 +46,19 @@ static void normalize_locally(void *context, int64_t first, int64_t end, int thr
         const int64_t lowest = -CR_MIN(before, channel), highest = CR_MIN(size - before, lines.extent - channel) - 1;
         const float *x = (const float *)call->in[0]->data + plane * lines.inner;
         float *out = (float *)call->out[0]->data + plane * lines.inner;
-        for (int64_t i = 0; i < lines.inner; i++) {
-            float sum = 0;
-            for (int64_t c = lowest; c <= highest; c++)
-                sum += x[c * lines.inner + i] * x[c * lines.inner + i];
-            const float base = k + alpha * sum;
-            out[i] = x[i] / (beta == 0.75f ? sqrtf(base * sqrtf(base)) : powf(base, beta));
+        memset(out, 0, (size_t)lines.inner * sizeof *out);
+        for (int64_t c = lowest; c <= highest; c++)
+            cr_add_products(out, x + c * lines.inner, x + c * lines.inner, lines.inner);
+        const cr_kernels *kernels = call->context->kernels;
+        if (kernels && k > 0 && alpha >= 0) {
+            const cr_activation power[] = {
+                {CR_LINEAR, alpha, k}, {.kind = CR_LOG}, {CR_LINEAR, -beta, 0}, {.kind = CR_EXP}};
+            for (size_t i = 0; i < CR_COUNT(power); i++)
+                kernels->activate(out, out, lines.inner, power[i]);
+            kernels->arithmetic(CR_MULTIPLY, out, out, 1, x, 1, lines.inner);
+        } else {
+            for (int64_t i = 0; i < lines.inner; i++)
+                out[i] = x[i] / powf(k + alpha * out[i], beta);
         }
     }
 }

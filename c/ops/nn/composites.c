@@ -24,6 +24,13 @@ static cr_status expand_soft_relu(cr_expansion *e)
     return cr_yield(e, CR_EMIT(e, softplus, cr_emit_clip(e, e->in[0], -bound, bound)));
 }
 
+static cr_status expand_logit(cr_expansion *e)
+{
+    const double margin = cr_attributes_real(e->attributes, "eps", 1e-6);
+    cr_value *chance = margin == 0 ? e->in[0] : cr_emit_clip(e, e->in[0], margin, 1 - margin);
+    return cr_yield(e, CR_EMIT(e, log, CR_EMIT(e, divide, chance, cr_emit_scale(e, chance, -1, 1))));
+}
+
 static cr_status expand_lerp(cr_expansion *e)
 {
     cr_value *way = CR_EMIT(e, subtract, e->in[1], e->in[0]);
@@ -94,6 +101,14 @@ const cr_op cr_op_soft_relu = {
     .honours = "threshold",
     .internal = true,
     .expand = expand_soft_relu,
+};
+
+const cr_op cr_op_logit = {
+    .name = "logit",
+    .inputs = {{"x", .type = CR_REALS}},
+    .outputs = 1,
+    .honours = "eps",
+    .expand = expand_logit,
 };
 
 const cr_op cr_op_lerp = {

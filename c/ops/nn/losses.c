@@ -72,6 +72,15 @@ static cr_status expand_cross_entropy_with_softmax(cr_expansion *e)
     return cr_yield(e, probabilities);
 }
 
+static cr_status expand_log_loss(cr_expansion *e)
+{
+    const double epsilon = cr_attributes_real(e->attributes, "epsilon", 0);
+    cr_value *label = e->in[1], *log_yes = CR_EMIT(e, log, cr_emit_scale(e, e->in[0], 1, epsilon));
+    cr_value *log_no = CR_EMIT(e, log, cr_emit_scale(e, cr_emit_scale(e, e->in[0], -1, 1), 1, epsilon));
+    cr_value *if_no = CR_EMIT(e, multiply, cr_emit_scale(e, label, 1, -1), log_no);
+    return cr_yield(e, CR_EMIT(e, subtract, if_no, CR_EMIT(e, multiply, label, log_yes)));
+}
+
 static cr_status expand_label_smooth(cr_expansion *e)
 {
     const double share = cr_attributes_real(e->attributes, "epsilon", 0);
@@ -110,4 +119,12 @@ const cr_op cr_op_label_smooth = {
     .outputs = 1,
     .honours = "epsilon",
     .expand = expand_label_smooth,
+};
+
+const cr_op cr_op_log_loss = {
+    .name = "log_loss",
+    .inputs = {{"x", .type = CR_FLOAT32}, {"y", .type = CR_FLOAT32}},
+    .outputs = 1,
+    .honours = "epsilon",
+    .expand = expand_log_loss,
 };

@@ -206,12 +206,16 @@ static void softmax_range(void *context, int64_t first, int64_t end, int thread)
     const cr_kernels *kernels = job->call->context->kernels;
     const float *x = job->call->in[0]->data;
     float *out = job->call->out[0]->data;
+    const bool takes_log = cr_is(job->call->node, &cr_op_log_softmax);
     for (int64_t line = first; line < end && lines.inner == 1; line++)
-        kernels->softmax(out + line * lines.extent, x + line * lines.extent, lines.extent);
+        (takes_log ? kernels->log_softmax : kernels->softmax)(out + line * lines.extent, x + line * lines.extent,
+                                                              lines.extent);
     for (int64_t line = first, count; line < end && lines.inner > 1; line += count) {
         int64_t at = cr_line_start(lines, line);
         count = CR_MIN(end - line, lines.inner - line % lines.inner);
         kernels->softmax_columns(out + at, x + at, lines.extent, lines.inner, count);
+        for (int64_t i = 0; i < lines.extent && takes_log; i++, at += lines.inner)
+            kernels->activate(out + at, out + at, count, (cr_activation){.kind = CR_LOG});
     }
 }
 
@@ -294,4 +298,5 @@ const cr_op cr_op_log_softmax = {
     .in_place = true,
     .infer = softmax_infer,
     .reference = softmax_reference,
+    .optimized = softmax_optimized,
 };

@@ -1,6 +1,7 @@
 /* Pooling, softmax and convolution along sequences that lie end to end, with their offsets in the LoD. */
 #include "ops/expansion.h"
 #include "ops/groups.h"
+#include "ops/math/float4.h"
 
 static cr_status sequence_pool_infer(cr_call *call)
 {
@@ -130,8 +131,7 @@ static cr_status row_conv_reference(cr_call *call)
     for (int64_t sequence = 0; sequence < sequences.count; sequence++)
         for (int64_t left = cr_group_size(&sequences, sequence); left > 0; left--, in += width, out += width)
             for (int64_t tap = 0; tap < CR_MIN(taps, left); tap++)
-                for (int64_t i = 0; i < width; i++)
-                    out[i] += weights[tap * width + i] * in[tap * width + i];
+                cr_add_products(out, weights + tap * width, in + tap * width, width);
     return CORACLE_OK;
 }
 

@@ -108,17 +108,48 @@ static cr_status fill_diagonal_reference(cr_call *call)
 }
 
 /* The coordinates of the ones in a triangle of them, as two rows. */
-static cr_status expand_triangle_indices(cr_expansion *e)
+typedef struct {
+    bool lower;
+    int64_t rows, columns, offset;
+} matrix_triangle;
+
+static matrix_triangle read_triangle(const cr_call *call)
 {
-    const bool lower = cr_is(e->node, &cr_op_tril_indices);
-    const int64_t rows = cr_attributes_int(e->attributes, lower ? "rows" : "row", 0);
-    const int64_t columns = cr_attributes_int(e->attributes, lower ? "cols" : "col", 0);
-    cr_value *ones =
-        cr_with_text(e, CR_EMIT(e, full_with_tensor, CR_INTS(e, 1), CR_INTS(e, rows, columns)), "dtype", "bool");
-    cr_value *triangle = cr_emit(e, lower ? &cr_op_tril : &cr_op_triu, &ones, 1);
-    cr_with_int(e, triangle, "diagonal", cr_attributes_int(e->attributes, "offset", 0));
-    cr_value *coordinates = cr_emit_transpose(e, CR_EMIT(e, nonzero, triangle), (cr_perm){2, {1, 0}});
-    return cr_yield(e, cr_emit_cast(e, coordinates, cr_index_dtype(e->attributes)));
+    const bool lower = cr_is(call->node, &cr_op_tril_indices);
+    return (matrix_triangle){lower, cr_int(call, lower ? "rows" : "row", 0), cr_int(call, lower ? "cols" : "col", 0),
+                             CR_MAX(CR_MIN(cr_int(call, "offset", 0), INT32_MAX), INT32_MIN)};
+}
+
+/* A row's columns are before this one in a lower triangle, and from it on in an upper one. */
+static int64_t triangle_edge(const matrix_triangle *t, int64_t row)
+{
+    return CR_MAX(0, CR_MIN(t->columns, row + t->offset + t->lower));
+}
+
+static cr_status triangle_indices_infer(cr_call *call)
+{
+    enum { LONGEST_SIDE = 1 << 24 };
+    const matrix_triangle t = read_triangle(call);
+    CR_REQUIRE(call, CR_MIN(t.rows, t.columns) >= 0 && CR_MAX(t.rows, t.columns) <= LONGEST_SIDE,
+               "the sides must be from 0 to %d", LONGEST_SIDE);
+    int64_t count = 0;
+    for (int64_t row = 0; row < t.rows; row++)
+        count += t.lower ? triangle_edge(&t, row) : t.columns - triangle_edge(&t, row);
+    return cr_output(call, 0, cr_index_dtype(call->attributes), &CR_SHAPE(2, count));
+}
+
+static cr_status triangle_indices_reference(cr_call *call)
+{
+    const matrix_triangle t = read_triangle(call);
+    const cr_tensor out = *call->out[0];
+    for (int64_t row = 0, at = 0; row < t.rows; row++) {
+        const int64_t edge = triangle_edge(&t, row), end = t.lower ? edge : t.columns;
+        for (int64_t column = t.lower ? 0 : edge; column < end; column++, at++) {
+            cr_set_int(&out, at, row);
+            cr_set_int(&out, out.count / 2 + at, column);
+        }
+    }
+    return CORACLE_OK;
 }
 
 const cr_op cr_op_diagonal = {
@@ -168,12 +199,14 @@ const cr_op cr_op_tril_indices = {
     .name = "tril_indices",
     .outputs = 1,
     .honours = "rows cols offset dtype",
-    .expand = expand_triangle_indices,
+    .infer = triangle_indices_infer,
+    .reference = triangle_indices_reference,
 };
 
 const cr_op cr_op_triu_indices = {
     .name = "triu_indices",
     .outputs = 1,
     .honours = "row col offset dtype",
-    .expand = expand_triangle_indices,
+    .infer = triangle_indices_infer,
+    .reference = triangle_indices_reference,
 };

@@ -113,7 +113,8 @@ static cr_status shard_index_reference(cr_call *call)
     for (int64_t i = 0; i < call->in[0]->count; i++) {
         const int64_t id = cr_get_int(call->in[0], i);
         CR_REQUIRE(call, id >= 0 && id < ids, "id %" PRId64 " is outside %" PRId64, id, ids);
-        cr_set_int(call->out[0], i, id / size == own ? id % size : elsewhere);
+        const uint64_t place = (uint64_t)id - (uint64_t)own * (uint64_t)size;
+        cr_set_int(call->out[0], i, place < (uint64_t)size ? (int64_t)place : elsewhere);
     }
     return CORACLE_OK;
 }
@@ -149,17 +150,6 @@ cr_status cr_coordinate_shape(const cr_call *call, cr_shape *shape)
     return CORACLE_OK;
 }
 
-cr_status cr_locate_block(const cr_call *call, int64_t index, int64_t *block)
-{
-    int64_t depth = cr_last_dim(call->in[1]), at;
-    *block = 0;
-    for (int64_t axis = 0; axis < depth; axis++) {
-        CR_TRY(cr_index(call, cr_get_int(call->in[1], index * depth + axis), call->in[0]->shape.dims[axis], &at));
-        *block = *block * call->in[0]->shape.dims[axis] + at;
-    }
-    return CORACLE_OK;
-}
-
 int64_t cr_block_size(const cr_call *call)
 {
     return cr_shape_product(&call->in[0]->shape, (int)cr_last_dim(call->in[1]), call->in[0]->shape.rank);
@@ -174,9 +164,14 @@ static cr_status gather_nd_infer(cr_call *call)
 
 static cr_status gather_nd_reference(cr_call *call)
 {
-    for (int64_t i = 0, size = cr_block_size(call), block; i * size < call->out[0]->count; i++) {
-        CR_TRY(cr_locate_block(call, i, &block));
-        cr_copy_elements(call->out[0], i * size, call->in[0], block * size, size);
+    const int64_t size = cr_block_size(call), bytes = size * cr_dtype_size(call->in[0]->dtype);
+    const int64_t count = size > 0 ? call->out[0]->count / size : 0;
+    const cr_tensor coordinates = *call->in[1];
+    const char *x = call->in[0]->data;
+    char *out = call->out[0]->data;
+    for (int64_t i = 0, block; i < count; i++) {
+        CR_TRY(cr_locate_block(call, &coordinates, i, &block));
+        cr_move_bytes(out + i * bytes, x + block * bytes, bytes);
     }
     return CORACLE_OK;
 }

@@ -18,8 +18,9 @@ static cr_status scatter_nd_add_reference(cr_call *call)
     int64_t count = cr_shape_product(&sets, 0, sets.rank), size = cr_block_size(call), block;
     CR_REQUIRE(call, call->in[2]->count == cr_size_mul(count, size), "the updates do not fit the index");
     cr_copy_elements(call->out[0], 0, call->in[0], 0, call->in[0]->count);
+    const cr_tensor coordinates = *call->in[1];
     for (int64_t i = 0; i < count; i++) {
-        CR_TRY(cr_locate_block(call, i, &block));
+        CR_TRY(cr_locate_block(call, &coordinates, i, &block));
         for (int64_t j = 0; j < size; j++)
             put_element(call->out[0], block * size + j, call->in[2], i * size + j, true);
     }

@@ -31,6 +31,7 @@ DEFINE_ACTIVATION(mish, x * tanh(x > 20 ? x : log1p(exp(x))))
 DEFINE_ACTIVATION(exp, exp(x))
 DEFINE_ACTIVATION(sqrt, sqrt(x))
 DEFINE_ACTIVATION(abs, fabs(x))
+DEFINE_ACTIVATION(log, log(x))
 /* clang-format on */
 
 #define RETURN_IF_ACTIVATION(number, name)                                                                             \
