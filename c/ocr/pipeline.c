@@ -21,7 +21,8 @@ cr_status cr_pipeline_create(cr_pipeline **pipeline, cr_error *err)
 }
 
 /* One block holds the table of classes, and their texts after it. */
-cr_status cr_pipeline_set_dictionary(cr_pipeline *pipeline, const char *const *characters, int64_t count, cr_error *err)
+cr_status cr_pipeline_set_dictionary(cr_pipeline *pipeline, const char *const *characters, int64_t count,
+                                     bool drops_empty, cr_error *err)
 {
     const int64_t class_count = count + 2;
     int64_t size = class_count * (int64_t)sizeof(char *);
@@ -29,17 +30,18 @@ cr_status cr_pipeline_set_dictionary(cr_pipeline *pipeline, const char *const *c
         size = cr_size_add(size, (int64_t)strlen(characters[i]) + 1);
     CR_TRY(cr_storage_reserve(&pipeline->dictionary, size, NULL, err));
 
-    pipeline->class_count = class_count;
+    pipeline->class_count = CR_CTC_BLANK + 1;
     pipeline->classes = pipeline->dictionary.data;
     pipeline->classes[CR_CTC_BLANK] = "";
-    pipeline->classes[class_count - 1] = " ";
     char *text = (char *)(pipeline->classes + class_count);
     for (int64_t i = 0; i < count; i++) {
         const size_t text_size = strlen(characters[i]) + 1;
         memcpy(text, characters[i], text_size);
-        pipeline->classes[i + 1] = text;
+        if (*text || !drops_empty)
+            pipeline->classes[pipeline->class_count++] = text;
         text += text_size;
     }
+    pipeline->classes[pipeline->class_count++] = " ";
     return CORACLE_OK;
 }
 

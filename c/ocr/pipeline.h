@@ -51,7 +51,7 @@ typedef struct {
 /* An empty one, with one reference. */
 cr_status cr_pipeline_create(cr_pipeline **pipeline, cr_error *err);
 cr_status cr_pipeline_set_dictionary(cr_pipeline *pipeline, const char *const *characters, int64_t count,
-                                     cr_error *err);
+                                     bool drops_empty, cr_error *err);
 void cr_pipeline_retain(cr_pipeline *pipeline);
 void cr_pipeline_release(cr_pipeline *pipeline);
 

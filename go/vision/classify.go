@@ -4,18 +4,24 @@ import (
 	"cmp"
 	"context"
 	"image"
+	"maps"
+	"math"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
-// Classifier names what a picture shows.
+// Classifier names what a picture shows, or gives a vector that stands for it.
 type Classifier struct {
 	network
-	top int
+	top        int
+	thresholds *thresholds // of a multi-label model
+	embeds     bool
+	labelFile  []string // its lines
 }
 
 // Class is one answer of a [Classifier].
@@ -40,30 +46,66 @@ func OpenClassifier(model string, options ...paddle.Option) (*Classifier, error)
 		list = f.yaml.transforms()
 	}
 	c := &Classifier{top: cmp.Or(int(f.yaml.PostProcess.Topk.Topk), 5)}
-	if c.labels, err = classLabels(f); err != nil {
+	if err := c.choosePostProcessing(f); err != nil {
 		return nil, err
 	}
-	if err := c.open(model, f, list, classifierStep, options); err != nil {
+	if err := c.open(f, list, classifierStep, options); err != nil {
 		return nil, err
 	}
 	return c, nil
 }
 
-// classLabels looks only in the model's folder, wherever the YAML says that the list once was.
-func classLabels(f *folder) ([]string, error) {
-	topk := f.yaml.PostProcess.Topk
+func (c *Classifier) choosePostProcessing(f *folder) error {
+	post := &f.yaml.PostProcess
+	applies := func(step string) bool { return post.Chosen == "" || post.Chosen == step }
+	c.embeds = post.Name == normalizingFeatures
+	for _, step := range slices.Sorted(maps.Keys(post.Others)) {
+		isStep := unicode.IsUpper(rune(cmp.Or(step, "?")[0])) && step != "SavePreLabel" // which only sorts files
+		if step == normalizingFeatures {
+			c.embeds = applies(step)
+		} else if isStep && applies(step) {
+			return errorf(paddle.ErrUnsupported, "%s: the post-processing step %q is not implemented", f.yamlName, step)
+		}
+	}
+	if c.embeds {
+		return nil
+	}
+	if multiple := post.MultiLabel; multiple != nil && applies("MultiLabelThreshOutput") {
+		c.thresholds, c.top = &multiple.Threshold, math.MaxInt
+		return c.findLabels(f, multiple.Labels, multiple.LabelFile)
+	}
+	return c.findLabels(f, post.Topk.Labels, post.Topk.LabelFile)
+}
+
+// findLabels looks only in the model's folder, wherever the YAML says that the list once was.
+func (c *Classifier) findLabels(f *folder, listed []string, oncePath string) (err error) {
 	file, found := f.soleList()
-	if name := path.Base(topk.LabelFile); slices.Contains(f.names, name) {
+	if name := path.Base(oncePath); slices.Contains(f.names, name) {
 		file, found = f.join(name), true
 	}
-	if topk.Labels != nil || !found {
-		return topk.Labels, nil
+	if c.labels = listed; listed == nil && found {
+		c.labelFile, err = readLines(f.fsys, file)
 	}
-	labels, err := readLines(f.fsys, file)
+	return err
+}
+
+// fitLabels takes a blank line for a label only if the number of classes calls for it. Lines may begin with their number.
+func fitLabels(lines []string, classes int) []string {
+	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
+	labels := slices.Clone(lines)
+	for len(labels) > classes && isBlank(labels[0]) {
+		labels = labels[1:]
+	}
+	for len(labels) > classes && isBlank(labels[len(labels)-1]) {
+		labels = labels[:len(labels)-1]
+	}
+	if len(labels) != classes {
+		labels = slices.DeleteFunc(labels, isBlank)
+	}
 	for i := range labels {
 		labels[i] = strings.TrimPrefix(labels[i], strconv.Itoa(i)+" ")
 	}
-	return labels, err
+	return labels
 }
 
 func classifierStep(p *parameters) (step, error) {
@@ -84,32 +126,68 @@ func classifierStep(p *parameters) (step, error) {
 	case "NormalizeImage":
 		return p.normalize(1./255, imageNetMean, imageNetDeviation)
 	case "DecodeImage":
-		return func(l *layout) error { l.bgr = p.Mode == "BGR"; return nil }, nil
-	case "ToCHWImage":
+		return func(l *layout) error { l.bgr = p.Mode == "BGR" || !or(p.ToRGB, true); return nil }, nil
+	case "ToCHWImage", "KeepKeys":
 		return nil, nil
 	}
 	return nil, p.unsupported()
 }
 
-// Classify gives the top likeliest classes, best first. For 0 it gives as many as the YAML says, or else five.
-func (c *Classifier) Classify(ctx context.Context, picture image.Image, top int) ([]Class, error) {
-	if top < 0 {
-		return nil, errorf(paddle.ErrInvalidArgument, "the number of classes is negative")
-	}
+func (c *Classifier) vector(ctx context.Context, picture image.Image) ([]float32, error) {
 	outputs, _, err := c.run(ctx, picture)
 	if err != nil {
 		return nil, err
 	}
-	scores, err := paddle.Data[float32](outputs[0])
-	if shape := outputs[0].Shape(); err != nil || len(shape) < 2 || shape[1] != len(scores) {
+	numbers, err := paddle.Data[float32](outputs[0])
+	if shape := outputs[0].Shape(); err != nil || len(shape) < 2 || shape[1] != len(numbers) {
 		return nil, unexpectedOutput(outputs[0], "a score for each class")
 	}
-	classes := make([]Class, len(scores))
+	return numbers, nil
+}
+
+// Classify gives the top likeliest classes, best first. For 0 it gives as many as the YAML says, or else five. A model
+// of several labels or attributes gives only the classes that pass their thresholds, and for 0 all of those.
+func (c *Classifier) Classify(ctx context.Context, picture image.Image, top int) ([]Class, error) {
+	if top < 0 {
+		return nil, errorf(paddle.ErrInvalidArgument, "the number of classes is negative")
+	}
+	if c.embeds {
+		return nil, errorf(paddle.ErrUnsupported, "the model gives an embedding, and no classes; use Embed")
+	}
+	scores, err := c.vector(ctx, picture)
+	if err != nil {
+		return nil, err
+	}
+	labels := c.labels
+	if c.labelFile != nil {
+		labels = fitLabels(c.labelFile, len(scores))
+	}
+	classes := make([]Class, 0, len(scores))
 	for i, score := range scores {
-		classes[i] = Class{i, c.label(i), score}
+		if c.thresholds == nil || score > c.thresholds.of(i, 0.5) {
+			classes = append(classes, Class{i, label(labels, i), score})
+		}
 	}
 	slices.SortStableFunc(classes, func(a, b Class) int { return cmp.Compare(b.Score, a.Score) })
 	return slices.Clone(classes[:min(cmp.Or(top, c.top), len(classes))]), nil
+}
+
+// Embeds tells whether the model's YAML says that it gives an embedding, and no classes.
+func (c *Classifier) Embeds() bool { return c.embeds }
+
+// Embed gives the model's output scaled to length 1, so that the dot product of two is their cosine similarity. An
+// output of zeros stays so.
+func (c *Classifier) Embed(ctx context.Context, picture image.Image) ([]float32, error) {
+	vector, err := c.vector(ctx, picture)
+	var squares float64
+	for _, x := range vector {
+		squares += float64(x) * float64(x)
+	}
+	length := cmp.Or(math.Sqrt(squares), 1)
+	for i, x := range vector {
+		vector[i] = float32(float64(x) / length)
+	}
+	return vector, err
 }
 
 // Close waits for the calls in progress and frees the model.

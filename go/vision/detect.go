@@ -13,8 +13,10 @@ import (
 // Detector finds objects, or the parts of a page.
 type Detector struct {
 	network
-	minScore float32
-	heads    *picoHeads // nil if the model decodes its own boxes
+	minScore   float32
+	heads      *picoHeads // nil if the model decodes its own boxes
+	fractional bool       // a model that is not told the picture's size gives boxes as fractions of its input's
+	tidying    tidying
 }
 
 // Object is one thing that a [Detector] found.
@@ -23,11 +25,42 @@ type Object struct {
 	Box image.Rectangle // within the picture
 }
 
-// candidate is a box in the pixels of the picture, counted from its corner.
+// Instance is an [Object] with all else that the model says of it.
+type Instance struct {
+	Object
+	// Corners are those of a rotated box, which Box lies around. For other models they are Box's, clockwise from the top left.
+	Corners [4]image.Point
+	// Mask has the bounds of Box, and is opaque on the object. It is nil unless the model segments instances.
+	Mask *image.Alpha
+	// Keypoints are in the model's order. They are nil unless it estimates poses.
+	Keypoints []Keypoint
+}
+
+// Keypoint is a joint or a landmark, in the picture's pixels.
+type Keypoint struct{ X, Y, Score float32 }
+
+// box is left, top, right and bottom, in the pixels of the picture, counted from its corner.
+type box [4]float32
+
+func (b box) area() float32 { return max(b[2]-b[0], 0) * max(b[3]-b[1], 0) }
+
+func (b box) shared(other box) float32 {
+	return box{max(b[0], other[0]), max(b[1], other[1]), min(b[2], other[2]), min(b[3], other[3])}.area()
+}
+
+func (b box) overlap(other box) float32 {
+	return b.shared(other) / (b.area() + other.area() - b.shared(other))
+}
+
+// candidate is a result in the model's own terms.
 type candidate struct {
-	class        int
-	score, order float32
-	box          [4]float32
+	class     int
+	score     float32
+	order     [2]float32 // the lowest comes first
+	box       box
+	corners   []float32           // of a rotated box
+	covers    func(x, y int) bool // if there is a mask
+	keypoints []Keypoint
 }
 
 // OpenDetector loads a model of PaddleDetection or PaddleX.
@@ -39,96 +72,89 @@ func OpenDetector(model string, options ...paddle.Option) (*Detector, error) {
 	if err := f.expect(findingObjects); err != nil {
 		return nil, err
 	}
-	d := &Detector{network: network{labels: f.yaml.Labels}, minScore: cmp.Or(f.yaml.Threshold, 0.5)}
-	if f.yaml.Arch == "PicoDet" {
-		d.heads = &picoHeads{f.yaml.Strides, cmp.Or(f.yaml.NMS.Overlap, 0.5), cmp.Or(max(f.yaml.NMS.Keep, 0), 100)}
+	y := &f.yaml
+	d := &Detector{network: network{labels: y.Labels}, minScore: cmp.Or(y.Threshold, 0.5), fractional: y.Arch == "SSD" || y.Arch == "Face"}
+	if y.Arch == "PicoDet" {
+		d.heads = &picoHeads{y.Strides, cmp.Or(y.NMS.Overlap, 0.5), cmp.Or(max(y.NMS.Keep, 0), 100)}
 	}
-	if err := d.open(model, f, f.yaml.Preprocess, detectorStep, options); err != nil {
+	if d.tidying, err = tidyingOf(y); err != nil {
+		return nil, within(f.yamlName, err)
+	}
+	if err := d.open(f, y.Preprocess, y.detectorStep, options); err != nil {
 		return nil, err
 	}
 	return d, nil
 }
 
-func detectorStep(p *parameters) (step, error) {
-	switch p.Type {
-	case "Resize":
-		size, err := p.widthAndHeight(p.TargetSize, "target_size")
-		if err != nil {
-			return nil, err
-		}
-		f, err := p.filter(linear)
-		if or(p.KeepRatio, true) {
-			return resize(f, func(from image.Point) image.Point { return fitted(from, size) }), err
-		}
-		return resize(f, always(image.Pt(size.Y, size.X))), err
-	case "NormalizeImage":
-		scale := 1.0
-		if or(p.IsScale, true) {
-			scale /= 255
-		}
-		if p.NormType == "none" {
-			p.Mean, p.Std = nil, nil
-		}
-		return p.normalize(scale, triple{}, triple{1, 1, 1})
-	case "PadStride":
-		return pad(triple{}, func(size image.Point) image.Point { return roundedUp(size, min(p.Stride, 1<<14)) }), nil
-	case "Pad":
-		size, err := p.widthAndHeight(p.Size, "size")
-		return pad(or(p.Fill, triple{114, 114, 114}), always(image.Pt(size.Y, size.X))), err
-	case "Permute":
-		return nil, nil
-	}
-	return nil, p.unsupported()
-}
-
-// rowsOf reads class, score and corners, and the reading order of the layout models that give one.
-func rowsOf(output *paddle.Tensor, minScore float32) (found []candidate, err error) {
-	numbers, err := paddle.Data[float32](output)
-	shape := output.Shape()
-	if err == nil && len(numbers) <= 1 { // how older models say that they found nothing
-		return nil, nil
-	}
-	if err != nil || len(shape) != 2 || shape[1] < 6 {
-		return nil, unexpectedOutput(output, "rows of class, score and box")
-	}
-	for row := range slices.Chunk(numbers, shape[1]) {
-		if row[0] >= 0 && row[0] < math.MaxInt32 && row[1] > minScore {
-			found = append(found, candidate{int(row[0]), row[1], -row[1], [4]float32(row[2:])})
-			if len(row) > 6 {
-				found[len(found)-1].order = row[6]
-			}
-		}
-	}
-	return found, nil
-}
-
 // Detect gives the objects that score above minScore, which for 0 is the YAML's threshold. They come best first, or in
 // reading order if the model gives one.
 func (d *Detector) Detect(ctx context.Context, picture image.Image, minScore float32) ([]Object, error) {
+	instances, err := d.find(ctx, picture, minScore, false)
+	if err != nil {
+		return nil, err
+	}
+	objects := make([]Object, len(instances))
+	for i := range instances {
+		objects[i] = instances[i].Object
+	}
+	return objects, nil
+}
+
+// Instances is [Detector.Detect] with rotated boxes, masks and keypoints. A top-down pose model takes the picture for
+// one person, so give it a crop. Its one instance has the mean score of its keypoints, and only an explicit minScore applies.
+func (d *Detector) Instances(ctx context.Context, picture image.Image, minScore float32) ([]Instance, error) {
+	return d.find(ctx, picture, minScore, true)
+}
+
+func (d *Detector) find(ctx context.Context, picture image.Image, minScore float32, withMasks bool) ([]Instance, error) {
 	outputs, l, err := d.run(ctx, picture)
 	if err != nil {
 		return nil, err
 	}
-	bounds, minScore := picture.Bounds(), cmp.Or(minScore, d.minScore)
-	var found []candidate
-	if d.heads != nil && len(outputs[0].Shape()) == 3 {
-		found, err = d.heads.decode(outputs, l, bounds.Size(), minScore)
-	} else {
-		found, err = rowsOf(outputs[0], minScore)
-	}
+	found, err := d.decode(outputs, l, minScore)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(a.order, b.order) })
-	objects := []Object{}
+	found = d.tidying.apply(found)
+	slices.SortStableFunc(found, func(a, b candidate) int { return slices.Compare(a.order[:], b.order[:]) })
+	instances := []Instance{}
 	for _, c := range found {
-		whole := func(i int) int { return int(math.Round(min(max(float64(c.box[i]), 0), MaxPixels))) }
-		box := image.Rectangle{image.Pt(whole(0), whole(1)), image.Pt(whole(2), whole(3))}.Add(bounds.Min).Intersect(bounds)
-		if !box.Empty() {
-			objects = append(objects, Object{Class{c.class, d.label(c.class), c.score}, box})
+		if !withMasks {
+			c.covers = nil
+		}
+		if instance := d.place(&c, picture.Bounds()); !instance.Box.Empty() {
+			instances = append(instances, instance)
 		}
 	}
-	return objects, nil
+	return instances, nil
+}
+
+func (d *Detector) place(c *candidate, bounds image.Rectangle) Instance {
+	point := func(x, y float32) image.Point {
+		whole := func(at float32, side int) int { return min(max(int(math.Round(min(float64(at), MaxPixels))), 0), side) }
+		return image.Pt(whole(x, bounds.Dx()), whole(y, bounds.Dy())).Add(bounds.Min)
+	}
+	r := image.Rectangle{point(c.box[0], c.box[1]), point(c.box[2], c.box[3])}
+	instance := Instance{
+		Object:  Object{Class{c.class, label(d.labels, c.class), c.score}, r},
+		Corners: [4]image.Point{r.Min, {r.Max.X, r.Min.Y}, r.Max, {r.Min.X, r.Max.Y}},
+	}
+	for i := range len(c.corners) / 2 {
+		instance.Corners[i] = point(c.corners[2*i], c.corners[2*i+1])
+	}
+	for _, k := range c.keypoints {
+		instance.Keypoints = append(instance.Keypoints, Keypoint{k.X + float32(bounds.Min.X), k.Y + float32(bounds.Min.Y), k.Score})
+	}
+	if c.covers != nil && !r.Empty() {
+		instance.Mask = image.NewAlpha(r)
+		first := r.Min.Sub(bounds.Min)
+		for i := range instance.Mask.Pix {
+			if c.covers(first.X+i%r.Dx(), first.Y+i/r.Dx()) {
+				instance.Mask.Pix[i] = math.MaxUint8
+			}
+		}
+	}
+	return instance
 }
 
 // Close waits for the calls in progress and frees the model.

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/coracle-engine/coracle/go/internal/archive"
 	"github.com/coracle-engine/coracle/go/internal/native"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"go.yaml.in/yaml/v3"
@@ -21,9 +22,11 @@ func WithFS(fsys fs.FS) paddle.Option { return func(s *native.Settings) { s.FS =
 
 // folder is the files beside a model.
 type folder struct {
-	fsys  fs.FS // nil for the operating system's
-	path  string
-	names []string
+	fsys    fs.FS  // nil for the operating system's
+	model   string // as paddle.Open takes it
+	path    string
+	archive bool // then fsys has its files, and path is only for messages
+	names   []string
 
 	yamlName string // empty if it has no YAML
 	yaml     sideFile
@@ -43,17 +46,23 @@ func readFile(fsys fs.FS, name string) (data []byte, err error) {
 
 func (f *folder) join(name string) string {
 	if f.fsys != nil {
-		return path.Join(f.path, name)
+		return path.Join(f.model, name)
 	}
 	return filepath.Join(f.path, name)
 }
 
-// openFolder takes a model's folder, or its program file.
-func openFolder(model string, options []paddle.Option) (*folder, error) {
-	f := &folder{fsys: native.Apply(options).FS, path: model}
+// openFolder takes a model's folder, an archive of that, or its program file.
+func openFolder(model string, options []paddle.Option) (_ *folder, err error) {
+	f := &folder{fsys: native.Apply(options).FS, model: model, path: model}
+	if f.fsys == nil && archive.Is(model) {
+		if f.fsys, err = archive.Read(model); err != nil {
+			return nil, errorf(paddle.ErrBadModel, "%v", err)
+		}
+		f.model, f.archive = ".", true
+	}
 	list := os.ReadDir
 	if f.fsys != nil {
-		list = func(name string) ([]fs.DirEntry, error) { return fs.ReadDir(f.fsys, name) }
+		list = func(string) ([]fs.DirEntry, error) { return fs.ReadDir(f.fsys, f.model) }
 	} else if info, err := os.Stat(model); err == nil && !info.IsDir() {
 		f.path = filepath.Dir(model)
 	}
@@ -76,6 +85,9 @@ func (f *folder) readYAML(name string) error {
 	data, err := readFile(f.fsys, name)
 	if err != nil {
 		return err
+	}
+	if f.archive {
+		name = f.path + ": " + name
 	}
 	f.yamlName = name
 	if err := yaml.Unmarshal(data, &f.yaml); err != nil {

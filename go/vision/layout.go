@@ -3,29 +3,45 @@ package vision
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
 // layout is all of a model's preprocessing for a picture of one size, folded into what the engine does in one pass.
 type layout struct {
+	picture               image.Point
+	warp                  *placement // if set, the picture is first warped to the size `resized`
 	resized               image.Point
 	kept                  image.Rectangle // of the resized picture
-	room                  image.Point     // the input's size: what is kept, then padding
+	room                  image.Point     // the input's size: what is kept, and padding
+	before                image.Point     // the padding to the left and above
 	filter                filter
 	unrounded, bgr        bool
 	scale, shift, padding [3]float64
+}
+
+// placement takes a point p of the picture to p * scale + offset, by axis. Pixels have their centres at whole numbers.
+type placement struct{ scale, offset [2]float64 }
+
+func (p placement) invert(axis int, at float64) float64 { return (at - p.offset[axis]) / p.scale[axis] }
+
+// placement says where the picture lies in the input.
+func (l *layout) placement() placement {
+	p := placement{scale: [2]float64{float64(l.resized.X) / float64(l.picture.X), float64(l.resized.Y) / float64(l.picture.Y)}}
+	p = or(l.warp, p)
+	p.offset[0] += float64(l.before.X - l.kept.Min.X)
+	p.offset[1] += float64(l.before.Y - l.kept.Min.Y)
+	return p
 }
 
 // A step is one entry of a YAML file's list.
 type step func(*layout) error
 
 func layOut(steps []step, size image.Point) (*layout, error) {
-	l := &layout{resized: size, kept: image.Rectangle{Max: size}, room: size, scale: [3]float64{1, 1, 1}}
-	for _, step := range steps {
-		if err := step(l); err != nil {
-			return nil, err
-		}
+	l := &layout{picture: size, resized: size, kept: image.Rectangle{Max: size}, room: size, scale: [3]float64{1, 1, 1}}
+	if err := sequence(steps...)(l); err != nil {
+		return nil, err
 	}
 	if checkSize(l.room.X, l.room.Y) != nil {
 		return nil, errorf(paddle.ErrBadInput, "a picture of %d x %d would make an input of %d x %d, which is over the limit of %d megapixels",
@@ -54,11 +70,60 @@ func roundedUp(size image.Point, multiple int) image.Point {
 
 func resize(f filter, to func(image.Point) image.Point) step {
 	return func(l *layout) error {
-		if l.room != l.resized || l.kept.Size() != l.resized {
-			return errorf(paddle.ErrUnsupported, "resizing after cropping or padding is not implemented")
+		if l.room != l.resized || l.kept.Size() != l.resized || l.warp != nil {
+			return errorf(paddle.ErrUnsupported, "resizing after cropping, padding or warping is not implemented")
 		}
+		l.unrounded = l.unrounded || l.scale != [3]float64{1, 1, 1} // normalised pixels are floats
 		l.resized, l.filter = to(l.resized), f
 		l.kept, l.room = image.Rectangle{Max: l.resized}, l.resized
+		return nil
+	}
+}
+
+// warp scales and shifts the picture, by linear interpolation, onto a black one of the size that `to` also gives.
+func warp(to func(picture image.Point) (placement, image.Point)) step {
+	return func(l *layout) error {
+		if l.room != l.picture || l.kept.Size() != l.picture || l.warp != nil {
+			return errorf(paddle.ErrUnsupported, "warping after another change of size is not implemented")
+		}
+		p, size := to(l.picture)
+		l.warp, l.resized, l.kept, l.room = &p, size, image.Rectangle{Max: size}, size
+		return nil
+	}
+}
+
+// centred puts a point of the picture at the middle of a size, with the same scale on both axes.
+func centred(x, y, scale float64, size image.Point) placement {
+	return placement{[2]float64{scale, scale}, [2]float64{float64(size.X)/2 - scale*x, float64(size.Y)/2 - scale*y}}
+}
+
+// letterbox fits the picture into the middle of a size.
+func letterbox(size image.Point, fill [3]float64) step {
+	shrink := resize(area, func(from image.Point) image.Point {
+		return scaled(from, min(float64(size.X)/float64(from.X), float64(size.Y)/float64(from.Y)))
+	})
+	return func(l *layout) error {
+		err := shrink(l)
+		l.room, l.before, l.padding = size, size.Sub(l.resized).Div(2), fill
+		return err
+	}
+}
+
+func reverseChannels(l *layout) error {
+	l.bgr = !l.bgr
+	for _, numbers := range [][]float64{l.scale[:], l.shift[:], l.padding[:]} {
+		slices.Reverse(numbers)
+	}
+	return nil
+}
+
+func sequence(steps ...step) step {
+	return func(l *layout) error {
+		for _, step := range steps {
+			if err := step(l); err != nil {
+				return err
+			}
+		}
 		return nil
 	}
 }

@@ -13,7 +13,7 @@ import (
 func TestPreprocessingUsesTheChosenInstructionSet(t *testing.T) {
 	t.Setenv("CORACLE_ISA", "none") // so that whatever takes the default fails
 	var n network
-	fixture.Equal(t, n.open(fixture.Model("never_turned"), &folder{}, nil, nil, []paddle.Option{paddle.WithInstructionSet("portable")}), nil)
+	fixture.Equal(t, n.open(&folder{model: fixture.Model("never_turned")}, nil, nil, []paddle.Option{paddle.WithInstructionSet("portable")}), nil)
 	defer n.model.Close()
 	_, _, err := n.run(t.Context(), image.NewGray(image.Rect(0, 0, 8, 8)))
 	fixture.Equal(t, err, nil)

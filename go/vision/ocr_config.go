@@ -52,7 +52,7 @@ func (c *OCRConfig) translate(arguments *native.Arguments, options []paddle.Opti
 		if err != nil {
 			return nil, err
 		}
-		if *stage.field, err = describeStage(arguments, stage.model, f, stage.task); err != nil {
+		if *stage.field, err = describeStage(arguments, f, stage.task); err != nil {
 			return nil, err
 		}
 		switch stage.field {
@@ -86,24 +86,28 @@ func setBoxes(o *C.coracle_ocr_options, f *folder) error {
 
 func (c *OCRConfig) setDictionary(o *C.coracle_ocr_options, arguments *native.Arguments, f *folder) (err error) {
 	characters, file := []string(f.yaml.PostProcess.Characters), c.Dictionary
+	fsys := f.fsys
+	if f.archive && file != "" {
+		fsys = nil
+	}
 	if file == "" && characters == nil {
 		if file, _ = f.soleList(); file == "" {
 			return errorf(paddle.ErrBadModel, "%s has no dictionary, in an inference.yml or as its one .txt file; name the one that the recognizer was trained with", f.path)
 		}
 	}
 	if file != "" {
-		characters, err = readLines(f.fsys, file)
+		characters, err = readLines(fsys, file)
 	}
 	o.characters, o.character_count = (**C.char)(arguments.Texts(characters)), C.size_t(len(characters))
 	return err
 }
 
-func describeStage(arguments *native.Arguments, model string, f *folder, task string) (*C.coracle_ocr_stage, error) {
+func describeStage(arguments *native.Arguments, f *folder, task string) (*C.coracle_ocr_stage, error) {
 	stage := &C.coracle_ocr_stage{struct_size: C.sizeof_coracle_ocr_stage}
 	arguments.Pin(stage)
 	if f.fsys == nil {
-		stage.path = (*C.char)(arguments.Text(model))
-	} else if files, count, err := arguments.Files(f.fsys, model); err == nil {
+		stage.path = (*C.char)(arguments.Text(f.model))
+	} else if files, count, err := arguments.Files(f.fsys, f.model); err == nil {
 		stage.files, stage.file_count = (*C.coracle_file)(files), C.size_t(count)
 	} else {
 		return nil, errorf(paddle.ErrIO, "%v", err)

@@ -74,7 +74,7 @@ func TestPicturesOfAnyShape(t *testing.T) {
 func TestDictionariesAsPeopleSaveThem(t *testing.T) {
 	const head = "PreProcess:\n  transform_ops:\n  - DecodeImage: {img_mode: BGR}\n  - KeepKeys:\nPostProcess:\n  name: CTCLabelDecode\n  character_dict:\n"
 	for name, text := range map[string]string{"inference.yml": head + "  - ~\n  - \u3000\n  - 🐟\n" + strings.Repeat("  - 1\n", 35), "keys.txt": "~\n\u3000\n🐟\n" + strings.Repeat("1\n", 35)} {
-		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), strings.TrimSuffix(text, "\n"), text + "\n\n"} {
+		for _, saved := range []string{text, "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"), strings.TrimSuffix(text, "\n"), text + "\n\n", "\n" + text, strings.Replace(text, "\n", "\n\n", 2)} {
 			config := vision.OCRConfig{Detector: toys.Detector, Recognizer: fixture.Copy(t, "colour_reader", t.TempDir())}
 			if path := fixture.Write(t, saved, config.Recognizer, name); name == "keys.txt" {
 				config.Dictionary = path

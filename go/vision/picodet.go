@@ -1,8 +1,6 @@
 package vision
 
 import (
-	"cmp"
-	"image"
 	"math"
 	"slices"
 
@@ -27,11 +25,10 @@ func expectedBin(logits []float32) float32 {
 	return float32(weighted / total)
 }
 
-func (h *picoHeads) decode(outputs []*paddle.Tensor, l *layout, size image.Point, minScore float32) (found []candidate, err error) {
+func (h *picoHeads) decode(outputs []*paddle.Tensor, l *layout, minScore float32) (found []candidate, err error) {
 	if len(outputs) != 2*len(h.strides) {
 		return nil, errorf(paddle.ErrBadModel, "the model has %d outputs, and its fpn_stride calls for %d", len(outputs), 2*len(h.strides))
 	}
-	toPicture := [2]float32{float32(size.X) / float32(l.resized.X), float32(size.Y) / float32(l.resized.Y)}
 	for level, stride := range h.strides {
 		scores, _ := paddle.Data[float32](outputs[level])
 		distances, _ := paddle.Data[float32](outputs[len(h.strides)+level])
@@ -44,28 +41,15 @@ func (h *picoHeads) decode(outputs []*paddle.Tensor, l *layout, size image.Point
 			if !(score > minScore) {
 				continue
 			}
-			cell, c := i/classes, candidate{class: i % classes, score: score, order: -score}
+			cell, c := i/classes, candidate{class: i % classes, score: score, order: [2]float32{-score}}
 			centre := [2]int{cell % grid.X, cell / grid.X}
 			for side, sign := range []float32{-1, -1, 1, 1} {
 				reach := sign * expectedBin(distances[(4*cell+side)*bins:][:bins])
-				c.box[side] = (float32(centre[side%2]) + 0.5 + reach) * float32(stride) * toPicture[side%2]
+				c.box[side] = (float32(centre[side%2]) + 0.5 + reach) * float32(stride)
 			}
+			l.toPicture(c.box[:], false)
 			found = append(found, c)
 		}
 	}
-	return h.suppress(found), nil
-}
-
-func (h *picoHeads) suppress(found []candidate) (kept []candidate) {
-	areaOf := func(b [4]float32) float32 { return max(b[2]-b[0], 0) * max(b[3]-b[1], 0) }
-	slices.SortStableFunc(found, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	for _, c := range found {
-		if len(kept) < h.keep && !slices.ContainsFunc(kept, func(k candidate) bool {
-			shared := areaOf([4]float32{max(c.box[0], k.box[0]), max(c.box[1], k.box[1]), min(c.box[2], k.box[2]), min(c.box[3], k.box[3])})
-			return k.class == c.class && shared > h.overlap*(areaOf(c.box)+areaOf(k.box)-shared)
-		}) {
-			kept = append(kept, c)
-		}
-	}
-	return kept
+	return suppress(found, h.keep, func(a, b *candidate) bool { return a.class == b.class && a.box.overlap(b.box) > h.overlap }), nil
 }

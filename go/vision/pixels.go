@@ -5,10 +5,11 @@ import "C"
 
 import (
 	"image"
-	"image/draw"
 
 	"github.com/coracle-engine/coracle/go/internal/native"
 	"github.com/coracle-engine/coracle/go/paddle"
+	"golang.org/x/image/draw"
+	"golang.org/x/image/math/f64"
 )
 
 // overWhite gives the picture as it looks on white paper. It may share the picture's memory.
@@ -72,6 +73,9 @@ const (
 
 // tensor makes the network's input, of shape [1, 3, height, width]. An empty instruction set is the default one.
 func (l *layout) tensor(picture image.Image, instructionSet string) (*paddle.Tensor, error) {
+	if l.warp != nil {
+		picture = warped(picture, *l.warp, l.resized)
+	}
 	var arguments native.Arguments
 	defer arguments.Unpin()
 	view, err := viewOf(&arguments, picture)
@@ -107,5 +111,25 @@ func (l *layout) tensor(picture image.Image, instructionSet string) (*paddle.Ten
 		C.cr_image_to_planes(&context, &source, &recipe, (*C.float)(&planes[0]), &scratch) != C.CORACLE_OK {
 		return nil, errorFromC(&failure)
 	}
+	// The engine pads only to the right and below, so moving a plane along takes padding from its end to its start.
+	moved := l.before.Y*l.room.X + l.before.X
+	for c, size := 0, len(planes)/3; c < 3 && moved > 0; c++ {
+		plane := planes[c*size:][:size]
+		copy(plane[moved:], plane)
+		for i := range moved {
+			plane[i] = float32(l.padding[c])
+		}
+	}
 	return paddle.NewTensor(planes, 1, 3, l.room.Y, l.room.X)
+}
+
+func warped(picture image.Image, p placement, size image.Point) image.Image {
+	from, to := *overWhite(picture), image.NewRGBA(image.Rectangle{Max: size})
+	from.Rect = from.Rect.Sub(from.Rect.Min)
+	draw.Draw(to, to.Rect, image.Black, image.Point{}, draw.Src)
+	// Package draw has the centres of pixels at halves.
+	shift := func(axis int) float64 { return p.offset[axis] + 0.5 - p.scale[axis]/2 }
+	matrix := f64.Aff3{p.scale[0], 0, shift(0), 0, p.scale[1], shift(1)}
+	draw.ApproxBiLinear.Transform(to, matrix, &from, from.Rect, draw.Src, nil)
+	return to
 }

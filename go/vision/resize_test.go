@@ -46,9 +46,9 @@ func TestStepsOfEachTask(t *testing.T) {
 		resized, room       image.Point
 		scale, shift, outer float64
 	}{
-		{detectorStep, "[{type: Resize, target_size: [800, 1333]}, {type: NormalizeImage, mean: 1, std: 2}, {type: PadStride, stride: 32}]",
+		{new(sideFile).detectorStep, "[{type: Resize, target_size: [800, 1333]}, {type: NormalizeImage, mean: 1, std: 2}, {type: PadStride, stride: 32}]",
 			image.Pt(1333, 666), image.Pt(1344, 672), 1. / 510, -0.5, 0},
-		{detectorStep, "[{type: Resize, target_size: [20, 30], keep_ratio: false}, {type: Pad, size: [40, 50]}, {type: NormalizeImage, norm_type: none, mean: 9}]",
+		{new(sideFile).detectorStep, "[{type: Resize, target_size: [20, 30], keep_ratio: false}, {type: Pad, size: [40, 50]}, {type: NormalizeImage, norm_type: none, mean: 9}]",
 			image.Pt(30, 20), image.Pt(50, 40), 1. / 255, 0, 114. / 255},
 		{classifierStep, "[{type: ResizeImage, resize_short: 50}, {type: CropImage, size: 40}, {type: NormalizeImage, scale: 1./2., mean: 0, std: 1}]",
 			image.Pt(100, 50), image.Pt(40, 40), 0.5, 0, 0},
@@ -81,10 +81,10 @@ func TestPicoDetHeads(t *testing.T) {
 	}
 	outputs := []*paddle.Tensor{fixture.Must(paddle.NewTensor([]float32{0.6, 0.7, 0.9, 0.1}, 1, 2, 2))(t), fixture.Must(paddle.NewTensor(distances, 1, 2, 16))(t)}
 	heads := picoHeads{[]extent{8}, 0.5, 100}
-	got := fixture.Must(heads.decode(outputs, &layout{resized: image.Pt(16, 8), room: image.Pt(16, 8)}, image.Pt(32, 8), 0.5))(t)
-	if want := []candidate{{0, 0.9, -0.9, [4]float32{-8, -12, 56, 20}}, {1, 0.7, -0.7, [4]float32{-24, -12, 40, 20}}}; !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
-	}
+	got := fixture.Must(heads.decode(outputs, &layout{picture: image.Pt(32, 8), resized: image.Pt(16, 8), room: image.Pt(16, 8)}, 0.5))(t)
+	fixture.Equal(t, got, []candidate{
+		{class: 0, score: 0.9, order: [2]float32{-0.9}, box: box{-8, -12, 56, 20}}, {class: 1, score: 0.7, order: [2]float32{-0.7}, box: box{-24, -12, 40, 20}},
+	})
 }
 
 func TestClassMapsOfEachForm(t *testing.T) {

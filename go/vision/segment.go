@@ -5,12 +5,16 @@ import (
 	"context"
 	"image"
 	"math"
+	"slices"
 
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
-// Segmenter gives each pixel a class.
-type Segmenter struct{ network }
+// Segmenter gives each pixel a class, or an opacity.
+type Segmenter struct {
+	network
+	mattes bool
+}
 
 // OpenSegmenter loads a model of PaddleSeg.
 func OpenSegmenter(model string, options ...paddle.Option) (*Segmenter, error) {
@@ -21,8 +25,8 @@ func OpenSegmenter(model string, options ...paddle.Option) (*Segmenter, error) {
 	if err := f.expect(segmenting); err != nil {
 		return nil, err
 	}
-	s := new(Segmenter)
-	if err := s.open(model, f, f.yaml.Deploy.Transforms, segmenterStep, options); err != nil {
+	s := &Segmenter{mattes: slices.ContainsFunc(f.yaml.Deploy.Transforms, func(p parameters) bool { return p.Type == "LoadImages" })}
+	if err := s.open(f, f.yaml.Deploy.Transforms, segmenterStep, options); err != nil {
 		return nil, err
 	}
 	s.steps = append(s.steps, func(l *layout) error { l.unrounded = true; return nil })
@@ -54,6 +58,17 @@ func segmenterStep(p *parameters) (step, error) {
 		return by(func(size image.Point) float64 {
 			return min(max(longer(size), float64(p.MinLong)), cmp.Or(float64(p.MaxLong), math.Inf(1))) / longer(size)
 		})
+	case "LimitShort":
+		return by(func(size image.Point) float64 {
+			return min(max(shorter(size), float64(p.MinShort)), cmp.Or(float64(p.MaxShort), math.Inf(1))) / shorter(size)
+		})
+	case "ResizeToIntMult":
+		multiple := cmp.Or(int(p.Multiple), 32)
+		return resize(f, func(size image.Point) image.Point {
+			return image.Pt(max(size.X/multiple, 1), max(size.Y/multiple, 1)).Mul(multiple)
+		}), nil
+	case "LoadImages":
+		return func(l *layout) error { l.bgr = !or(p.ToRGB, true); return nil }, nil
 	case "Padding":
 		target, err := p.widthAndHeight(p.TargetSize, "target_size")
 		return pad(or(p.PaddingValue, triple{127.5, 127.5, 127.5}), always(target)), err
@@ -158,8 +173,31 @@ func (m *classMap) classAt(x, y between) uint8 {
 	return best
 }
 
+// opacityAt is 1 less the background's score.
+func (m *classMap) opacityAt(x, y between) uint8 {
+	along := func(row int) float32 {
+		scores := m.scores[row*m.size.X:]
+		return scores[x.places[0]]*(1-x.weight) + scores[x.places[1]]*x.weight
+	}
+	background := along(y.places[0])*(1-y.weight) + along(y.places[1])*y.weight
+	return uint8(255*min(max(1-background, 0), 1) + 0.5)
+}
+
 // Segment gives a mask with the picture's bounds, in which each pixel's value is its class.
 func (s *Segmenter) Segment(ctx context.Context, picture image.Image) (*image.Gray, error) {
+	return s.paint(ctx, picture, false)
+}
+
+// Mattes tells whether the model's YAML is that of a matting model, which is made for [Segmenter.Matte].
+func (s *Segmenter) Mattes() bool { return s.mattes }
+
+// Matte gives the opacity of the foreground, with the picture's bounds. It needs a model that gives probabilities.
+func (s *Segmenter) Matte(ctx context.Context, picture image.Image) (*image.Alpha, error) {
+	matte, err := s.paint(ctx, picture, true)
+	return (*image.Alpha)(matte), err
+}
+
+func (s *Segmenter) paint(ctx context.Context, picture image.Image, opacities bool) (*image.Gray, error) {
 	outputs, l, err := s.run(ctx, picture)
 	if err != nil {
 		return nil, err
@@ -168,11 +206,18 @@ func (s *Segmenter) Segment(ctx context.Context, picture image.Image) (*image.Gr
 	if err != nil {
 		return nil, err
 	}
+	valueAt := m.classAt
+	if opacities {
+		if m.scores == nil {
+			return nil, unexpectedOutput(outputs[0], "probabilities")
+		}
+		valueAt = m.opacityAt
+	}
 	mask := image.NewGray(picture.Bounds())
 	columns := spread(mask.Rect.Dx(), m.size.X, float64(l.resized.X)/float64(l.room.X))
 	for y, row := range spread(mask.Rect.Dy(), m.size.Y, float64(l.resized.Y)/float64(l.room.Y)) {
 		for x, column := range columns {
-			mask.Pix[y*mask.Stride+x] = m.classAt(column, row)
+			mask.Pix[y*mask.Stride+x] = valueAt(column, row)
 		}
 	}
 	return mask, nil

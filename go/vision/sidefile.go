@@ -1,10 +1,9 @@
 package vision
 
 import (
-	"fmt"
 	"image"
-	"math"
-	"strconv"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/coracle-engine/coracle/go/paddle"
@@ -29,6 +28,13 @@ type sideFile struct {
 			Labels    texts  `yaml:"label_list"`
 			LabelFile string `yaml:"class_id_map_file"`
 		} `yaml:"Topk"`
+		MultiLabel *struct {
+			Threshold thresholds
+			Labels    texts  `yaml:"label_list"`
+			LabelFile string `yaml:"class_id_map_file"`
+		} `yaml:"MultiLabelThreshOutput"`
+		Chosen string               `yaml:"main_indicator"` // of several steps
+		Others map[string]yaml.Node `yaml:",inline"`
 	} `yaml:"PostProcess"`
 
 	// PaddleDetection.
@@ -41,6 +47,9 @@ type sideFile struct {
 		Overlap float32 `yaml:"nms_threshold"`
 		Keep    int     `yaml:"keep_top_k"`
 	} `yaml:"NMS"`
+	LayoutNMS bool            `yaml:"layout_nms"`
+	Unclip    byClass[ratios] `yaml:"layout_unclip_ratio"`
+	Merge     byClass[string] `yaml:"layout_merge_bboxes_mode"`
 
 	// PaddleSeg.
 	Deploy *struct{ Transforms []parameters } `yaml:"Deploy"`
@@ -54,6 +63,8 @@ const (
 	segmenting     = "segmentation"
 )
 
+const normalizingFeatures = "NormalizeFeatures"
+
 func (s *sideFile) task() string {
 	switch name := s.PostProcess.Name; {
 	case s.Deploy != nil:
@@ -64,7 +75,7 @@ func (s *sideFile) task() string {
 		return findingText
 	case name == "CTCLabelDecode" || name == "DistillationCTCLabelDecode":
 		return readingText
-	case name != "" && name != "Topk":
+	case name != "" && name != "Topk" && name != normalizingFeatures:
 		return "a model that needs " + name
 	case s.PreProcess.Transforms != nil:
 		return classifying
@@ -74,28 +85,61 @@ func (s *sideFile) task() string {
 
 // parameters has those of every preprocessing step.
 type parameters struct {
-	Type         string
-	Mode         string `yaml:"img_mode"`
-	Size         extents
-	TargetSize   extents `yaml:"target_size"`
-	ImageShape   extents `yaml:"image_shape"`
-	ResizeShort  extent  `yaml:"resize_short"`
-	ShortSize    extent  `yaml:"short_size"`
-	LongSize     extent  `yaml:"long_size"`
-	MinLong      extent  `yaml:"min_long"`
-	MaxLong      extent  `yaml:"max_long"`
-	Divisor      extent  `yaml:"size_divisor"`
-	Stride       int
-	KeepRatio    *bool `yaml:"keep_ratio"`
-	Interp       string
-	Method       string `yaml:"interpolation"`
-	Backend      string
-	Scale        *quotient
-	IsScale      *bool  `yaml:"is_scale"`
-	NormType     string `yaml:"norm_type"`
-	Mean, Std    *triple
-	Fill         *triple `yaml:"fill_value"`
-	PaddingValue *triple `yaml:"im_padding_value"`
+	Type            string
+	Mode            string `yaml:"img_mode"`
+	Size            extents
+	TargetSize      extents `yaml:"target_size"`
+	ImageShape      extents `yaml:"image_shape"`
+	ResizeShort     extent  `yaml:"resize_short"`
+	ShortSize       extent  `yaml:"short_size"`
+	LongSize        extent  `yaml:"long_size"`
+	MinLong         extent  `yaml:"min_long"`
+	MaxLong         extent  `yaml:"max_long"`
+	Divisor         extent  `yaml:"size_divisor"`
+	Stride          int
+	KeepRatio       *bool `yaml:"keep_ratio"`
+	Interp          string
+	Method          string `yaml:"interpolation"`
+	Backend         string
+	Scale           *quotient
+	IsScale         *bool  `yaml:"is_scale"`
+	NormType        string `yaml:"norm_type"`
+	Mean, Std       *triple
+	Fill            *triple `yaml:"fill_value"`
+	PaddingValue    *triple `yaml:"im_padding_value"`
+	MinShort        extent  `yaml:"min_short"`
+	MaxShort        extent  `yaml:"max_short"`
+	Multiple        extent  `yaml:"mult_int"`
+	TrainSize       extents `yaml:"trainsize"`
+	Unbiased        bool    `yaml:"use_udp"`
+	KeepsResolution *bool   `yaml:"keep_res"`
+	PadBits         *extent `yaml:"pad"`
+	Height          extent  `yaml:"input_h"`
+	Width           extent  `yaml:"input_w"`
+	ToRGB           *bool   `yaml:"to_rgb"`
+
+	// PaddleDetection 1.x.
+	MaxSize    *extent `yaml:"max_size"`
+	UsesOpenCV *bool   `yaml:"use_cv2"`
+	ToBGR      bool    `yaml:"to_bgr"`
+
+	Others map[string]any `yaml:",inline"`
+}
+
+// These serve training, or say how a step holds its pixels, which here is always the same.
+var harmlessParameters = strings.Fields(`channel_first is_channel_first channel_num order to_np return_numpy inplace
+	output_fp16 label_padding_value use_padded_im_info shift down_ratio keep_keys`)
+
+// checkOthers refuses a parameter that we do not follow, unless it is switched off.
+func (p *parameters) checkOthers() error {
+	for _, name := range slices.Sorted(maps.Keys(p.Others)) {
+		value := p.Others[name]
+		isOff := value == nil || value == false || value == 0 || value == ""
+		if !isOff && !slices.Contains(harmlessParameters, name) {
+			return errorf(paddle.ErrUnsupported, "the parameter %q of the preprocessing step %q is not implemented", name, p.Type)
+		}
+	}
+	return nil
 }
 
 // transforms lists the steps of PaddleOCR and PaddleClas in the form of the others.
@@ -156,6 +200,9 @@ func (p *parameters) normalize(scale float64, mean, deviation triple) (step, err
 func parseSteps(list []parameters, parse func(*parameters) (step, error)) (steps []step, err error) {
 	for i := range list {
 		next, err := parse(&list[i])
+		if err == nil {
+			err = list[i].checkOthers()
+		}
 		if err != nil {
 			return nil, err
 		}
@@ -164,74 +211,4 @@ func parseSteps(list []parameters, parse func(*parameters) (step, error)) (steps
 		}
 	}
 	return steps, nil
-}
-
-func items(node *yaml.Node) []*yaml.Node {
-	if node.Kind == yaml.SequenceNode {
-		return node.Content
-	}
-	return []*yaml.Node{node}
-}
-
-// texts keeps entries as they are written, even those that YAML would take for a null or a number.
-type texts []string
-
-func (t *texts) UnmarshalYAML(node *yaml.Node) error {
-	for _, item := range node.Content {
-		*t = append(*t, or(item.Alias, *item).Value)
-	}
-	return nil
-}
-
-// extent is a length in pixels.
-type extent int
-
-func (e *extent) UnmarshalYAML(node *yaml.Node) error {
-	const longest = 1 << 14
-	number, err := strconv.ParseFloat(node.Value, 64)
-	if err != nil || !(number >= 0 && number <= longest) {
-		return fmt.Errorf("line %d: %q is not a size from 0 to %d", node.Line, node.Value, longest)
-	}
-	*e = extent(number)
-	return nil
-}
-
-// extents is a list, or one alone.
-type extents []extent
-
-func (e *extents) UnmarshalYAML(node *yaml.Node) error {
-	return (&yaml.Node{Kind: yaml.SequenceNode, Content: items(node)}).Decode((*[]extent)(e))
-}
-
-// quotient is a number, or text such as 1./255.
-type quotient float64
-
-func (q *quotient) UnmarshalYAML(node *yaml.Node) error {
-	above, below, divided := strings.Cut(node.Value, "/")
-	if !divided {
-		below = "1"
-	}
-	a, aErr := strconv.ParseFloat(strings.TrimSpace(above), 64)
-	b, bErr := strconv.ParseFloat(strings.TrimSpace(below), 64)
-	if aErr != nil || bErr != nil || math.IsNaN(a/b) || math.IsInf(a/b, 0) {
-		return fmt.Errorf("line %d: %q is not a number or a quotient of two", node.Line, node.Value)
-	}
-	*q = quotient(a / b)
-	return nil
-}
-
-// triple has a number for each channel, or one for all.
-type triple [3]float64
-
-func (t *triple) UnmarshalYAML(node *yaml.Node) error {
-	list := items(node)
-	if len(list) != 1 && len(list) != 3 {
-		return fmt.Errorf("line %d: there are %d numbers for three channels", node.Line, len(list))
-	}
-	for c := range t {
-		if err := list[c%len(list)].Decode((*quotient)(&t[c])); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -101,6 +101,24 @@ static cr_status open_stage(cr_pipeline *pipeline, cr_stage_kind kind, const cor
     return CORACLE_OK;
 }
 
+static int64_t count_empty_entries(const char *const *characters, int64_t count, int64_t *leading)
+{
+    int64_t empty = 0;
+    *leading = 0;
+    for (int64_t i = 0; i < count; i++) {
+        empty += !*characters[i];
+        *leading += empty == i + 1;
+    }
+    return empty;
+}
+
+/* The recognizer has a class for the blank, for each entry, and usually for a space. */
+static bool fits_classes(int64_t entries, int64_t classes)
+{
+    return may_be(classes, entries + 2) || classes == entries + 1;
+}
+
+/* An empty entry is a stray line of a file, unless the recognizer's number of classes calls for it. */
 static cr_status set_dictionary(cr_pipeline *pipeline, const coracle_ocr_options *options, cr_error *err)
 {
     if (!options->characters || options->character_count == 0 || options->character_count > 1 << 24)
@@ -113,13 +131,16 @@ static cr_status set_dictionary(cr_pipeline *pipeline, const coracle_ocr_options
     const coracle_model *recognizer = pipeline->stages[CR_RECOGNIZER].model;
     const coracle_tensor *output = recognizer->description.outputs;
     const int64_t classes = output->rank == 3 ? output->shape[2] : -1;
-    const int64_t with_blank = count + 1, with_blank_and_space = count + 2;
-    if (!may_be(classes, with_blank_and_space) && classes != with_blank)
+    int64_t leading;
+    const int64_t empty = count_empty_entries(options->characters, count, &leading);
+    const bool drops_empty = classes >= 0 ? fits_classes(count - empty, classes) : leading == empty;
+    const int64_t skipped = drops_empty || fits_classes(count - leading, classes) ? leading : 0;
+    if (!drops_empty && !fits_classes(count - skipped, classes))
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT,
                        "the dictionary has %" PRId64 " entries, and the recognizer was made for %" PRId64, count,
                        classes - 2);
     pipeline->top_class = cr_model_gives_top_class(recognizer);
-    return cr_pipeline_set_dictionary(pipeline, options->characters, count, err);
+    return cr_pipeline_set_dictionary(pipeline, options->characters + skipped, count - skipped, drops_empty, err);
 }
 
 static bool lies_within(float value, float most)
