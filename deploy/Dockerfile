@@ -3,7 +3,7 @@ FROM golang:1.26-alpine AS build
 RUN apk add --no-cache gcc musl-dev
 WORKDIR /src
 COPY . .
-RUN CGO_ENABLED=1 go build -trimpath -tags netgo,osusergo -ldflags '-s -w -linkmode external -extldflags -static' -o /coracle ./go/cmd/coracle
+RUN CGO_ENABLED=1 go build -trimpath -tags netgo,osusergo,nodynamic -ldflags '-s -w -linkmode external -extldflags -static' -o /coracle ./go/cmd/coracle
 
 FROM scratch
 COPY --from=build /etc/ssl/certs/ca-certificates.crt /etc/ssl/certs/

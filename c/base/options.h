@@ -32,6 +32,7 @@ CR_ASSERT_GROWTH(coracle_options, 48,
                  CR_FIELD_SIZE(coracle_options, precision) + CR_FIELD_SIZE(coracle_options, reserved));
 CR_ASSERT_GROWTH(coracle_ocr_options, 96, 0);
 CR_ASSERT_GROWTH(coracle_ocr_stage, 72, 0);
+CR_ASSERT_GROWTH(coracle_ocr_request, 64, 0);
 CR_ASSERT_GROWTH(coracle_backend, 64, 0);
 CR_ASSERT_GROWTH(coracle_device, 80, 0);
 

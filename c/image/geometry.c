@@ -120,8 +120,7 @@ static cr_point offset_and_round(cr_point point, cr_point direction, double dist
 cr_rectangle cr_unclip(const cr_rectangle *rectangle, double ratio)
 {
     enum { MAX_ARC_CHORDS = 64, MAX_POINTS = 4 * (MAX_ARC_CHORDS + 1) };
-    const double width = cr_distance(rectangle->corners[CR_TOP_LEFT], rectangle->corners[CR_TOP_RIGHT]);
-    const double height = cr_distance(rectangle->corners[CR_TOP_LEFT], rectangle->corners[CR_BOTTOM_LEFT]);
+    const double width = cr_width_of(rectangle), height = cr_height_of(rectangle);
     const double distance = width * height * ratio / (2 * (width + height));
     const double arc_tolerance = 0.25; /* the pixels by which a chord may stray from its arc */
     const double chord_angle = fmax(2 * acos(1 - arc_tolerance / fmax(distance, 1)), 2 / distance);
@@ -140,28 +139,4 @@ cr_rectangle cr_unclip(const cr_rectangle *rectangle, double ratio)
         points[count++] = offset_and_round(corners[i], last, distance);
     }
     return cr_min_area_rectangle(points, count, scratch);
-}
-
-static int compare_tops(const void *first, const void *second)
-{
-    const cr_point *a = ((const cr_rectangle *)first)->corners, *b = ((const cr_rectangle *)second)->corners;
-    int order = 0;
-    for (int i = 0; i < 4 && order == 0; i++)
-        order = a[i].y != b[i].y ? compare_reals(a[i].y, b[i].y) : compare_reals(a[i].x, b[i].x);
-    return order;
-}
-
-void cr_sort_for_reading(cr_rectangle *boxes, int64_t count)
-{
-    if (count > 1)
-        qsort(boxes, (size_t)count, sizeof *boxes, compare_tops);
-    for (int64_t i = 1; i < count; i++) { /* "within 10 pixels" is no total order, so this cannot be part of the sort */
-        const cr_rectangle box = boxes[i];
-        int64_t at = i;
-        for (; at > 0 && fabs(box.corners[0].y - boxes[at - 1].corners[0].y) < 10 &&
-               box.corners[0].x < boxes[at - 1].corners[0].x;
-             at--)
-            boxes[at] = boxes[at - 1];
-        boxes[at] = box;
-    }
 }

@@ -1,4 +1,4 @@
-/* Text recognition with PaddleOCR's models: pixels in, lines of text out. docs/vision.md describes each stage. */
+/* Text recognition with PaddleOCR's models: pixels in, lines of text out. docs/ocr.md describes each stage. */
 #ifndef CORACLE_OCR_H
 #define CORACLE_OCR_H
 
@@ -45,7 +45,7 @@ typedef struct coracle_ocr_stage {
 /* Start from `coracle_ocr_options options = {sizeof options};`. Zero selects the default of PaddleOCR 3's pipeline. */
 typedef struct coracle_ocr_options {
     size_t struct_size;
-    const coracle_ocr_stage *detector, *recognizer;
+    const coracle_ocr_stage *detector, *recognizer;               /* one may be NULL, if no call needs it */
     const coracle_ocr_stage *line_orientation, *page_orientation; /* each may be NULL */
     /* The recognizer's dictionary in UTF-8, without the blank that comes before it or the space that comes after. */
     const char *const *characters;
@@ -59,7 +59,7 @@ typedef struct coracle_ocr_options {
     float box_threshold;    /* 0.6: the mean probability that a box needs */
     float unclip_ratio;     /* 1.5: how much a box is grown */
     float min_score;        /* 0: the score that a line needs; at 0, lines without text are kept too */
-    int32_t max_lines;      /* 1000 */
+    int32_t max_lines;      /* no limit: only so many lines are read, the first in reading order */
     bool dilate;            /* thicken the text pixels before tracing them */
     bool score_in_contours; /* take a box's mean inside its traced outline, not its rectangle */
     uint16_t : 16;          /* padding, as in coracle_ocr_stage */
@@ -73,12 +73,41 @@ typedef struct coracle_ocr_line {
     bool upside_down; /* on the upright page */
 } coracle_ocr_line;
 
+/* A run of characters between spaces or wide gaps; or one Chinese or Japanese character. */
+typedef struct coracle_ocr_word {
+    const char *text;
+    size_t line; /* its index among the page's lines */
+    float score;
+    int32_t corners[4][2]; /* around its ink, along its line, and in the order of the line's */
+} coracle_ocr_word;
+
 typedef struct coracle_ocr_page {
     const coracle_ocr_line *lines; /* in reading order */
     size_t line_count;
     int32_t turn;           /* degrees counter-clockwise that make the page upright: 0, 90, 180 or 270 */
     double network_seconds; /* the part of the call that the networks took */
 } coracle_ocr_page;
+
+typedef enum coracle_ocr_task {
+    CORACLE_OCR_READ = 0,
+    CORACLE_OCR_DETECT = 1,   /* the lines have no text, and their score is the detector's */
+    CORACLE_OCR_RECOGNIZE = 2 /* the lines are the request's boxes, or else the whole picture is one */
+} coracle_ocr_task;
+
+/* What one call does differently. Start from `{sizeof request}`. Zero selects the pipeline's own setting. */
+typedef struct coracle_ocr_request {
+    size_t struct_size;
+    /* Eight numbers for each: the corners as in coracle_ocr_line, within the picture. The lines keep their order. */
+    const int32_t *boxes;
+    size_t box_count;
+    coracle_ocr_task task;
+    int32_t min_side, max_side;
+    float pixel_threshold, box_threshold, unclip_ratio, min_score;
+    int32_t max_lines;
+    bool skip_line_orientation, skip_page_orientation; /* leave out those classifiers */
+    uint16_t : 16;                                     /* padding, as in coracle_ocr_stage */
+    uint32_t : 32;
+} coracle_ocr_request;
 
 /* A pipeline and one caller's working memory. It serves one call at a time, from any thread. */
 typedef struct coracle_ocr coracle_ocr;
@@ -93,6 +122,19 @@ CORACLE_API void coracle_ocr_close(coracle_ocr *ocr);
 /* Returns NULL on failure. The page is valid until the handle's next read or its close. */
 CORACLE_API const coracle_ocr_page *coracle_ocr_read(coracle_ocr *ocr, const coracle_image *image,
                                                      coracle_error *error);
+/* The same; `request` may be NULL. */
+CORACLE_API const coracle_ocr_page *coracle_ocr_read_with(coracle_ocr *ocr, const coracle_image *image,
+                                                          const coracle_ocr_request *request, coracle_error *error);
+
+/* These take a page that a read returned. Its words are in reading order. */
+CORACLE_API const coracle_ocr_word *coracle_ocr_page_words(const coracle_ocr_page *page, size_t *count);
+/* The lines that max_lines and min_score left out. */
+CORACLE_API size_t coracle_ocr_page_left_out(const coracle_ocr_page *page);
+/* Whether it is written in columns, which are read from the right. */
+CORACLE_API bool coracle_ocr_page_is_vertical(const coracle_ocr_page *page);
+
+/* Gives back the handle's working memory, and with it the page. Accepts NULL. */
+CORACLE_API void coracle_ocr_trim(coracle_ocr *ocr);
 /* As coracle_session_set_cancelled. */
 CORACLE_API void coracle_ocr_set_cancelled(coracle_ocr *ocr, bool cancelled);
 

@@ -184,7 +184,8 @@ static cr_status consider_contour(cr_box_finder *finder, const cr_text_map *map,
         CR_TRY(score_polygon(finder, map, core.corners, 4, &score, err));
     if (score < settings->box_threshold)
         return CORACLE_OK;
-    const cr_rectangle box = cr_unclip(&core, settings->unclip_ratio);
+    cr_rectangle box = cr_unclip(&core, settings->unclip_ratio);
+    box.score = (float)score;
     if (box.shorter_side < thinnest_box)
         return CORACLE_OK;
     return CR_APPEND(&finder->boxes, box, finder->budget, err);
@@ -199,7 +200,7 @@ cr_status cr_find_boxes(cr_box_finder *finder, const cr_text_map *map, const cr_
     label_text(finder->labels.data, pitch, map, settings);
 
     const uint8_t *labels = finder->labels.data;
-    for (int64_t at = pitch; at < end && finder->boxes.count < settings->max_boxes; at++) {
+    for (int64_t at = pitch; at < end; at++) {
         if (memcmp(labels + at - 1, labels + at, SKIP) == 0) { /* all alike, so no border begins among them */
             at += SKIP - 1;
             continue;

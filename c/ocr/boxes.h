@@ -6,7 +6,6 @@
 
 typedef struct {
     float pixel_threshold, box_threshold, unclip_ratio;
-    int64_t max_boxes;
     bool dilate, score_in_contours;
 } cr_box_settings;
 

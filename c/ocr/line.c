@@ -1,98 +1,112 @@
 #include "ocr/line.h"
 
-#include <inttypes.h>
-
-/* A line keeps its proportions in an input at least as wide as the stage's, and is squeezed past `widest`. */
-static cr_resize_axis fit_line(const cr_stage *stage, const cr_image *line, int64_t widest)
+/* Whole corners are not quite a rectangle. The one that is fitted to them begins at the same corner. */
+static cr_status crop_box(cr_reader *reader, const cr_image *page, const cr_rectangle *box, cr_image *crop)
 {
-    const double width = (double)stage->height * ((double)line->width / (double)line->height);
-    const int64_t padded = cr_clamp((int64_t)width, stage->width, widest);
-    const int64_t size = stage->pad ? CR_MIN((int64_t)ceil(width), padded) : padded;
-    return (cr_resize_axis){.size = size, .count = size, .padded = padded};
+    cr_point corners[4], scratch[8];
+    memcpy(corners, box->corners, sizeof corners);
+    const cr_rectangle fitted = cr_min_area_rectangle(corners, 4, scratch);
+    int first = 0;
+    for (int i = 1; i < 4; i++)
+        if (cr_distance(fitted.corners[i], box->corners[0]) < cr_distance(fitted.corners[first], box->corners[0]))
+            first = i;
+    for (int i = 0; i < 4; i++)
+        corners[i] = fitted.corners[(first + i) % 4];
+    const cr_image_context context = cr_image_context_of(reader);
+    return cr_image_crop(&context, page, corners, &reader->crop, crop);
 }
 
-static cr_status add_text(cr_reader *reader, const char *text, size_t size)
+static cr_status turn_crop(cr_reader *reader, const cr_image *crop, int quarters, cr_image *turned)
 {
-    return cr_list_append(&reader->texts, text, (int64_t)size, 1, reader->budget, &reader->error);
+    const cr_image_context context = cr_image_context_of(reader);
+    *turned = *crop;
+    return quarters > 0 ? cr_image_rotate(&context, crop, quarters, &reader->rotated, turned) : CORACLE_OK;
 }
 
-/* Greedy CTC decoding: a time step counts if its class is not the blank, and not that of the step before. */
-static cr_status recognize(cr_reader *reader, const cr_image *line, cr_reading *reading)
+static cr_status recognize_turned(cr_reader *reader, const cr_image *crop, int quarters, cr_recognition *text)
 {
-    enum { WIDEST_INPUT = 3200, MAX_HEIGHTS_PER_CHARACTER = 3 };
-    const cr_pipeline *pipeline = reader->pipeline;
-    const cr_stage *stage = &pipeline->stages[CR_RECOGNIZER];
+    cr_image turned;
+    CR_TRY(turn_crop(reader, crop, quarters, &turned));
+    return cr_recognize(reader, &turned, text);
+}
+
+static cr_status classify_line(cr_reader *reader, const cr_image *crop, int quarters, bool *upside_down)
+{
+    const cr_stage *stage = &reader->pipeline->stages[CR_LINE_CLASSIFIER];
+    cr_image turned;
+    CR_TRY(turn_crop(reader, crop, quarters, &turned));
     const coracle_tensor *output;
-    CR_TRY(cr_run_stage(reader, CR_RECOGNIZER, line, fit_line(stage, line, CR_MAX(WIDEST_INPUT, stage->width)),
+    CR_TRY(cr_run_stage(reader, CR_LINE_CLASSIFIER, &turned, cr_fit_line(stage, &turned, stage->width),
                         cr_resize_to(stage->height), &output));
-    *reading = (cr_reading){.reader = reader, .text_at = reader->texts.count};
-    double total = 0, count = 0;
-    int64_t previous = CR_CTC_BLANK;
-    for (int64_t time = 0; time < output->shape[1]; time++) {
-        const float *row = (const float *)output->data + time * output->shape[2];
-        const int64_t class = pipeline->top_class ? (int64_t)row[0] : cr_likeliest_class(row, output->shape[2]);
-        if (class >= pipeline->class_count)
-            return CR_FAIL(&reader->error, CORACLE_BAD_MODEL,
-                           "the recognizer gave class %" PRId64 ", and the dictionary has %" PRId64 " entries", class,
-                           pipeline->class_count - 2);
-        if (class != CR_CTC_BLANK && class != previous) {
-            CR_TRY(add_text(reader, pipeline->classes[class], strlen(pipeline->classes[class])));
-            total += pipeline->top_class ? row[1] : row[class];
-            count++;
-        }
-        previous = class;
-    }
-    const double fullness = count * MAX_HEIGHTS_PER_CHARACTER * (double)line->height / (double)line->width;
-    reading->score = count > 0 && isfinite(total) ? (float)(total / count) : 0;
-    reading->confidence = reading->score * fmin(fullness, 1);
-    return add_text(reader, "", 1);
-}
-
-static cr_status recognize_either_way(cr_reader *reader, const cr_image *line, bool upside_down, cr_reading *reading)
-{
-    cr_image upright = *line;
-    if (upside_down) {
-        const cr_image_context context = cr_image_context_of(reader);
-        cr_storage *unused = line->pixels == reader->crop.data ? &reader->rotated : &reader->crop;
-        CR_TRY(cr_image_rotate(&context, line, 2, unused, &upright));
-    }
-    CR_TRY(recognize(reader, &upright, reading));
-    reading->upside_down = upside_down;
+    *upside_down = cr_likeliest_class(output->data, output->shape[1]) == 1;
     return CORACLE_OK;
 }
 
 /* The classifier sees a long line squeezed past reading, and is sometimes sure of the wrong answer. So a line that
  * reads poorly is also read the other way up, which must then be clearly better. */
-static cr_status classify_and_recognize(cr_reader *reader, const cr_image *line, cr_reading *reading)
+static cr_status read_either_way(cr_reader *reader, const cr_image *crop, cr_line_method method, cr_line *line)
 {
-    const double sure = 0.85, margin = 0.1;
-    const cr_stage *stage = &reader->pipeline->stages[CR_LINE_CLASSIFIER];
-    const coracle_tensor *output;
-    CR_TRY(cr_run_stage(reader, CR_LINE_CLASSIFIER, line, fit_line(stage, line, stage->width),
-                        cr_resize_to(stage->height), &output));
-    const bool upside_down = cr_likeliest_class(output->data, output->shape[1]) == 1;
-    CR_TRY(recognize_either_way(reader, line, upside_down, reading));
-    if (reading->confidence >= sure)
-        return CORACLE_OK;
-    cr_reading other;
-    CR_TRY(recognize_either_way(reader, line, !upside_down, &other));
-    if (other.confidence > reading->confidence + margin)
-        *reading = other;
+    const double sure = method.probes ? 0.96 : 0.85, margin = 0.1, assumed_loss = 0.2;
+    bool upside_down = false;
+    if (method.classifies)
+        CR_TRY(classify_line(reader, crop, line->quarters, &upside_down));
+    line->quarters += upside_down ? 2 : 0;
+    CR_TRY(recognize_turned(reader, crop, line->quarters, &line->text));
+    cr_recognition other = {.confidence = line->text.confidence - assumed_loss};
+    if (line->text.confidence < sure && (method.classifies || method.probes))
+        CR_TRY(recognize_turned(reader, crop, line->quarters ^ 2, &other));
+    const double gain = other.confidence - line->text.confidence;
+    line->lean = upside_down ? -gain : gain;
+    if (method.classifies && gain > margin) {
+        line->text = other;
+        line->quarters ^= 2;
+    }
     return CORACLE_OK;
 }
 
-cr_status cr_read_line(cr_reader *reader, const cr_image *page, const cr_rectangle *box, cr_reading *reading)
+/* A narrow character alone, such as 1 in a table, has a tall box though it stands upright. */
+static cr_status consider_lone_character(cr_reader *reader, const cr_image *crop, cr_line *line)
 {
-    const cr_image_context context = cr_image_context_of(reader);
-    cr_point corners[4], scratch[8];
-    memcpy(corners, box->corners, sizeof corners);
-    const cr_rectangle fitted = cr_min_area_rectangle(corners, 4, scratch); /* whole corners are not quite one */
-    cr_image line;
-    CR_TRY(cr_image_crop(&context, page, fitted.corners, &reader->crop, &line));
-    const bool vertical = 2 * line.height >= 3 * line.width;
-    if (vertical)
-        CR_TRY(cr_image_rotate(&context, &line, 1, &reader->rotated, &line));
-    if (reader->pipeline->stages[CR_LINE_CLASSIFIER].model)
-        return classify_and_recognize(reader, &line, reading);
-    return recognize(reader, &line, reading);
+    cr_recognition upright;
+    CR_TRY(cr_recognize(reader, crop, &upright));
+    const double favour = line->text.word_count > 1 ? 0 : 0.1;
+    const bool is_narrow = upright.word_count == 1 && upright.counts[CR_SCRIPT_UNSPACED] == 0;
+    if (is_narrow && upright.confidence + favour > line->text.confidence) {
+        line->text = upright;
+        line->quarters = 0;
+    }
+    return CORACLE_OK;
+}
+
+cr_status cr_read_line(cr_reader *reader, const cr_image *page, cr_line_method method, cr_line *line)
+{
+    cr_image crop;
+    CR_TRY(crop_box(reader, page, &line->box, &crop));
+    const bool is_tall = 2 * crop.height >= 3 * crop.width;
+    line->quarters = is_tall ? 1 : 0;
+    CR_TRY(read_either_way(reader, &crop, method, line));
+    return is_tall && crop.height < 3 * crop.width ? consider_lone_character(reader, &crop, line) : CORACLE_OK;
+}
+
+cr_status cr_read_as_it_lies(cr_reader *reader, const cr_image *page, const cr_rectangle *box, cr_recognition *text)
+{
+    cr_image crop;
+    CR_TRY(crop_box(reader, page, box, &crop));
+    return cr_recognize(reader, &crop, text);
+}
+
+cr_rectangle cr_word_box(const cr_line *line, const cr_line_word *word)
+{
+    /* After so many quarter turns counter-clockwise, the corner of that number is at the top left. */
+    cr_point seen[4];
+    for (int i = 0; i < 4; i++)
+        seen[i] = line->box.corners[(i + line->quarters) % 4];
+    const cr_point part[] = {cr_between(seen[CR_TOP_LEFT], seen[CR_TOP_RIGHT], word->from),
+                             cr_between(seen[CR_TOP_LEFT], seen[CR_TOP_RIGHT], word->to),
+                             cr_between(seen[CR_BOTTOM_LEFT], seen[CR_BOTTOM_RIGHT], word->to),
+                             cr_between(seen[CR_BOTTOM_LEFT], seen[CR_BOTTOM_RIGHT], word->from)};
+    cr_rectangle box = {0};
+    for (int i = 0; i < 4; i++)
+        box.corners[(i + line->quarters) % 4] = (cr_point){rint(part[i].x), rint(part[i].y)};
+    return box;
 }

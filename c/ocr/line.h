@@ -2,16 +2,25 @@
 #ifndef CR_OCR_LINE_H
 #define CR_OCR_LINE_H
 
-#include "ocr/reader.h"
+#include "ocr/recognize.h"
 
 typedef struct {
-    const cr_reader *reader;
-    int64_t text_at; /* in that reader's texts */
-    float score;
-    double confidence; /* the score, less if there are too few characters for the line's length */
-    bool upside_down;
-} cr_reading;
+    cr_rectangle box;
+    cr_recognition text; /* its reader is NULL until the line is read */
+    int quarters;        /* the turns counter-clockwise that its crop was given */
+    double lean;         /* how much better it reads half a turn from the usual way; negative if worse */
+} cr_line;
 
-cr_status cr_read_line(cr_reader *reader, const cr_image *page, const cr_rectangle *box, cr_reading *reading);
+typedef struct {
+    bool classifies; /* the line classifier says which way up it is */
+    bool probes;     /* without that, it is read the usual way, and the other way only to measure `lean` */
+} cr_line_method;
+
+/* The usual way to read a tall box, which is a column or lies on its side, is a quarter turn counter-clockwise. */
+cr_status cr_read_line(cr_reader *reader, const cr_image *page, cr_line_method method, cr_line *line);
+/* Reads what is in a box, without turning it. */
+cr_status cr_read_as_it_lies(cr_reader *reader, const cr_image *page, const cr_rectangle *box, cr_recognition *text);
+/* The part of a line's box that has one of its words. */
+cr_rectangle cr_word_box(const cr_line *line, const cr_line_word *word);
 
 #endif

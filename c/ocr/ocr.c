@@ -24,8 +24,9 @@ size_t cr_ocr_trim(coracle_ocr *ocr)
         cr_reader_trim(&ocr->readers[i]);
     cr_box_finder_release(&ocr->finder);
     cr_storage_release(&ocr->upright, &ocr->budget);
-    cr_storage_release(&ocr->readings, &ocr->budget);
-    cr_storage_release(&ocr->lines, &ocr->budget);
+    cr_list_release(&ocr->lines, &ocr->budget);
+    cr_list_release(&ocr->page_lines, &ocr->budget);
+    cr_list_release(&ocr->page_words, &ocr->budget);
     ocr->page = (coracle_ocr_page){0};
     return (size_t)held;
 }

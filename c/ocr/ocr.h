@@ -2,7 +2,7 @@
 #ifndef CR_OCR_OCR_H
 #define CR_OCR_OCR_H
 
-#include "ocr/reader.h"
+#include "ocr/line.h"
 
 struct coracle_ocr {
     cr_pipeline *pipeline;
@@ -11,8 +11,11 @@ struct coracle_ocr {
     bool frugal;      /* this call is short of memory, and runs one network at a time */
 
     cr_box_finder finder;
-    cr_storage upright, readings, lines;
+    cr_storage upright;
+    cr_list lines; /* of cr_line */
+    cr_list page_lines, page_words;
     coracle_ocr_page page;
+    bool is_vertical;    /* that page */
     cr_reader readers[]; /* one for each thread */
 };
 
@@ -22,6 +25,6 @@ size_t cr_ocr_trim(coracle_ocr *ocr);
 void cr_ocr_close(coracle_ocr *ocr);
 
 /* page.c: sets `ocr->page`. */
-cr_status cr_ocr_read(coracle_ocr *ocr, const cr_image *image, cr_error *err);
+cr_status cr_ocr_read(coracle_ocr *ocr, const cr_image *image, const cr_ocr_settings *settings, cr_error *err);
 
 #endif

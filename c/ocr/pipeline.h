@@ -28,8 +28,12 @@ typedef struct {
 
 typedef struct {
     cr_box_settings boxes;
-    int64_t min_side, max_side;
+    int64_t min_side, max_side, max_lines;
     float min_score;
+    bool classifies_lines, classifies_page;
+    coracle_ocr_task task;
+    const int32_t *given_boxes;
+    int64_t given_box_count;
 } cr_ocr_settings;
 
 enum { CR_CTC_BLANK = 0 };

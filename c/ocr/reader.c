@@ -79,7 +79,10 @@ void cr_reader_trim(cr_reader *reader)
     cr_reader_trim_networks(reader);
     cr_storage_release(&reader->crop, reader->budget);
     cr_storage_release(&reader->rotated, reader->budget);
+    cr_storage_release(&reader->ink, reader->budget);
+    cr_list_release(&reader->characters, reader->budget);
     cr_list_release(&reader->texts, reader->budget);
+    cr_list_release(&reader->words, reader->budget);
 }
 
 void cr_reader_close(cr_reader *reader)

@@ -5,14 +5,30 @@
 #include "ocr/pipeline.h"
 
 typedef struct {
+    const char *text; /* the dictionary's entry */
+    double centre;    /* in pixels along the line */
+    float score;
+    int32_t word;    /* its number from the left, or negative for a space */
+    double from, to; /* where that word begins and ends */
+} cr_character;
+
+typedef struct {
+    int64_t text_at; /* in its reader's texts */
+    float score;
+    double from, to; /* as parts of the line's length */
+} cr_line_word;
+
+typedef struct {
     const cr_pipeline *pipeline;
     const atomic_bool *cancelled;
     cr_budget *budget; /* the handle's, which all of its readers share */
     cr_team *team;     /* that a network may use; NULL while the threads each read a line */
 
     coracle_session *sessions[CR_STAGE_COUNT];
-    cr_storage planes, scratch, crop, rotated;
-    cr_list texts; /* of char: the lines that it has read from this page, each with its NUL */
+    cr_storage planes, scratch, crop, rotated, ink;
+    cr_list characters; /* of the latest line */
+    cr_list texts;      /* of char: the lines and words that it has read from this page, each with its NUL */
+    cr_list words;      /* of cr_line_word, likewise */
 
     double seconds, network_seconds;
     cr_status status;

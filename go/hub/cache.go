@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/coracle-engine/coracle/go/internal/archive"
+	"github.com/coracle-engine/coracle/go/internal/cache"
 	"github.com/gofrs/flock"
 )
 
@@ -21,16 +22,12 @@ type entry struct {
 }
 
 func (c *Client) entryOf(name string) (*entry, error) {
-	cache := cmp.Or(c.Cache, os.Getenv("CORACLE_CACHE"))
-	if cache == "" {
-		user, err := os.UserCacheDir()
-		if err != nil {
-			return nil, fmt.Errorf("%w; set CORACLE_CACHE", err)
-		}
-		cache = filepath.Join(user, "coracle")
+	usual, err := cache.Folder()
+	if err != nil && c.Cache == "" {
+		return nil, err
 	}
-	cache = filepath.Join(cache, "models-v1")
-	return &entry{filepath.Join(cache, owner, name), filepath.Join(cache, "partial", name), filepath.Join(cache, "locks", name)}, nil
+	models := filepath.Join(cmp.Or(c.Cache, usual), "models-v1")
+	return &entry{filepath.Join(models, owner, name), filepath.Join(models, "partial", name), filepath.Join(models, "locks", name)}, nil
 }
 
 // isInstalled does not count a proxy's web page, which a cache may hold in the place of a model.

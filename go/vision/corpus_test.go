@@ -62,9 +62,17 @@ func TestOCRAgreesWithPaddleOCR(t *testing.T) {
 		if name == "page_a4.png" && !strings.HasPrefix(got[4].Text, "service performed over the past year") {
 			t.Errorf("the line that the classifier turns reads %q", got[4].Text)
 		}
-		for i, line := range want.Lines {
+		for place, line := range want.Lines {
 			if strings.TrimSpace(line.Text) == "" {
 				continue
+			}
+			distance := func(l vision.Line) int {
+				d := l.Box[0].Sub(image.Pt(line.Box[0][0], line.Box[0][1]))
+				return d.X*d.X + d.Y*d.Y
+			}
+			i := slices.Index(got, slices.MinFunc(got, func(a, b vision.Line) int { return distance(a) - distance(b) }))
+			if isAskew := strings.HasPrefix(name, "receipt") || name == "slanted_text.jpg"; i != place && !isAskew { // there PaddleOCR mixes rows
+				t.Errorf("%s has line %d in place %d", name, place, i)
 			}
 			off := 0
 			for j, corner := range line.Box {
@@ -110,6 +118,7 @@ func TestOlderModelsOnATurnedPage(t *testing.T) {
 		t.Errorf("the inverted line was not read: %+v", page.Lines)
 	}
 	fixture.Equal(t, page.Lines[0].Text, "QUILLMOOR GROCERY")
+	fixture.Contains(t, page.Text(), "800g\n3.20\n")
 	if corner := page.Lines[0].Box[0]; !corner.In(image.Rect(70, 540, 120, 590)) {
 		t.Errorf("the first line begins at %v", corner)
 	}

@@ -13,7 +13,7 @@ import (
 // OCRConfig names the models of a pipeline. A setting of 0 takes the default of PaddleOCR 3's pipeline, which as there
 // wins over the detector's YAML.
 type OCRConfig struct {
-	// The models' folders. The orientation classifiers are optional.
+	// The models' folders. The orientation classifiers are optional. For one task alone, the other's model may be left out.
 	Detector, Recognizer, LineOrientation, PageOrientation string
 	// Dictionary is a text file with a character on each line. The default is the list in the recognizer's YAML, or
 	// else the one text file in its folder.
@@ -30,8 +30,8 @@ type OCRConfig struct {
 func narrow(n int) C.int32_t { return C.int32_t(min(max(n, -1), math.MaxInt32)) }
 
 func (c *OCRConfig) translate(arguments *native.Arguments, options []paddle.Option) (*C.coracle_ocr_options, error) {
-	if c.Detector == "" || c.Recognizer == "" {
-		return nil, errorf(paddle.ErrInvalidArgument, "a detector and a recognizer are both needed")
+	if c.Detector == "" && c.Recognizer == "" {
+		return nil, errorf(paddle.ErrInvalidArgument, "a detector or a recognizer is needed, and usually both")
 	}
 	o := &C.coracle_ocr_options{
 		struct_size: C.sizeof_coracle_ocr_options, engine: (*C.coracle_options)(arguments.Options(native.Apply(options))),
@@ -80,7 +80,7 @@ func setBoxes(o *C.coracle_ocr_options, f *folder) error {
 	if post.BoxType != "" && post.BoxType != "quad" {
 		return errorf(paddle.ErrUnsupported, "%s: box_type %q, for curved text, is not implemented", f.yamlName, post.BoxType)
 	}
-	o.max_lines, o.dilate, o.score_in_contours = narrow(post.MaxCandidates), C.bool(post.Dilation), post.ScoreMode == "slow"
+	o.dilate, o.score_in_contours = C.bool(post.Dilation), post.ScoreMode == "slow"
 	return nil
 }
 

@@ -108,3 +108,35 @@ func TestMistakenFoldersAreExplained(t *testing.T) {
 	_, err := vision.OpenDetector(toys.Detector)
 	refused(t, err, paddle.ErrBadModel, "has no inference.yml")
 }
+
+func TestEveryLineIsReadOrCounted(t *testing.T) {
+	ocr := openOCR(t, toys)
+	cells := image.NewNRGBA(image.Rect(0, 0, 35*96, 32*48))
+	for i := range 35 * 32 {
+		fixture.Patches(cells, image.Pt(i%35*96+24, i/35*48+16), "RG")
+	}
+	fixture.Equal(t, len(fixture.Must(ocr.Read(t.Context(), cells))(t).Lines), 1120)
+	ocr.Trim()
+	page := fixture.Must(ocr.ReadWith(t.Context(), cells, vision.ReadOptions{MaxLines: 3}))(t)
+	fixture.Equal(t, []int{len(page.Lines), page.LeftOut}, []int{3, 1117})
+}
+
+func TestAVeryLongLineIsReadInPieces(t *testing.T) {
+	text := strings.Repeat("RGBGRBG", 40)
+	line := image.NewNRGBA(image.Rect(0, 0, 24*len(text), 16))
+	fixture.Patches(line, image.Point{}, text)
+	ocr := openOCR(t, vision.OCRConfig{Recognizer: toys.Recognizer})
+	fixture.Equal(t, fixture.Must(ocr.ReadWith(t.Context(), line, vision.ReadOptions{RecognizeOnly: true}))(t).Text(), text+"\n")
+	_, err := ocr.Read(t.Context(), line)
+	refused(t, err, paddle.ErrInvalidArgument, "has no detector")
+}
+
+func TestRightToLeftTextComesInLogicalOrder(t *testing.T) {
+	config := toys
+	config.Dictionary = fixture.Write(t, "א\nב\n7\n"+strings.Repeat("x\n", 35), t.TempDir(), "keys.txt")
+	picture := image.NewNRGBA(image.Rect(0, 0, 320, 64))
+	fixture.Patches(picture, image.Pt(24, 24), "BGR")
+	fixture.Patches(picture, image.Pt(200, 24), "RG")
+	page := fixture.Must(openOCR(t, config).Read(t.Context(), picture))(t)
+	fixture.Equal(t, page.Text(), "בא\nאב7\n")
+}

@@ -12,25 +12,6 @@ import (
 	"golang.org/x/image/math/f64"
 )
 
-// overWhite gives the picture as it looks on white paper. It may share the picture's memory.
-func overWhite(picture image.Image) *image.RGBA {
-	if same, ok := picture.(*image.RGBA); ok && same.Opaque() {
-		return same
-	}
-	if same, ok := picture.(*image.NRGBA); ok && same.Opaque() {
-		return (*image.RGBA)(same)
-	}
-	flat := image.NewRGBA(picture.Bounds())
-	draw.Draw(flat, flat.Rect, picture, flat.Rect.Min, draw.Src)
-	for i := 0; i < len(flat.Pix); i += 4 {
-		if pixel := (*[4]uint8)(flat.Pix[i:]); pixel[3] != 255 {
-			white := 255 - pixel[3]
-			*pixel = [4]uint8{pixel[0] + white, pixel[1] + white, pixel[2] + white, 255}
-		}
-	}
-	return flat
-}
-
 func checkPicture(picture image.Image) error {
 	if picture == nil {
 		return errorf(paddle.ErrBadInput, "the picture is nil")
@@ -39,14 +20,14 @@ func checkPicture(picture image.Image) error {
 }
 
 // viewOf describes a checked picture to the engine, in place if its pixels allow.
-func viewOf(arguments *native.Arguments, picture image.Image) (*C.coracle_image, error) {
+func viewOf(arguments *native.Arguments, picture image.Image, flatten func(image.Image) *image.RGBA) (*C.coracle_image, error) {
 	size := picture.Bounds().Size()
 	var pixels []uint8
 	stride, step, format := 0, 4, C.CORACLE_PIXELS_RGBX
 	if gray, ok := picture.(*image.Gray); ok {
 		pixels, stride, step, format = gray.Pix, gray.Stride, 1, C.CORACLE_PIXELS_GRAY
 	} else {
-		flat := overWhite(picture)
+		flat := flatten(picture)
 		pixels, stride = flat.Pix, flat.Stride
 	}
 	if stride < size.X*step || len(pixels) < size.X*step || (len(pixels)-size.X*step)/stride < size.Y-1 {
@@ -78,7 +59,7 @@ func (l *layout) tensor(picture image.Image, instructionSet string) (*paddle.Ten
 	}
 	var arguments native.Arguments
 	defer arguments.Unpin()
-	view, err := viewOf(&arguments, picture)
+	view, err := viewOf(&arguments, picture, overWhite)
 	if err != nil {
 		return nil, err
 	}

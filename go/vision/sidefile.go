@@ -17,13 +17,12 @@ type sideFile struct {
 		Transforms []map[string]*parameters `yaml:"transform_ops"`
 	} `yaml:"PreProcess"`
 	PostProcess struct {
-		Name          string
-		MaxCandidates int    `yaml:"max_candidates"`
-		Dilation      bool   `yaml:"use_dilation"`
-		ScoreMode     string `yaml:"score_mode"`
-		BoxType       string `yaml:"box_type"`
-		Characters    texts  `yaml:"character_dict"`
-		Topk          struct {
+		Name       string
+		Dilation   bool   `yaml:"use_dilation"`
+		ScoreMode  string `yaml:"score_mode"`
+		BoxType    string `yaml:"box_type"`
+		Characters texts  `yaml:"character_dict"`
+		Topk       struct {
 			Topk      extent
 			Labels    texts  `yaml:"label_list"`
 			LabelFile string `yaml:"class_id_map_file"`

@@ -40,6 +40,38 @@ TEST(a_clone_outlives_its_original_and_reads_lines)
     coracle_ocr_close(ocr);
 }
 
+TEST(one_call_may_do_one_task_or_fewer_lines)
+{
+    const coracle_ocr_options options = toy_ocr_options();
+    coracle_error error;
+    coracle_ocr *ocr = coracle_ocr_open(&options, &error);
+    const coracle_image image = toy_ocr_page();
+    const coracle_ocr_page *page =
+        coracle_ocr_read_with(ocr, &image, &(coracle_ocr_request){sizeof(coracle_ocr_request), .max_lines = 1}, NULL);
+    size_t word_count;
+    const coracle_ocr_word *words = coracle_ocr_page_words(page, &word_count);
+    assert_true(page->line_count == 1 && coracle_ocr_page_left_out(page) == 1 && word_count == 2);
+    assert_false(coracle_ocr_page_is_vertical(page));
+    assert_string_equal(words[0].text, "RG");
+    assert_true(words[1].line == 0 && words[1].corners[1][0] > 95);
+
+    coracle_ocr_trim(ocr);
+    coracle_ocr_request request = {sizeof request, .task = CORACLE_OCR_DETECT};
+    page = coracle_ocr_read_with(ocr, &image, &request, NULL);
+    assert_true(page->line_count == 2 && !*page->lines[1].text && page->lines[1].score > 0.9f);
+
+    int32_t boxes[] = {48, 64, 72, 64, 72, 80, 48, 80, 24, 16, 72, 16, 72, 32, 24, 32};
+    request = (coracle_ocr_request){sizeof request, boxes, 2, CORACLE_OCR_RECOGNIZE, .skip_line_orientation = true};
+    page = coracle_ocr_read_with(ocr, &image, &request, NULL);
+    assert_string_equal(page->lines[0].text, "G");
+    assert_string_equal(page->lines[1].text, "RG");
+    boxes[10] = 129;
+    assert_null(coracle_ocr_read_with(ocr, &image, &request, &error));
+    assert_contains(error.message, "box 1 is not within the picture of 128 x 96");
+    coracle_ocr_close(ocr);
+    coracle_ocr_trim(NULL);
+}
+
 static bool reads_within(size_t limit, int32_t threads, const coracle_image *image)
 {
     const coracle_options engine = {sizeof engine, .threads = threads, .memory_limit = limit};
@@ -100,5 +132,5 @@ TEST(mistakes_in_the_options_are_named)
     coracle_ocr_close(NULL);
 }
 
-RUN_TESTS(T(a_clone_outlives_its_original_and_reads_lines),
+RUN_TESTS(T(one_call_may_do_one_task_or_fewer_lines), T(a_clone_outlives_its_original_and_reads_lines),
           T(crops_count_against_the_memory_limit_and_threads_need_no_higher_one), T(mistakes_in_the_options_are_named))

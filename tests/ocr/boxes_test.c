@@ -1,4 +1,4 @@
-/* Borders, rectangles and reading order, on maps whose answers can be worked out by hand. */
+/* Borders and rectangles, on maps whose answers can be worked out by hand. */
 #include "ocr/boxes.h"
 #include "support/test.h"
 
@@ -17,7 +17,6 @@ static int64_t find(cr_box_settings settings)
 {
     settings.pixel_threshold = 0.3f;
     settings.unclip_ratio = 1.5f;
-    settings.max_boxes = settings.max_boxes ? settings.max_boxes : 1000;
     cr_box_finder_release(&finder);
     assert_int_equal(cr_find_boxes(&finder, &(cr_text_map){*map, SIDE, SIDE}, &settings, NULL), CORACLE_OK);
     memset(map, 0, sizeof map);
@@ -56,12 +55,10 @@ TEST(dilation_adds_a_row_and_a_column_and_edges_are_no_trouble)
 
 TEST(holes_and_what_lies_in_them_are_candidates)
 {
-    for (int most = 2; most <= 4; most += 2) {
-        paint(10, 10, 90, 90, 1);
-        paint(20, 20, 80, 80, 0);
-        paint(40, 40, 60, 50, 1);
-        assert_int_equal(find((cr_box_settings){.max_boxes = most}), CR_MIN(most, 3));
-    }
+    paint(10, 10, 90, 90, 1);
+    paint(20, 20, 80, 80, 0);
+    paint(40, 40, 60, 50, 1);
+    assert_int_equal(find((cr_box_settings){0}), 3);
 }
 
 TEST(a_contour_scores_without_its_bay)
@@ -94,14 +91,6 @@ TEST(the_least_rectangle_may_be_slanted)
     assert_true(box.shorter_side == 5);
 }
 
-TEST(a_row_is_read_from_the_left)
-{
-    cr_rectangle boxes[] = {{{{50, 10}}, 2}, {{{0, 40}}, 3}, {{{5, 19}}, 0}, {{{30, 12}}, 1}};
-    cr_sort_for_reading(boxes, 4);
-    for (int i = 0; i < 4; i++)
-        assert_true(boxes[i].shorter_side == i);
-}
-
 RUN_TESTS(T(a_box_grows_by_its_area_over_its_perimeter), T(dilation_adds_a_row_and_a_column_and_edges_are_no_trouble),
           T(holes_and_what_lies_in_them_are_candidates), T(a_contour_scores_without_its_bay),
-          T(noise_is_traced_to_its_end), T(the_least_rectangle_may_be_slanted), T(a_row_is_read_from_the_left))
+          T(noise_is_traced_to_its_end), T(the_least_rectangle_may_be_slanted))

@@ -148,7 +148,8 @@ static bool lies_within(float value, float most)
     return value >= 0 && value <= most;
 }
 
-static cr_status set_thresholds(cr_ocr_settings *settings, const coracle_ocr_options *o, cr_error *err)
+/* Changes those that are not 0. */
+static cr_status override_thresholds(cr_ocr_settings *settings, const coracle_ocr_request *o, cr_error *err)
 {
     if (!lies_within(o->pixel_threshold, 1) || !lies_within(o->box_threshold, 1) || !lies_within(o->min_score, 1) ||
         !lies_within(o->unclip_ratio, 100))
@@ -156,16 +157,73 @@ static cr_status set_thresholds(cr_ocr_settings *settings, const coracle_ocr_opt
                        "thresholds and scores must be from 0 to 1, and the unclip ratio from 0 to 100");
     if (o->min_side < 0 || o->max_side < 0 || o->max_lines < 0 || CR_MAX(o->min_side, o->max_side) > 1 << 16)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "a side's limit must be from 0 to 65536, and max_lines from 0");
-    settings->boxes = (cr_box_settings){.pixel_threshold = o->pixel_threshold > 0 ? o->pixel_threshold : 0.3f,
-                                        .box_threshold = o->box_threshold > 0 ? o->box_threshold : 0.6f,
-                                        .unclip_ratio = o->unclip_ratio > 0 ? o->unclip_ratio : 1.5f,
-                                        .max_boxes = o->max_lines ? o->max_lines : 1000,
-                                        .dilate = o->dilate,
-                                        .score_in_contours = o->score_in_contours};
-    settings->min_side = o->min_side ? o->min_side : 64;
-    settings->max_side = o->max_side ? o->max_side : 4000;
-    settings->min_score = o->min_score;
+#define OVERRIDE(where, name) ((where).name = o->name > 0 ? o->name : (where).name)
+    OVERRIDE(settings->boxes, pixel_threshold);
+    OVERRIDE(settings->boxes, box_threshold);
+    OVERRIDE(settings->boxes, unclip_ratio);
+    OVERRIDE(*settings, min_side);
+    OVERRIDE(*settings, max_side);
+    OVERRIDE(*settings, min_score);
+    OVERRIDE(*settings, max_lines);
+#undef OVERRIDE
     return CORACLE_OK;
+}
+
+static cr_status set_thresholds(cr_ocr_settings *settings, const coracle_ocr_options *o, cr_error *err)
+{
+    *settings = (cr_ocr_settings){.boxes = {.pixel_threshold = 0.3f,
+                                            .box_threshold = 0.6f,
+                                            .unclip_ratio = 1.5f,
+                                            .dilate = o->dilate,
+                                            .score_in_contours = o->score_in_contours},
+                                  .min_side = 64,
+                                  .max_side = 4000,
+                                  .max_lines = INT64_MAX,
+                                  .classifies_lines = o->line_orientation != NULL,
+                                  .classifies_page = o->page_orientation != NULL};
+    const coracle_ocr_request given = {.min_side = o->min_side,
+                                       .max_side = o->max_side,
+                                       .pixel_threshold = o->pixel_threshold,
+                                       .box_threshold = o->box_threshold,
+                                       .unclip_ratio = o->unclip_ratio,
+                                       .min_score = o->min_score,
+                                       .max_lines = o->max_lines};
+    return override_thresholds(settings, &given, err);
+}
+
+static cr_status check_given_boxes(const coracle_ocr_request *request, const cr_image *image, cr_error *err)
+{
+    if (request->box_count > 0 && (request->task != CORACLE_OCR_RECOGNIZE || !request->boxes))
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "boxes are only for recognition alone, and must not be NULL");
+    if (request->box_count > 1 << 24)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "there are over 2^24 boxes");
+    for (size_t i = 0; i < 8 * request->box_count; i++)
+        if (request->boxes[i] < 0 || request->boxes[i] > (i % 2 ? image->height : image->width))
+            return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "box %zu is not within the picture of %td x %td", i / 8,
+                           image->width, image->height);
+    return CORACLE_OK;
+}
+
+cr_status cr_settings_for_request(const cr_pipeline *pipeline, const coracle_ocr_request *given, const cr_image *image,
+                                  cr_ocr_settings *settings, cr_error *err)
+{
+    coracle_ocr_request request = {0};
+    if (given)
+        CR_TRY(CR_READ_OPTIONS(coracle_ocr_request, &request, given, err));
+    if ((unsigned)request.task > CORACLE_OCR_RECOGNIZE)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "there is no task %d", (int)request.task);
+    if (request.task != CORACLE_OCR_RECOGNIZE && !pipeline->stages[CR_DETECTOR].model)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the pipeline has no detector, so it can only recognize");
+    if (request.task != CORACLE_OCR_DETECT && !pipeline->stages[CR_RECOGNIZER].model)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the pipeline has no recognizer, so it can only detect");
+    CR_TRY(check_given_boxes(&request, image, err));
+    *settings = pipeline->settings;
+    settings->task = request.task;
+    settings->given_boxes = request.boxes;
+    settings->given_box_count = (int64_t)request.box_count;
+    settings->classifies_lines &= !request.skip_line_orientation;
+    settings->classifies_page &= !request.skip_page_orientation && request.task != CORACLE_OCR_RECOGNIZE;
+    return override_thresholds(settings, &request, err);
 }
 
 cr_status cr_configure_pipeline(cr_pipeline *pipeline, const coracle_ocr_options *given, cr_error *err)
@@ -173,8 +231,8 @@ cr_status cr_configure_pipeline(cr_pipeline *pipeline, const coracle_ocr_options
     coracle_ocr_options options;
     CR_TRY(CR_READ_OPTIONS(coracle_ocr_options, &options, given, err));
     CR_TRY(set_thresholds(&pipeline->settings, &options, err));
-    if (!options.detector || !options.recognizer)
-        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "a detector and a recognizer are both needed");
+    if (!options.detector && !options.recognizer)
+        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "a detector or a recognizer is needed, and usually both");
 
     const coracle_ocr_stage *stages[] = {[CR_DETECTOR] = options.detector,
                                          [CR_RECOGNIZER] = options.recognizer,
@@ -188,5 +246,5 @@ cr_status cr_configure_pipeline(cr_pipeline *pipeline, const coracle_ocr_options
             return status;
         }
     }
-    return set_dictionary(pipeline, &options, err);
+    return options.recognizer ? set_dictionary(pipeline, &options, err) : CORACLE_OK;
 }

@@ -145,7 +145,8 @@ func writeJSON(out io.Writer, value any) error {
 
 // printable keeps control characters in a model's names away from the terminal.
 func printable(name string) string {
-	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsGraphic(r) }) {
+	const nonJoiner, joiner = '\u200c', '\u200d' // which Persian and Hindi are spelt with
+	if strings.ContainsFunc(name, func(r rune) bool { return !strconv.IsGraphic(r) && r != joiner && r != nonJoiner }) {
 		return strconv.QuoteToGraphic(name)
 	}
 	return name

@@ -22,12 +22,8 @@ func expect(t *testing.T, succeeds bool, arguments []string, parts ...string) {
 	command.SetOut(&output)
 	command.SetErr(&output)
 	command.SetArgs(arguments)
-	err := command.ExecuteContext(t.Context())
-	if err != nil {
-		output.WriteString(err.Error())
-	}
-	if (err == nil) != succeeds {
-		t.Errorf("%v: want success %v, got %v and:\n%s", arguments, succeeds, err, output.String())
+	if status := execute(t.Context(), command); (status == 0) != succeeds {
+		t.Errorf("%v: want success %v, got status %d and:\n%s", arguments, succeeds, status, output.String())
 	}
 	for _, part := range parts {
 		if !strings.Contains(output.String(), part) {

@@ -1,7 +1,14 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
 	"image"
+	"math"
+	"os"
+	"strings"
 
 	"github.com/coracle-engine/coracle/go/internal/canvas"
 	"github.com/coracle-engine/coracle/go/paddle"
@@ -9,18 +16,38 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// pipelineFlags are what ocr and serve share.
-type pipelineFlags struct{ vision.OCRConfig }
+// pipelineFlags are what ocr, document and serve share.
+type pipelineFlags struct {
+	vision.OCRConfig
+	language string
+}
 
 func (f *pipelineFlags) register(command *cobra.Command, detector, recognizer string) {
 	flags := command.Flags()
 	flags.StringVar(&f.Detector, "det", detector, "the `MODEL` that finds lines")
 	flags.StringVar(&f.Recognizer, "rec", recognizer, "the `MODEL` that reads them")
+	flags.StringVar(&f.language, "lang", "", "take the official recognizer for a `LANGUAGE`, such as de, ru, ko or ar")
 	flags.StringVar(&f.LineOrientation, "line-orientation", "", "a `MODEL` that turns upside-down lines, such as PP-LCNet_x0_25_textline_ori")
-	flags.StringVar(&f.PageOrientation, "page-orientation", "", "a `MODEL` that turns pages upright, such as PP-LCNet_x1_0_doc_ori")
+	flags.StringVar(&f.PageOrientation, "page-orientation", "", "a `MODEL` that turns pages upright before they are read, such as PP-LCNet_x1_0_doc_ori")
 	flags.StringVar(&f.Dictionary, "dictionary", "", "the recognizer's characters, as a `FILE` with one on each line (default: from its folder)")
+	flags.IntVar(&f.MinSide, "min-side", 64, "enlarge smaller pictures to this many pixels for finding lines")
 	flags.IntVar(&f.MaxSide, "max-side", 4000, "reduce larger pictures to this many pixels for finding lines")
+	flags.Float32Var(&f.PixelThreshold, "pixel-threshold", 0.3, "the probability above which a pixel is text")
+	flags.Float32Var(&f.BoxThreshold, "box-threshold", 0.6, "the mean probability that a line's box needs")
+	flags.Float32Var(&f.UnclipRatio, "unclip-ratio", 1.5, "how much a box is grown")
 	flags.Float32Var(&f.MinScore, "min-score", 0, "leave out lines that score less")
+}
+
+// applyLanguage comes before any other use of the flags.
+func (f *pipelineFlags) applyLanguage(command *cobra.Command) (err error) {
+	if f.language == "" {
+		return nil
+	} else if command.Flags().Changed("rec") {
+		return usageError{errors.New("--lang chooses the recognizer, so it cannot go with --rec")}
+	}
+	f.Detector = cmp.Or(f.Detector, defaultDetector)
+	f.Recognizer, err = recognizerFor(f.language)
+	return err
 }
 
 func (f *pipelineFlags) open(command *cobra.Command, options []paddle.Option) (_ *vision.OCR, err error) {
@@ -33,62 +60,182 @@ func (f *pipelineFlags) open(command *cobra.Command, options []paddle.Option) (_
 	return vision.OpenOCR(config, options...)
 }
 
+type ocrFlags struct {
+	pictureFlags
+	pipeline pipelineFlags
+	read     vision.ReadOptions
+	boxFile  string
+	words    bool
+}
+
 func ocrCommand() *cobra.Command {
-	var flags pictureFlags
-	var pipeline pipelineFlags
+	var f ocrFlags
 	command := &cobra.Command{
 		Use:   "ocr PICTURE...",
-		Short: "Read the text in pictures",
-		Long:  "Read the text in pictures.\n\n" + picturesHelp,
-		RunE: func(command *cobra.Command, arguments []string) error {
-			files, err := flags.listPictures(command, arguments)
-			if err != nil {
-				return err
-			}
-			ocr, err := pipeline.open(command, flags.options())
-			if err != nil {
-				return err
-			}
-			defer ocr.Close()
-			if flags.profile {
-				if err := noteDeclinedPrecision(command, pipeline.Detector, flags.options()); err != nil {
-					return err
-				}
-			}
-			return flags.each(command, files, func(picture image.Image) (*answer, error) {
-				page, err := ocr.Read(command.Context(), picture)
-				if err != nil {
-					return nil, err
-				}
-				return pageAnswer(page), nil
-			})
-		},
+		Short: "Read the text in pictures and PDFs",
+		Long:  "Read the text in pictures and PDFs.\n\n" + picturesHelp,
+		RunE:  f.run,
 	}
-	flags.register(command)
-	pipeline.register(command, "PP-OCRv6_small_det", "PP-OCRv6_small_rec")
-	command.Flags().BoolVar(&flags.profile, "profile", false, "say how long decoding, the networks and the rest took")
+	f.register(command)
+	f.pipeline.register(command, defaultDetector, defaultRecognizer)
+	flags := command.Flags()
+	flags.BoolVar(&f.profile, "profile", false, "say how long decoding, the networks and the rest took")
+	flags.BoolVar(&f.words, "words", false, "give each word, with its score and box")
+	flags.IntVar(&f.read.MaxLines, "max-lines", 0, "read only so many lines of a page (default: all)")
+	flags.BoolVar(&f.read.DetectOnly, "detect-only", false, "only find the lines")
+	flags.BoolVar(&f.read.RecognizeOnly, "recognize-only", false, "read each picture as one line")
+	flags.StringVar(&f.boxFile, "boxes", "", "read only the boxes in `FILE`: what --json printed for one page, or a JSON list of boxes")
 	return command
 }
 
-func pageAnswer(page *vision.Page) *answer {
-	type line struct {
-		Text  string    `json:"text"`
-		Score float32   `json:"score"`
-		Box   [4][2]int `json:"box"`
+func (f *ocrFlags) chooseTask(command *cobra.Command) (err error) {
+	if err := f.pipeline.applyLanguage(command); err != nil {
+		return err
 	}
-	lines := make([]line, len(page.Lines))
-	a := &answer{fields: map[string]any{"lines": lines}, networkTime: page.NetworkTime, draw: func(c *canvas.Canvas) { c.Page(page) }}
-	for i, l := range page.Lines {
-		lines[i] = line{Text: l.Text, Score: l.Score}
-		for j, corner := range l.Box {
-			lines[i].Box[j] = [2]int{corner.X, corner.Y}
+	if f.boxFile != "" {
+		f.read.RecognizeOnly = true
+		if f.read.Boxes, err = readBoxes(f.boxFile); err != nil {
+			return fmt.Errorf("%s: %w", printable(f.boxFile), err)
 		}
-		if l.Text != "" {
+	}
+	switch {
+	case f.read.DetectOnly && (f.read.RecognizeOnly || f.words):
+		return usageError{errors.New("--detect-only cannot go with --recognize-only, --boxes or --words")}
+	case f.read.DetectOnly:
+		f.pipeline.Recognizer = ""
+	case f.read.RecognizeOnly:
+		f.pipeline.Detector = ""
+	}
+	return nil
+}
+
+func (f *ocrFlags) run(command *cobra.Command, arguments []string) error {
+	if err := f.chooseTask(command); err != nil {
+		return err
+	}
+	files, err := f.listPictures(command, arguments)
+	if err != nil {
+		return err
+	}
+	ocr, err := f.pipeline.open(command, f.options())
+	if err != nil {
+		return err
+	}
+	defer ocr.Close()
+	if f.profile {
+		if err := noteDeclinedPrecision(command, cmp.Or(f.pipeline.Detector, f.pipeline.Recognizer), f.options()); err != nil {
+			return err
+		}
+	}
+	return f.each(command, files, func(picture image.Image) (*answer, error) {
+		page, err := ocr.ReadWith(command.Context(), picture, f.read)
+		if err != nil {
+			return nil, err
+		}
+		return f.answer(page), nil
+	})
+}
+
+// givenBox is four corners, or left, top, right and bottom, or an object that has either as its "box".
+type givenBox [4]image.Point
+
+func (b *givenBox) UnmarshalJSON(data []byte) error {
+	point := func(x, y float64) image.Point { return image.Pt(int(math.Round(x)), int(math.Round(y))) }
+	var corners [][]float64
+	var sides []float64
+	var object struct{ Box *givenBox }
+	if json.Unmarshal(data, &corners) == nil && len(corners) == 4 {
+		for i, corner := range corners {
+			if len(corner) != 2 {
+				return fmt.Errorf("the corner %v is not x and y", corner)
+			}
+			b[i] = point(corner[0], corner[1])
+		}
+	} else if json.Unmarshal(data, &sides) == nil && len(sides) == 4 {
+		*b = canvas.Corners(image.Rectangle{point(sides[0], sides[1]), point(sides[2], sides[3])}.Canon())
+	} else if json.Unmarshal(data, &object) == nil && object.Box != nil {
+		*b = *object.Box
+	} else {
+		return fmt.Errorf("%.60s is neither four corners nor [left, top, right, bottom]", data)
+	}
+	return nil
+}
+
+func readBoxes(path string) (boxes [][4]image.Point, err error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	text := strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff"))
+	if strings.Contains(text, "\x00") {
+		return nil, errors.New("it is not UTF-8 text; save it as that")
+	}
+	var page struct{ Lines, Objects []givenBox }
+	if strings.HasPrefix(text, "[") {
+		err = json.Unmarshal([]byte(text), &page.Lines)
+	} else {
+		err = json.Unmarshal([]byte(text), &page)
+	}
+	for _, box := range append(page.Lines, page.Objects...) {
+		boxes = append(boxes, box)
+	}
+	if err == nil && boxes == nil {
+		err = errors.New("it has no boxes")
+	}
+	return boxes, err
+}
+
+func cornerList(box [4]image.Point) (list [4][2]int) {
+	for i, corner := range box {
+		list[i] = [2]int{corner.X, corner.Y}
+	}
+	return list
+}
+
+// textJSON is a line or a word.
+type textJSON struct {
+	Text  string     `json:"text"`
+	Score float32    `json:"score"`
+	Box   [4][2]int  `json:"box"`
+	Words []textJSON `json:"words,omitempty"`
+}
+
+func (t textJSON) String() string {
+	return strings.TrimSpace(fmt.Sprintf("%.3f %v %s", t.Score, t.Box, printable(t.Text)))
+}
+
+func (f *ocrFlags) answer(page *vision.Page) *answer {
+	lines := make([]textJSON, len(page.Lines))
+	a := &answer{fields: map[string]any{"lines": lines}, networkTime: page.NetworkTime}
+	for i, l := range page.Lines {
+		if lines[i] = (textJSON{Text: l.Text, Score: l.Score, Box: cornerList(l.Box)}); f.read.DetectOnly {
+			a.text = append(a.text, lines[i].String())
+		} else if !f.words && (l.Text != "" || f.read.RecognizeOnly) {
 			a.text = append(a.text, printable(l.Text))
+		}
+	}
+	if !f.words {
+		page.Words = nil
+	}
+	for _, w := range page.Words {
+		word := textJSON{Text: w.Text, Score: w.Score, Box: cornerList(w.Box)}
+		lines[w.Line].Words, a.text = append(lines[w.Line].Words, word), append(a.text, word.String())
+	}
+	a.draw = func(c *canvas.Canvas) {
+		c.Page(page)
+		for _, word := range page.Words {
+			c.Outline(word.Box, word.Line)
 		}
 	}
 	if page.Turn != 0 {
 		a.fields["turn"] = page.Turn
+	}
+	if page.Vertical {
+		a.fields["vertical"] = true
+	}
+	if page.LeftOut > 0 {
+		a.fields["left_out"] = page.LeftOut
+		a.note = fmt.Sprintf("%d of %d lines are left out by --max-lines or --min-score", page.LeftOut, page.LeftOut+len(lines))
 	}
 	return a
 }

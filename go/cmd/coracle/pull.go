@@ -78,7 +78,7 @@ func pull(command *cobra.Command, name string, source hub.Source) (string, error
 func locate(command *cobra.Command, model string) (string, error) {
 	name := strings.TrimPrefix(model, "PaddlePaddle/")
 	if _, err := os.Stat(model); !errors.Is(err, fs.ErrNotExist) || name == "" || strings.ContainsAny(name, `/\ `) ||
-		slices.Contains([]string{".json", ".pdmodel", ".pdiparams", ".tar", ".tgz", ".gz", ".png", ".jpg", ".jpeg"}, strings.ToLower(filepath.Ext(name))) {
+		slices.Contains([]string{".json", ".pdmodel", ".pdiparams", ".tar", ".tgz", ".gz", ".png", ".jpg", ".jpeg", ".pdf", ".tif", ".tiff"}, strings.ToLower(filepath.Ext(name))) {
 		return model, nil
 	}
 	folder, err := pull(command, name, "")

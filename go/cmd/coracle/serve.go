@@ -7,9 +7,11 @@ import (
 	"log/slog"
 	"net"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/coracle-engine/coracle/go/paddle"
@@ -34,7 +36,6 @@ func serveCommand() *cobra.Command {
 		Short: "Serve models over HTTP",
 		Long: "Serve a model, or a folder of models, over the Open Inference Protocol; and with --det and --rec, OCR.\n\n" +
 			"A bearer token is read from --token-file or from CORACLE_TOKEN. SIGTERM finishes the requests that have come.",
-		Args: cobra.MaximumNArgs(1),
 		RunE: f.serve,
 	}
 	f.engineFlags.register(command)
@@ -43,6 +44,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.folder, "model_dir", "", "the `MODEL`, or a folder of them")
 	flags.StringVar(&f.name, "model_name", "", "the `NAME` of a lone model (default: its folder's)")
 	flags.Uint16Var(&f.port, "http_port", 8080, "the `PORT`, or 0 for any that is free")
+	flags.Uint16Var(&f.port, "port", 8080, "the same as --http_port")
 	flags.StringVar(&f.host, "host", "127.0.0.1", "the `ADDRESS` to listen on; 0.0.0.0 is all of them")
 	flags.StringVar(&f.tokenFile, "token-file", "", "require the bearer token that is in `FILE`")
 	flags.IntVar(&f.config.Workers, "workers", 0, "requests that run at once (default: one for each core)")
@@ -129,10 +131,17 @@ func (f *serveFlags) load(command *cobra.Command, s *server.Server) error {
 }
 
 func (f *serveFlags) serve(command *cobra.Command, arguments []string) (err error) {
+	signal.Ignore(syscall.SIGPIPE) // whoever reads the log may go away
+	if err := f.pipeline.applyLanguage(command); err != nil {
+		return err
+	}
+	if (f.pipeline.Detector == "") != (f.pipeline.Recognizer == "") {
+		return usageError{errors.New("--det and --rec are both needed")}
+	}
 	if len(arguments) == 1 && f.folder == "" {
 		f.folder = arguments[0]
-	} else if len(arguments) == 1 || f.folder+f.pipeline.Detector+f.pipeline.Recognizer == "" {
-		return errors.New("give one MODEL or --model_dir, or --det and --rec, or both")
+	} else if len(arguments) > 0 || f.folder+f.pipeline.Detector+f.pipeline.Recognizer == "" {
+		return usageError{errors.New("give one MODEL or --model_dir, or --det and --rec, or both")}
 	}
 	if f.config.IOTimeout <= 0 || f.config.Timeout <= 0 {
 		return errors.New("--timeout and --io-timeout must be more than 0")

@@ -13,7 +13,7 @@ import (
 
 func devicesCommand() *cobra.Command {
 	return &cobra.Command{
-		Use: "devices", Short: "List what --backend can name", Args: cobra.NoArgs,
+		Use: "devices", Short: "List what --backend can name", Args: noArguments,
 		RunE: func(command *cobra.Command, _ []string) error {
 			out := tabwriter.NewWriter(command.OutOrStdout(), 0, 0, 2, ' ', 0)
 			for _, device := range paddle.Devices() {

@@ -1,10 +1,15 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"image"
+	"image/color"
 	"io"
+	"math"
+	"slices"
+	"strings"
 
 	"github.com/coracle-engine/coracle/go/internal/canvas"
 	"github.com/coracle-engine/coracle/go/paddle"
@@ -13,10 +18,9 @@ import (
 )
 
 // visionCommand makes a command that takes pictures through one model.
-func visionCommand[M io.Closer](name, short string, open func(string, ...paddle.Option) (M, error),
+func visionCommand[M io.Closer](name, short string, flags *pictureFlags, open func(string, ...paddle.Option) (M, error),
 	process func(context.Context, M, image.Image) (*answer, error),
 ) *cobra.Command {
-	var flags pictureFlags
 	command := &cobra.Command{
 		Use: name + " MODEL PICTURE...", Short: short, Long: short + ".\n\n" + picturesHelp, Args: atLeastOne,
 		RunE: func(command *cobra.Command, arguments []string) error {
@@ -48,8 +52,13 @@ func classText(c vision.Class) string { return fmt.Sprintf("%.3f %s", c.Score, p
 
 func classifyCommand() *cobra.Command {
 	var top int
-	command := visionCommand("classify", "Name what pictures show", vision.OpenClassifier,
+	command := visionCommand("classify", "Name what pictures show, or give their embeddings", new(pictureFlags), vision.OpenClassifier,
 		func(ctx context.Context, model *vision.Classifier, picture image.Image) (*answer, error) {
+			if model.Embeds() {
+				vector, err := model.Embed(ctx, picture)
+				fields := map[string]any{"embedding": vector, "classes": []any{}}
+				return &answer{fields: fields, text: []string{strings.Trim(fmt.Sprint(vector), "[]")}, draw: func(*canvas.Canvas) {}}, err
+			}
 			classes, err := model.Classify(ctx, picture, top)
 			a, list := new(answer), []any{}
 			for _, class := range classes {
@@ -64,35 +73,102 @@ func classifyCommand() *cobra.Command {
 
 func detectCommand() *cobra.Command {
 	var minScore float32
-	command := visionCommand("detect", "Find objects, or the parts of pages", vision.OpenDetector,
+	command := visionCommand("detect", "Find objects, their masks or keypoints, or the parts of pages", new(pictureFlags), vision.OpenDetector,
 		func(ctx context.Context, model *vision.Detector, picture image.Image) (*answer, error) {
-			objects, err := model.Detect(ctx, picture, minScore)
-			a, list := new(answer), []any{}
-			for _, object := range objects {
-				fields, box := classFields(object.Class), []int{object.Box.Min.X, object.Box.Min.Y, object.Box.Max.X, object.Box.Max.Y}
-				fields["box"] = box
-				a.text, list = append(a.text, fmt.Sprint(classText(object.Class), " ", box)), append(list, fields)
+			instances, err := model.Instances(ctx, picture, minScore)
+			a, list := &answer{draw: func(c *canvas.Canvas) { drawInstances(c, instances) }}, []any{}
+			for _, instance := range instances {
+				fields, text := describeInstance(instance)
+				a.text, list = append(a.text, text), append(list, fields)
 			}
-			a.fields, a.draw = map[string]any{"objects": list}, func(c *canvas.Canvas) {
-				for _, object := range objects {
-					c.Box(object.Box, object.Index, classText(object.Class))
-				}
-			}
+			a.fields = map[string]any{"objects": list}
 			return a, err
 		})
 	command.Flags().Float32Var(&minScore, "min-score", 0, "leave out objects that score less (default: as the model's YAML says)")
 	return command
 }
 
+func describeInstance(instance vision.Instance) (map[string]any, string) {
+	fields, box := classFields(instance.Class), []int{instance.Box.Min.X, instance.Box.Min.Y, instance.Box.Max.X, instance.Box.Max.Y}
+	text := fmt.Sprint(classText(instance.Class), " ", box)
+	fields["box"] = box
+	if instance.Corners != canvas.Corners(instance.Box) {
+		fields["corners"] = cornerList(instance.Corners)
+		text += fmt.Sprint(" corners ", fields["corners"])
+	}
+	if instance.Mask != nil {
+		fields["mask"] = runLengths(instance.Mask.Pix)
+		text += fmt.Sprintf(" mask of %d pixels", bytes.Count(instance.Mask.Pix, []byte{math.MaxUint8}))
+	}
+	var keypoints [][3]float32
+	for _, k := range instance.Keypoints {
+		keypoints = append(keypoints, [3]float32{k.X, k.Y, k.Score})
+		fields["keypoints"], text = keypoints, text+fmt.Sprintf("\n  %.3f [%.1f %.1f]", k.Score, k.X, k.Y)
+	}
+	return fields, text
+}
+
+// runLengths count the pixels that are outside the mask and inside it by turns, row after row, beginning outside.
+func runLengths(mask []uint8) []int {
+	runs := []int{0}
+	for _, value := range mask {
+		if isInside := len(runs)%2 == 0; isInside != (value != 0) {
+			runs = append(runs, 0)
+		}
+		runs[len(runs)-1]++
+	}
+	return runs
+}
+
+func drawInstances(c *canvas.Canvas, instances []vision.Instance) {
+	for i, instance := range instances {
+		if instance.Mask != nil {
+			c.Mask((*image.Gray)(instance.Mask), func(uint8) int { return instance.Index })
+		}
+		for joint, k := range instance.Keypoints {
+			c.Dot(image.Pt(int(k.X), int(k.Y)), 3, joint)
+		}
+		c.Box(instance.Corners, instance.Index, i, classText(instance.Class))
+	}
+}
+
 func segmentCommand() *cobra.Command {
-	return visionCommand("segment", "Give each pixel a class, and say what each class covers", vision.OpenSegmenter,
+	var flags pictureFlags
+	command := visionCommand("segment", "Give each pixel a class, and say what each class covers", &flags, vision.OpenSegmenter,
 		func(ctx context.Context, model *vision.Segmenter, picture image.Image) (*answer, error) {
+			if model.Mattes() {
+				matte, err := model.Matte(ctx, picture)
+				if err != nil {
+					return nil, err
+				}
+				return matteAnswer(matte), nil
+			}
 			mask, err := model.Segment(ctx, picture)
 			if err != nil {
 				return nil, err
 			}
 			return maskAnswer(mask), nil
 		})
+	command.Flags().StringVar(&flags.maskFolder, "mask", "", "write each mask as a PNG file in `DIR`: its palette's indexes are the classes, or its greys a matte's opacities")
+	return command
+}
+
+func matteAnswer(matte *image.Alpha) *answer {
+	halves := image.NewGray(matte.Rect)
+	for i, opacity := range matte.Pix {
+		halves.Pix[i] = opacity >> 7
+	}
+	a := maskAnswer(halves)
+	a.draw, a.mask = func(c *canvas.Canvas) { c.Cut(matte) }, func() image.Image { return (*image.Gray)(matte) }
+	return a
+}
+
+func withPalette(mask *image.Gray) image.Image {
+	palette := color.Palette{color.Black}
+	for class := range int(slices.Max(mask.Pix)) {
+		palette = append(palette, canvas.Colour(class+1))
+	}
+	return &image.Paletted{Pix: mask.Pix, Stride: mask.Stride, Rect: mask.Rect, Palette: palette}
 }
 
 func maskAnswer(mask *image.Gray) *answer {
@@ -105,7 +181,8 @@ func maskAnswer(mask *image.Gray) *answer {
 		}
 		*box = [4]int{min(box[0], x), box[1], max(box[2], x+1), y + 1}
 	}
-	a, list := &answer{draw: func(c *canvas.Canvas) { c.Mask(mask) }}, []any{}
+	a, list := &answer{mask: func() image.Image { return withPalette(mask) }}, []any{}
+	a.draw = func(c *canvas.Canvas) { c.Mask(mask, func(class uint8) int { return int(class) }) }
 	for class, count := range pixels {
 		if share := float64(count) / float64(len(mask.Pix)); count > 0 {
 			a.text = append(a.text, fmt.Sprintf("%.1f%% class %d %v", 100*share, class, boxes[class]))

@@ -1,20 +1,17 @@
-// Package canvas draws results on pictures.
+// Package canvas draws results on pictures. Labels go on a blank panel to the right, at the same place, so that they cover
+// nothing.
 package canvas
 
 import (
-	"bytes"
 	"image"
 	"image/color"
 	"image/draw"
-	"image/png"
 	"math"
-	"os"
 	"strconv"
-	"strings"
 
+	"github.com/coracle-engine/coracle/go/internal/picture"
 	"github.com/coracle-engine/coracle/go/vision"
 	"golang.org/x/image/font"
-	"golang.org/x/image/font/gofont/goregular"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
 )
@@ -22,95 +19,123 @@ import (
 // Canvas is a copy of a picture whose bounds start at the origin.
 type Canvas struct {
 	*image.RGBA
-	font *opentype.Font
-	pen  int // the width of lines
+	Font *Font // tried first, if it is set
+	// Unwritten counts the labels that no font could show, and that stand as their number in the results.
+	Unwritten int
+
+	pen   int             // the width of lines
+	panel image.Rectangle // empty until there is a label
 }
 
-// New lays the picture over white.
-func New(picture image.Image) *Canvas {
-	c := &Canvas{RGBA: image.NewRGBA(picture.Bounds())}
-	draw.Draw(c.RGBA, c.Rect, image.White, image.Point{}, draw.Src)
-	draw.Draw(c.RGBA, c.Rect, picture, c.Rect.Min, draw.Over)
-	c.font, _ = opentype.Parse(goregular.TTF)
+// New lays the picture over a background on which it shows.
+func New(from image.Image) *Canvas {
+	c := &Canvas{RGBA: image.NewRGBA(from.Bounds())}
+	draw.Draw(c.RGBA, c.Rect, picture.OverContrast(from), c.Rect.Min, draw.Src)
 	c.pen = 2 + min(c.Rect.Dx(), c.Rect.Dy())/1000
 	return c
 }
 
-func colour(index int) color.RGBA {
+// Colour is that of a class, or of the result at an index.
+func Colour(index int) color.RGBA {
 	palette := []color.RGBA{{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 138, 100, 255}, {170, 68, 153, 255}, {150, 110, 0, 255}}
 	return palette[index%len(palette)]
 }
 
 func length(p image.Point) int { return int(math.Hypot(float64(p.X), float64(p.Y))) }
 
-func (c *Canvas) fill(r image.Rectangle, index int) {
-	draw.Draw(c.RGBA, r, image.NewUniform(colour(index)), image.Point{}, draw.Src)
+func (c *Canvas) addPanel() {
+	if c.panel.Empty() {
+		alone := c.RGBA
+		c.panel = alone.Rect.Add(image.Pt(alone.Rect.Dx(), 0))
+		c.RGBA = image.NewRGBA(alone.Rect.Union(c.panel))
+		draw.Draw(c.RGBA, alone.Rect, alone, alone.Rect.Min, draw.Src)
+		draw.Draw(c.RGBA, c.panel, image.NewUniform(color.Gray{248}), image.Point{}, draw.Src)
+	}
 }
 
-func (c *Canvas) outline(corners [4]image.Point, index int) {
-	nib := image.Rect(0, 0, c.pen, c.pen).Sub(image.Pt(c.pen/2, c.pen/2))
+// Dot marks a point.
+func (c *Canvas) Dot(at image.Point, radius, index int) {
+	nib := image.Rect(0, 0, radius*c.pen, radius*c.pen).Sub(image.Pt(radius*c.pen/2, radius*c.pen/2))
+	draw.Draw(c.RGBA, nib.Add(at), image.NewUniform(Colour(index)), image.Point{}, draw.Src)
+}
+
+// Outline draws a box on the picture.
+func (c *Canvas) Outline(corners [4]image.Point, index int) {
 	for i, from := range corners {
 		side := corners[(i+1)%4].Sub(from)
 		for step, steps := 0, length(side)+1; step <= steps; step++ {
-			c.fill(nib.Add(from.Add(side.Mul(step).Div(steps))), index)
+			c.Dot(from.Add(side.Mul(step).Div(steps)), 1, index)
 		}
 	}
 }
 
-// write puts text on a patch whose bottom left is at a point, or as near as the picture allows. The font has only
-// European letters; text with others is replaced by its number in the results.
-func (c *Canvas) write(at image.Point, size, index int, text string) {
-	face, err := opentype.NewFace(c.font, &opentype.FaceOptions{Size: float64(size), DPI: 72})
-	if err != nil || text == "" {
-		return
+// write puts text on the panel, from a point of the picture at its top left. It is made smaller to fit `room`.
+func (c *Canvas) write(at image.Point, size, room, number int, text string) {
+	const smallest = 7
+	c.addPanel()
+	typeface := c.fontFor(text)
+	if typeface == nil {
+		typeface, text = builtInFont(), "#"+strconv.Itoa(number+1)
+		c.Unwritten++
 	}
-	if strings.ContainsFunc(text, func(r rune) bool { glyph, _ := c.font.GlyphIndex(nil, r); return glyph == 0 }) {
-		text = "#" + strconv.Itoa(index+1)
+	faceOf := func(size int) font.Face {
+		face, _ := opentype.NewFace(typeface, &opentype.FaceOptions{Size: float64(size), DPI: 72})
+		return face
 	}
-	width, height := font.MeasureString(face, text).Ceil()+4, size*5/4
-	at = image.Pt(max(min(at.X, c.Rect.Max.X-width), 0), max(at.Y, height))
-	c.fill(image.Rect(at.X, at.Y-height, at.X+width, at.Y), index)
-	(&font.Drawer{Dst: c.RGBA, Src: image.White, Face: face, Dot: fixed.P(at.X+2, at.Y-size/4-1)}).DrawString(text)
+	size = max(min(size, size*room/max(font.MeasureString(faceOf(size), text).Ceil(), 1)), smallest)
+	face := faceOf(size)
+	left := max(min(at.X, c.panel.Dx()-font.MeasureString(face, text).Ceil()), 0)
+	(&font.Drawer{Dst: c.RGBA, Src: image.Black, Face: face, Dot: fixed.P(c.panel.Min.X+left, at.Y+size)}).DrawString(text)
 }
 
-func (c *Canvas) tag(corners [4]image.Point, index int, text string) {
-	thickness := min(length(corners[1].Sub(corners[0])), length(corners[3].Sub(corners[0])))
-	c.write(corners[0].Sub(image.Pt(c.pen/2, 0)), min(max(thickness*2/5, 9), 8*c.pen), index, text)
+// Box outlines a result in the colour of its class, and labels it on the panel. Its number is its place in the results.
+func (c *Canvas) Box(corners [4]image.Point, class, number int, label string) {
+	c.label(corners, class, number, label, 10*c.pen)
 }
 
-// Box outlines and labels an object, in the colour of its class.
-func (c *Canvas) Box(r image.Rectangle, class int, label string) {
-	corners := [4]image.Point{r.Min, {r.Max.X, r.Min.Y}, r.Max, {r.Min.X, r.Max.Y}}
-	c.outline(corners, class)
-	c.tag(corners, class, label)
+func (c *Canvas) label(corners [4]image.Point, class, number int, text string, largest int) {
+	c.addPanel()
+	c.Outline(corners, class)
+	onPanel, topLeft := corners, corners[0]
+	for i, corner := range corners {
+		onPanel[i].X += c.panel.Dx()
+		topLeft = image.Pt(min(topLeft.X, corner.X), min(topLeft.Y, corner.Y))
+	}
+	c.Outline(onPanel, class)
+	sides := [2]int{length(corners[1].Sub(corners[0])), length(corners[3].Sub(corners[0]))}
+	size := min(max(min(sides[0], sides[1])*2/3, 1), largest)
+	c.write(topLeft.Add(image.Pt(2*c.pen, c.pen)), size, max(sides[0], sides[1])-3*c.pen, number, text)
 }
 
-// Page outlines and labels lines of text.
+// Corners are a rectangle's, clockwise from the top left.
+func Corners(r image.Rectangle) [4]image.Point {
+	return [4]image.Point{r.Min, {r.Max.X, r.Min.Y}, r.Max, {r.Min.X, r.Max.Y}}
+}
+
+// Page outlines lines of text, and writes what was read.
 func (c *Canvas) Page(page *vision.Page) {
 	for i, line := range page.Lines {
-		c.outline(line.Box, i)
-	}
-	for i, line := range page.Lines {
-		c.tag(line.Box, i, line.Text)
+		c.label(line.Box, i, i, line.Text, 100*c.pen)
 	}
 }
 
-// Caption writes lines in the top left corner.
+// Caption writes lines at the top of the panel.
 func (c *Canvas) Caption(lines []string) {
+	width := c.Rect.Dx()
 	for i, line := range lines {
-		c.write(image.Pt(0, (i+1)*10*c.pen), 8*c.pen, i, line)
+		c.write(image.Pt(2*c.pen, i*10*c.pen), 8*c.pen, width, i, line)
 	}
 }
 
-// Mask tints and outlines every class but 0, the background.
-func (c *Canvas) Mask(mask *image.Gray) {
-	for i, class := range mask.Pix {
-		x, y := i%mask.Stride, i/mask.Stride
-		if class == 0 {
+// Mask tints and outlines each pixel of a mask that is not 0, in the colour of the class that its value stands for.
+func (c *Canvas) Mask(mask *image.Gray, classOf func(value uint8) int) {
+	for i, value := range mask.Pix {
+		x, y := mask.Rect.Min.X+i%mask.Stride, mask.Rect.Min.Y+i/mask.Stride
+		if value == 0 {
 			continue
 		}
-		tint, own := colour(int(class)), c.RGBAAt(x, y)
-		differs := func(x, y int) bool { return image.Pt(x, y).In(mask.Rect) && mask.GrayAt(x, y).Y != class }
+		tint, own := Colour(classOf(value)), c.RGBAAt(x, y)
+		differs := func(x, y int) bool { return image.Pt(x, y).In(mask.Rect) && mask.GrayAt(x, y).Y != value }
 		if !differs(x-c.pen, y) && !differs(x+c.pen, y) && !differs(x, y-c.pen) && !differs(x, y+c.pen) {
 			tint = color.RGBA{own.R/3*2 + tint.R/3, own.G/3*2 + tint.G/3, own.B/3*2 + tint.B/3, 255}
 		}
@@ -118,11 +143,10 @@ func (c *Canvas) Mask(mask *image.Gray) {
 	}
 }
 
-// Save writes a PNG file.
-func (c *Canvas) Save(path string) error {
-	var encoded bytes.Buffer
-	if err := (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&encoded, c.RGBA); err != nil {
-		return err
-	}
-	return os.WriteFile(path, encoded.Bytes(), 0o666)
+// Cut fades the picture to white where a matte of its size is transparent.
+func (c *Canvas) Cut(matte *image.Alpha) {
+	whole := c.RGBA
+	c.RGBA = image.NewRGBA(whole.Rect)
+	draw.Draw(c.RGBA, c.Rect, image.White, image.Point{}, draw.Src)
+	draw.DrawMask(c.RGBA, c.Rect, whole, c.Rect.Min, matte, c.Rect.Min, draw.Over)
 }

@@ -1,0 +1,163 @@
+// Package picture decodes picture files. Each format has one decoder, which is somebody else's; what is here chooses it,
+// guards it, and names what it cannot read.
+package picture
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"image"
+	_ "image/gif" // the formats that need no care
+	"image/jpeg"
+	_ "image/png"
+	"io"
+	"regexp"
+	"strings"
+
+	"github.com/coracle-engine/coracle/go/paddle"
+	"github.com/jsummers/gobmp"
+)
+
+// MaxPixels is the size of the largest picture that is accepted.
+const MaxPixels = 128_000_000
+
+func errorf(kind error, format string, arguments ...any) error {
+	return &paddle.Error{Kind: kind, Message: fmt.Sprintf(format, arguments...)}
+}
+
+// refuse names a kind of file that its decoder does not read.
+func refuse(kind, extension string) error {
+	return errorf(paddle.ErrUnsupported, "it is %s, which cannot be read; convert it with: magick IN.%s OUT.png", kind, extension)
+}
+
+func damaged(format string, cause any) error {
+	return errorf(paddle.ErrBadInput, "the %s picture is damaged, cut short or of a kind that cannot be read: %v", format, cause)
+}
+
+// What people mistake for pictures that we read, by how the files begin.
+var otherFormats = []struct {
+	name  string
+	start *regexp.Regexp
+}{
+	{"a PDF document, which package pages reads", regexp.MustCompile(`%PDF-`)},
+	{"an AVIF picture, which needs package heif to be imported", regexp.MustCompile(`(?s)^.{1,4}ftyp.*avi[fs]`)},
+	{"a HEIC picture, which needs package heif to be imported", regexp.MustCompile(`(?s)^.{1,4}ftyp(hei|hev|mif1|msf1)`)},
+	{"a JPEG 2000 or JPEG XL picture", regexp.MustCompile(`^\x00\x00\x00\x0c(jP|JXL)`)},
+	{"a Netpbm picture", regexp.MustCompile(`^P[1-7]\s`)},
+	{"a DjVu document", regexp.MustCompile(`^AT&TFORM`)},
+	{"a ZIP archive or an office document", regexp.MustCompile(`^PK\x03\x04`)},
+	{"an SVG drawing or a web page", regexp.MustCompile(`(?i)<(svg|html|!doctype|\?xml)`)},
+	{"a Git LFS pointer", regexp.MustCompile(`^version https://git-lfs`)},
+}
+
+func unknownFormat(data []byte) error {
+	const accepted = "JPEG, PNG, WebP, BMP, TIFF or GIF"
+	if len(data) == 0 {
+		return errorf(paddle.ErrBadInput, "the picture is empty")
+	}
+	for _, format := range otherFormats {
+		if format.start.Match(data[:min(len(data), 64)]) {
+			return errorf(paddle.ErrUnsupported, "it is %s; convert it to %s", format.name, accepted)
+		}
+	}
+	return errorf(paddle.ErrBadInput, "it is not a %s picture", accepted)
+}
+
+// CheckSize holds a picture to [MaxPixels].
+func CheckSize(width, height int) error {
+	if width < 1 || height < 1 {
+		return errorf(paddle.ErrBadInput, "the picture has no pixels")
+	}
+	if width > MaxPixels/height {
+		return errorf(paddle.ErrBadInput, "the picture is %d x %d, which is over the limit of %d megapixels", width, height, MaxPixels/1_000_000)
+	}
+	return nil
+}
+
+// Still is a file of one picture, whose header has been read.
+type Still struct {
+	data   []byte
+	format string
+	config image.Config
+	decode func(io.Reader) (image.Image, error)
+}
+
+// guard turns a panic, which decoders have been known to raise on damaged files, into an error.
+func guard(format *string, err *error) {
+	if cause := recover(); cause != nil {
+		*err = damaged(*format, cause)
+	}
+}
+
+func decodeRegistered(r io.Reader) (image.Image, error) {
+	picture, _, err := image.Decode(r)
+	return picture, err
+}
+
+// OpenStill takes any format but TIFF, told by content. That includes those which the program has registered.
+func OpenStill(data []byte) (_ *Still, err error) {
+	s := &Still{data: data, decode: decodeRegistered}
+	defer guard(&s.format, &err)
+	switch {
+	case bytes.HasPrefix(data, []byte("BM")):
+		s.format, s.decode = "bmp", gobmp.Decode
+		s.config, err = gobmp.DecodeConfig(bytes.NewReader(data))
+	case isWebP(data):
+		return s, s.openWebP()
+	default:
+		s.config, s.format, err = image.DecodeConfig(bytes.NewReader(data))
+	}
+	if errors.Is(err, image.ErrFormat) {
+		return nil, unknownFormat(data)
+	} else if err != nil {
+		return nil, s.explain(err)
+	}
+	return s, CheckSize(s.config.Width, s.config.Height)
+}
+
+func (s *Still) explain(err error) error {
+	var unsupported jpeg.UnsupportedError
+	switch {
+	case s.format != "jpeg":
+	case errors.Is(err, io.ErrUnexpectedEOF) || strings.Contains(err.Error(), "short Huffman data"):
+		return errorf(paddle.ErrBadInput, "it is a JPEG picture that is cut short; save what there is of it with: magick IN.jpg OUT.png")
+	case hasSegment(s.data, 0xc9, 0xca):
+		return refuse("a JPEG picture with arithmetic coding", "jpg")
+	case errors.As(err, &unsupported):
+		return refuse("a JPEG picture with an unusual "+string(unsupported), "jpg")
+	case hasSegment(s.data, 0xc2) && hasSegment(s.data, 0xdd):
+		return refuse("a progressive JPEG picture with restart markers", "jpg")
+	}
+	return damaged(s.format, err)
+}
+
+// Size is that of the decoded picture, though it may be the other way round.
+func (s *Still) Size() image.Point { return image.Pt(s.config.Width, s.config.Height) }
+
+// Resolution is in pixels to an inch, or 0 if the file does not say.
+func (s *Still) Resolution() float64 { return resolutionOf(s.format, s.data) }
+
+// Decode turns the picture as its EXIF data says. Of an animation it gives the first frame.
+func (s *Still) Decode() (picture image.Image, err error) {
+	defer guard(&s.format, &err)
+	if picture, err = s.decode(bytes.NewReader(s.data)); err != nil {
+		return nil, s.explain(err)
+	}
+	return Orient(picture, orientationOf(s.format, s.data)), nil
+}
+
+// Decode gives a file's picture, or its first page.
+func Decode(data []byte) (image.Image, error) {
+	if IsTIFF(data) {
+		pages, err := OpenTIFF(bytes.NewReader(data), int64(len(data)), 1)
+		if err != nil {
+			return nil, err
+		}
+		return pages[0].Decode()
+	}
+	still, err := OpenStill(data)
+	if err != nil {
+		return nil, err
+	}
+	return still.Decode()
+}

@@ -1,0 +1,66 @@
+// Package pages gives the pages of a PDF, of a TIFF or of a single picture, one at a time, as pictures for package vision.
+//
+// Importing it adds about 13 MB to a program. PDFium is started only when a PDF is opened. It runs as WebAssembly, so it
+// needs no system library and sees no file but the PDF and the system's fonts. Errors are of type [*paddle.Error].
+package pages
+
+import (
+	"context"
+	"errors"
+	"image"
+	"io"
+	"os"
+
+	"github.com/coracle-engine/coracle/go/internal/pdf"
+	"github.com/coracle-engine/coracle/go/internal/source"
+	"github.com/coracle-engine/coracle/go/paddle"
+)
+
+// MaxPages is the most that a file may have.
+const MaxPages = source.MaxPages
+
+// ErrPassword is the kind of the error for a PDF whose password is missing or wrong.
+var ErrPassword = pdf.ErrPassword
+
+// Options matter only for PDF.
+type Options struct {
+	Password string
+	// DPI is the pixels to an inch at which pages are drawn. 0 means 200, or less for a page that would pass 4000 pixels.
+	DPI float64
+}
+
+// File is an open file of pages. It is safe for any number of goroutines.
+type File source.File
+
+// Open tells the format by content, and reads no page yet.
+func Open(path string, options Options) (*File, error) {
+	contents, err := os.Open(path)
+	if err != nil {
+		return nil, &paddle.Error{Kind: paddle.ErrIO, Message: err.Error()}
+	}
+	size, _ := contents.Seek(0, io.SeekEnd)
+	f, err := source.Open(contents, size, contents, options.Password, options.DPI)
+	if failure := (*paddle.Error)(nil); errors.As(err, &failure) {
+		_ = contents.Close()
+		return nil, &paddle.Error{Kind: failure.Kind, Message: path + ": " + failure.Message}
+	}
+	return (*File)(f), nil
+}
+
+// New is [Open] for contents that stay readable until the file is closed, such as a [bytes.Reader].
+func New(contents io.ReaderAt, size int64, options Options) (*File, error) {
+	f, err := source.Open(contents, size, nil, options.Password, options.DPI)
+	return (*File)(f), err
+}
+
+// Count is the number of pages, which is at least 1.
+func (f *File) Count() int { return (*source.File)(f).Count() }
+
+// Picture decodes or draws the page at an index from 0. A page that fails leaves the others readable. One of more than
+// [vision.MaxPixels] is refused before it is decoded.
+func (f *File) Picture(ctx context.Context, index int) (image.Image, error) {
+	return (*source.File)(f).Picture(ctx, index)
+}
+
+// Close may be called more than once.
+func (f *File) Close() error { return (*source.File)(f).Close() }
