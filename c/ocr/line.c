@@ -42,22 +42,26 @@ static cr_status classify_line(cr_reader *reader, const cr_image *crop, int quar
     return CORACLE_OK;
 }
 
-/* The classifier sees a long line squeezed past reading, and is sometimes sure of the wrong answer. So a line that
- * reads poorly is also read the other way up, which must then be clearly better. */
+/* A line that reads poorly is also read the other way up, if there is a reason to doubt its way: the classifier, which
+ * sees a long line squeezed past reading, is sometimes sure of the wrong answer; and a tall line may run up or down.
+ * The other way must then be clearly better. A probe is doubted sooner, since upside-down text often scores 0.9. */
 static cr_status read_either_way(cr_reader *reader, const cr_image *crop, cr_line_method method, cr_line *line)
 {
-    const double sure = method.probes ? 0.96 : 0.85, margin = 0.1, assumed_loss = 0.2;
+    const double sure = method.probes ? 0.96 : 0.85, margin = 0.1;
+    const bool may_turn = method.classifies || method.stands_alone || crop->height >= 3 * crop->width;
     bool upside_down = false;
     if (method.classifies)
         CR_TRY(classify_line(reader, crop, line->quarters, &upside_down));
     line->quarters += upside_down ? 2 : 0;
     CR_TRY(recognize_turned(reader, crop, line->quarters, &line->text));
-    cr_recognition other = {.confidence = line->text.confidence - assumed_loss};
-    if (line->text.confidence < sure && (method.classifies || method.probes))
+    cr_recognition other = {.confidence =
+                                line->text.confidence - 2 * margin}; /* if it is not tried, it is clearly worse */
+    const bool is_long = CR_MAX(crop->width, crop->height) >= 2 * CR_MIN(crop->width, crop->height);
+    if (line->text.confidence < sure && (method.classifies || method.probes || (may_turn && is_long)))
         CR_TRY(recognize_turned(reader, crop, line->quarters ^ 2, &other));
     const double gain = other.confidence - line->text.confidence;
     line->lean = upside_down ? -gain : gain;
-    if (method.classifies && gain > margin) {
+    if (may_turn && gain > margin) {
         line->text = other;
         line->quarters ^= 2;
     }

@@ -12,8 +12,9 @@ typedef struct {
 } cr_line;
 
 typedef struct {
-    bool classifies; /* the line classifier says which way up it is */
-    bool probes;     /* without that, it is read the usual way, and the other way only to measure `lean` */
+    bool classifies;   /* the line classifier says which way up it is */
+    bool probes;       /* its `lean` is measured unless it reads very well */
+    bool stands_alone; /* no page says which way up it is */
 } cr_line_method;
 
 /* The usual way to read a tall box, which is a column or lies on its side, is a quarter turn counter-clockwise. */

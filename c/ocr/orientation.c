@@ -96,7 +96,8 @@ static cr_status stands_upright(cr_reader *reader, const cr_image *page, const c
 cr_status cr_judge_probes(cr_reader *reader, const cr_image *page, const cr_line *probes, int64_t count, int *quarters,
                           bool *vertical)
 {
-    const double least_lean = 0.03, least_confidence = 0.7;
+    const double least_lean = 0.03;      /* more than two readings of one line differ by chance */
+    const double least_confidence = 0.7; /* below it they are no text, or in a script that the recognizer lacks */
     double total = 0, lean = 0, votes = 0, confidence = 0;
     int64_t unspaced = 0, letters = 0;
     for (const cr_line *probe = probes; probe < probes + count; probe++) {

@@ -15,7 +15,7 @@ typedef struct {
     int quarters; /* from the given image to the upright one */
     cr_writing writing;
     cr_error *err;
-    int64_t probes; /* the first so many lines are */
+    int64_t probes; /* so many lines at the front are probes */
     atomic_bool failed;
 } page_job;
 
@@ -32,7 +32,9 @@ static void read_one_line(void *context, int64_t index, int thread)
         return;
     cr_reader *reader = &job->ocr->readers[thread];
     const double start = cr_seconds();
-    const cr_line_method method = {.classifies = job->settings->classifies_lines, .probes = index < job->probes};
+    const cr_line_method method = {.classifies = job->settings->classifies_lines,
+                                   .probes = index < job->probes,
+                                   .stands_alone = job->settings->task == CORACLE_OCR_RECOGNIZE};
     reader->status = cr_read_line(reader, &job->upright, method, line);
     reader->seconds += cr_seconds() - start;
     if (reader->status != CORACLE_OK)

@@ -1,7 +1,7 @@
 // Package pages gives the pages of a PDF, of a TIFF or of a single picture, one at a time, as pictures for package vision.
 //
 // Importing it adds about 13 MB to a program. PDFium is started only when a PDF is opened. It runs as WebAssembly, so it
-// needs no system library and sees no file but the PDF and the system's fonts. Errors are of type [*paddle.Error].
+// needs no system library and sees no file but the PDF. Errors are of type [*paddle.Error].
 package pages
 
 import (
@@ -25,7 +25,7 @@ var ErrPassword = pdf.ErrPassword
 // Options matter only for PDF.
 type Options struct {
 	Password string
-	// DPI is the pixels to an inch at which pages are drawn. 0 means 200, or less for a page that would pass 4000 pixels.
+	// DPI is the pixels to an inch at which pages are drawn. 0 means 200, or less for a page that would pass 16 megapixels.
 	DPI float64
 }
 
@@ -56,10 +56,18 @@ func New(contents io.ReaderAt, size int64, options Options) (*File, error) {
 // Count is the number of pages, which is at least 1.
 func (f *File) Count() int { return (*source.File)(f).Count() }
 
-// Picture decodes or draws the page at an index from 0. A page that fails leaves the others readable. One of more than
+// Page is a picture of a page.
+type Page struct {
+	Image    image.Image
+	DPI      float64  // pixels to an inch; 0 if the file does not say
+	Warnings []string // each names something that the picture may lack, such as the later frames of an animation
+}
+
+// Page decodes or draws the page at an index from 0. A page that fails leaves the others readable. One of more than
 // [vision.MaxPixels] is refused before it is decoded.
-func (f *File) Picture(ctx context.Context, index int) (image.Image, error) {
-	return (*source.File)(f).Picture(ctx, index)
+func (f *File) Page(ctx context.Context, index int) (*Page, error) {
+	page, err := (*source.File)(f).Page(ctx, index)
+	return (*Page)(page), err
 }
 
 // Close may be called more than once.

@@ -23,16 +23,16 @@ func TestEachPageIsItsOwnPicture(t *testing.T) {
 		var file *pages.File = fixture.Must(pages.Open(path(name), pages.Options{Password: "tide", DPI: 144}))(t)
 		fixture.Equal(t, file.Count(), 3)
 		for _, index := range []int{2, 0, 1} {
-			picture := fixture.Must(file.Picture(t.Context(), index))(t)
+			picture := fixture.Must(file.Page(t.Context(), index))(t).Image
 			r, g, b, _ := picture.At(36*scale, 32*scale).RGBA()
 			if picture.Bounds() != image.Rect(0, 0, 160*scale, 64*scale) || []uint32{r, g, b}[index] < 0xf000 || r+g+b > 0x11000 {
 				t.Errorf("%s at %d has the bounds %v, and begins with %x %x %x", name, index, picture.Bounds(), r, g, b)
 			}
 		}
-		_, err := file.Picture(t.Context(), 3)
+		_, err := file.Page(t.Context(), 3)
 		fixture.Equal(t, errors.Is(err, paddle.ErrInvalidArgument), true)
 		fixture.Equal(t, errors.Join(file.Close(), file.Close()), nil)
-		_, err = file.Picture(t.Context(), 0)
+		_, err = file.Page(t.Context(), 0)
 		fixture.FailsWith(t, err, "")
 	}
 }
@@ -46,9 +46,21 @@ func TestAPDFStaysUsableAfterAFailure(t *testing.T) {
 	defer file.Close()
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
-	_, err := file.Picture(ended, 0)
+	_, err := file.Page(ended, 0)
 	fixture.Equal(t, errors.Is(err, context.Canceled), true)
-	fixture.Equal(t, fixture.Must(file.Picture(t.Context(), 1))(t).Bounds().Dx(), 444)
+	fixture.Equal(t, fixture.Must(file.Page(t.Context(), 1))(t).Image.Bounds().Dx(), 444)
+}
+
+func TestAPageShowsItsFieldsOrSaysWhatItLacks(t *testing.T) {
+	draw := func(side int, annotations string) *pages.Page {
+		data := fixture.PDF(side, side, "", annotations)
+		file := fixture.Must(pages.New(bytes.NewReader(data), int64(len(data)), pages.Options{}))(t)
+		defer file.Close()
+		return fixture.Must(file.Page(t.Context(), 0))(t)
+	}
+	fixture.Equal(t, draw(72, "").Warnings, []string{"it is blank, or else its contents are damaged"})
+	fixture.Contains(t, draw(4000, "").Warnings[0], "drawn at 72 dpi")
+	fixture.Equal(t, draw(72, "/Subtype /Widget /FT /Tx /T (name) /V (Jo) /DA (/Helv 12 Tf) /Rect [9 9 60 30] /F 4").Warnings, []string(nil))
 }
 
 // greyTIFF has so many pages, which all declare a side and share one strip of compressed zeros.
@@ -73,7 +85,7 @@ func firstPage(data []byte) error {
 	file, err := pages.New(bytes.NewReader(data), int64(len(data)), pages.Options{})
 	if err == nil {
 		defer file.Close()
-		_, err = file.Picture(context.Background(), 0)
+		_, err = file.Page(context.Background(), 0)
 	}
 	return err
 }

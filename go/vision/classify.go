@@ -6,10 +6,7 @@ import (
 	"image"
 	"maps"
 	"math"
-	"path"
 	"slices"
-	"strconv"
-	"strings"
 	"unicode"
 
 	"github.com/coracle-engine/coracle/go/paddle"
@@ -18,10 +15,10 @@ import (
 // Classifier names what a picture shows, or gives a vector that stands for it.
 type Classifier struct {
 	network
-	top        int
-	thresholds *thresholds // of a multi-label model
-	embeds     bool
-	labelFile  []string // its lines
+	top         int
+	thresholds  *thresholds // of a multi-label model
+	embeds      bool
+	labelSource string // for messages
 }
 
 // Class is one answer of a [Classifier].
@@ -77,37 +74,6 @@ func (c *Classifier) choosePostProcessing(f *folder) error {
 	return c.findLabels(f, post.Topk.Labels, post.Topk.LabelFile)
 }
 
-// findLabels looks only in the model's folder, wherever the YAML says that the list once was.
-func (c *Classifier) findLabels(f *folder, listed []string, oncePath string) (err error) {
-	file, found := f.soleList()
-	if name := path.Base(oncePath); slices.Contains(f.names, name) {
-		file, found = f.join(name), true
-	}
-	if c.labels = listed; listed == nil && found {
-		c.labelFile, err = readLines(f.fsys, file)
-	}
-	return err
-}
-
-// fitLabels takes a blank line for a label only if the number of classes calls for it. Lines may begin with their number.
-func fitLabels(lines []string, classes int) []string {
-	isBlank := func(line string) bool { return strings.TrimSpace(line) == "" }
-	labels := slices.Clone(lines)
-	for len(labels) > classes && isBlank(labels[0]) {
-		labels = labels[1:]
-	}
-	for len(labels) > classes && isBlank(labels[len(labels)-1]) {
-		labels = labels[:len(labels)-1]
-	}
-	if len(labels) != classes {
-		labels = slices.DeleteFunc(labels, isBlank)
-	}
-	for i := range labels {
-		labels[i] = strings.TrimPrefix(labels[i], strconv.Itoa(i)+" ")
-	}
-	return labels
-}
-
 func classifierStep(p *parameters) (step, error) {
 	switch p.Type {
 	case "ResizeImage":
@@ -158,9 +124,9 @@ func (c *Classifier) Classify(ctx context.Context, picture image.Image, top int)
 	if err != nil {
 		return nil, err
 	}
-	labels := c.labels
-	if c.labelFile != nil {
-		labels = fitLabels(c.labelFile, len(scores))
+	labels, err := fitLabels(c.labels, len(scores))
+	if err != nil {
+		return nil, within(c.labelSource, err)
 	}
 	classes := make([]Class, 0, len(scores))
 	for i, score := range scores {

@@ -47,7 +47,7 @@ func (s *sideFile) detectorStep(p *parameters) (step, error) {
 		size, err := p.widthAndHeight(p.Size, "size")
 		return pad(or(p.Fill, triple{114, 114, 114}), always(image.Pt(size.Y, size.X))), err
 	case "Permute":
-		if p.Others["channel_first"] == false {
+		if p.given["channel_first"] == false {
 			return nil, errorf(paddle.ErrUnsupported, "Permute with channel_first false is not implemented")
 		} else if p.ToBGR {
 			return reverseChannels, nil

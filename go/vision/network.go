@@ -5,7 +5,6 @@ import (
 	"image"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/coracle-engine/coracle/go/internal/native"
 	"github.com/coracle-engine/coracle/go/paddle"
@@ -87,13 +86,6 @@ func (n *network) run(ctx context.Context, picture image.Image) ([]*paddle.Tenso
 		err = errorf(paddle.ErrBadModel, "the model has no outputs")
 	}
 	return outputs, l, err
-}
-
-func label(labels []string, class int) string {
-	if class < len(labels) {
-		return labels[class]
-	}
-	return strconv.Itoa(class)
 }
 
 func unexpectedOutput(output *paddle.Tensor, wanted string) error {

@@ -4,6 +4,7 @@ package vision
 import "C"
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/coracle-engine/coracle/go/internal/native"
@@ -120,7 +121,7 @@ func describeStage(arguments *native.Arguments, f *folder, task string) (*C.cora
 	}
 	stage.swap_channels = task != classifying // RGB, unless a step says otherwise
 	for _, p := range f.yaml.transforms() {
-		if err := applyStageStep(stage, &p, task); err != nil {
+		if err := cmp.Or(applyStageStep(stage, &p, task), p.checkGiven()); err != nil {
 			return nil, within(f.yamlName, err)
 		}
 	}
@@ -132,6 +133,9 @@ func applyStageStep(stage *C.coracle_ocr_stage, p *parameters, task string) erro
 	case "DecodeImage":
 		stage.swap_channels = (p.Mode == "BGR") == (task == classifying)
 	case "NormalizeImage":
+		if _, err := p.normalize(1, imageNetMean, imageNetDeviation); err != nil {
+			return err
+		}
 		scale := 255 * float64(or(p.Scale, 1./255))
 		for c := range 3 {
 			stage.mean[c], stage.deviation[c] = C.float(or(p.Mean, imageNetMean)[c]/scale), C.float(or(p.Std, imageNetDeviation)[c]/scale)

@@ -39,6 +39,9 @@ func segmenterStep(p *parameters) (step, error) {
 		return nil, err
 	}
 	by := func(factor func(image.Point) float64) (step, error) {
+		if factor(image.Pt(1, 1)) == 0 {
+			return nil, errorf(paddle.ErrBadModel, "%s needs %s", p.Type, followed[p.Type])
+		}
 		return resize(f, func(size image.Point) image.Point { return scaled(size, factor(size)) }), nil
 	}
 	switch p.Type {

@@ -1,6 +1,7 @@
 package vision
 
 import (
+	"errors"
 	"image"
 	"maps"
 	"slices"
@@ -12,6 +13,10 @@ import (
 
 // sideFile has the keys of all the YAML files that Paddle's exporters write, since one name covers several kinds.
 type sideFile struct {
+	Global struct {
+		Name string `yaml:"model_name"`
+	} `yaml:"Global"`
+
 	// PaddleOCR and PaddleClas.
 	PreProcess struct {
 		Transforms []map[string]*parameters `yaml:"transform_ops"`
@@ -59,6 +64,7 @@ const (
 	readingText    = "text recognition"
 	classifying    = "classification"
 	findingObjects = "object detection"
+	findingCells   = "table structure"
 	segmenting     = "segmentation"
 )
 
@@ -74,6 +80,8 @@ func (s *sideFile) task() string {
 		return findingText
 	case name == "CTCLabelDecode" || name == "DistillationCTCLabelDecode":
 		return readingText
+	case name == "TableLabelDecode":
+		return findingCells
 	case name != "" && name != "Topk" && name != normalizingFeatures:
 		return "a model that needs " + name
 	case s.PreProcess.Transforms != nil:
@@ -115,6 +123,7 @@ type parameters struct {
 	PadBits         *extent `yaml:"pad"`
 	Height          extent  `yaml:"input_h"`
 	Width           extent  `yaml:"input_w"`
+	MaxLength       extent  `yaml:"max_len"`
 	ToRGB           *bool   `yaml:"to_rgb"`
 
 	// PaddleDetection 1.x.
@@ -122,19 +131,37 @@ type parameters struct {
 	UsesOpenCV *bool   `yaml:"use_cv2"`
 	ToBGR      bool    `yaml:"to_bgr"`
 
-	Others map[string]any `yaml:",inline"`
+	given map[string]any
+}
+
+func (p *parameters) UnmarshalYAML(node *yaml.Node) error {
+	type plain parameters
+	return errors.Join(node.Decode((*plain)(p)), node.Decode(&p.given))
+}
+
+// The parameters that each step follows.
+var followed = map[string]string{
+	"DecodeImage": "img_mode to_rgb", "LoadImages": "to_rgb", "Permute": "to_bgr", "CropImage": "size",
+	"ResizeImage": "size resize_short interpolation", "ResizeByShort": "short_size", "ResizeByLong": "long_size",
+	"Resize":    "target_size keep_ratio interp size_divisor max_size use_cv2 image_shape",
+	"LimitLong": "min_long max_long", "LimitShort": "min_short max_short", "ResizeToIntMult": "mult_int", "LetterBoxResize": "target_size",
+	"WarpAffine": "keep_res pad input_h input_w scale", "TopDownEvalAffine": "trainsize use_udp",
+	"NormalizeImage": "mean std scale is_scale norm_type", "Normalize": "mean std scale is_scale",
+	"Pad": "size fill_value", "PadStride": "stride", "Padding": "target_size im_padding_value",
+	"ResizeTableImage": "max_len", "PaddingTableImage": "size",
 }
 
 // These serve training, or say how a step holds its pixels, which here is always the same.
-var harmlessParameters = strings.Fields(`channel_first is_channel_first channel_num order to_np return_numpy inplace
-	output_fp16 label_padding_value use_padded_im_info shift down_ratio keep_keys`)
+const harmlessParameters = `type backend channel_first is_channel_first channel_num order to_np return_numpy inplace
+	output_fp16 label_padding_value use_padded_im_info shift down_ratio`
 
-// checkOthers refuses a parameter that we do not follow, unless it is switched off.
-func (p *parameters) checkOthers() error {
-	for _, name := range slices.Sorted(maps.Keys(p.Others)) {
-		value := p.Others[name]
+// checkGiven refuses a parameter that a step which changes pixels does not follow, unless it is switched off.
+func (p *parameters) checkGiven() error {
+	known := strings.Fields(followed[p.Type] + " " + harmlessParameters)
+	for _, name := range slices.Sorted(maps.Keys(p.given)) {
+		value := p.given[name]
 		isOff := value == nil || value == false || value == 0 || value == ""
-		if !isOff && !slices.Contains(harmlessParameters, name) {
+		if followed[p.Type] != "" && !isOff && !slices.Contains(known, name) {
 			return errorf(paddle.ErrUnsupported, "the parameter %q of the preprocessing step %q is not implemented", name, p.Type)
 		}
 	}
@@ -200,7 +227,7 @@ func parseSteps(list []parameters, parse func(*parameters) (step, error)) (steps
 	for i := range list {
 		next, err := parse(&list[i])
 		if err == nil {
-			err = list[i].checkOthers()
+			err = list[i].checkGiven()
 		}
 		if err != nil {
 			return nil, err

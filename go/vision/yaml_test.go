@@ -61,6 +61,7 @@ func TestWhatIsNotAppliedIsNamed(t *testing.T) {
 	for text, name := range map[string]string{
 		classifierHead + "{Binarize: {method: round}}":                          `post-processing step "Binarize"`,
 		classifierHead + "{main_indicator: PersonAttribute, PersonAttribute: }": `"PersonAttribute"`,
+		"PreProcess: {transform_ops: [ResizeImage: {size: 8, max_size: 9}]}":    `parameter "max_size"`,
 		"PreProcess: {transform_ops: [ResizeImage: {size: 8, sharpen: 2}]}":     `parameter "sharpen" of the preprocessing step "ResizeImage"`,
 	} {
 		_, err := classifierWith(t, "inference.yml", text)
@@ -74,9 +75,13 @@ func TestWhatIsNotAppliedIsNamed(t *testing.T) {
 func TestABlankLineIsALabelOnlyIfTheCountSaysSo(t *testing.T) {
 	for text, want := range map[string][]string{
 		"\na\nb\n": {"a", "b"}, "\ufeff\r\n0 a\r\n1 b": {"a", "b"}, "a\n\nb\n \n": {"a", "b"}, "\nb\n": {"", "b"}, "\n\nb\n": {"", "b"},
+		"1\tb\n0\ta": {"a", "b"}, "2 wheels\n4 wheels": {"2 wheels", "4 wheels"},
 	} {
-		fixture.Equal(t, labelsOf(t, "labels.txt", text), want)
+		fixture.Equal(t, labelsOf(t, "labels.txt", text, "notes.txt", "x"), want)
 	}
+	fixture.Equal(t, labelsOf(t, "inference.yml", classifierHead+"{Topk: {label_list: ['', a, b]}}"), []string{"a", "b"})
+	_, err := fixture.Must(classifierWith(t, "labels.txt", "name\na\nb"))(t).Classify(t.Context(), dot, 0)
+	fixture.FailsWith(t, err, "labels.txt: there are 3 labels, and the model has 2 classes")
 }
 
 func TestAnArchiveHasItsYAMLToo(t *testing.T) {

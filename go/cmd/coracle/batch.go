@@ -69,6 +69,13 @@ func (b *batch) print(text string) error {
 	return err
 }
 
+func (b *batch) warn(at place, warnings []string) {
+	for _, warning := range warnings {
+		_ = b.bar.Clear()
+		warn(b.command, "%v: %s", at, warning)
+	}
+}
+
 // done counts a page, and reports its failure if it had one. An error that it returns ends the batch.
 func (b *batch) done(at place, failure error) error {
 	if interrupted := b.command.Context().Err(); interrupted != nil {
@@ -93,6 +100,9 @@ func (b *batch) done(at place, failure error) error {
 
 // run visits each file that opens. The visitor calls done for each of the pages.
 func (b *batch) run(visit func(name string, file *source.File, indexes []int) error) error {
+	if !(b.flags.dpi >= 0 && b.flags.dpi <= source.MaxDPI) {
+		return usageError{fmt.Errorf("--dpi must be from 0 to %d", source.MaxDPI)}
+	}
 	defer func() { _ = b.bar.Clear() }()
 	for _, name := range b.files {
 		file, indexes, err := b.flags.open(b.command, name)

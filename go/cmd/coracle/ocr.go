@@ -99,6 +99,8 @@ func (f *ocrFlags) chooseTask(command *cobra.Command) (err error) {
 		}
 	}
 	switch {
+	case f.read.MaxLines < 0:
+		return usageError{errors.New("--max-lines is negative")}
 	case f.read.DetectOnly && (f.read.RecognizeOnly || f.words):
 		return usageError{errors.New("--detect-only cannot go with --recognize-only, --boxes or --words")}
 	case f.read.DetectOnly:
@@ -170,6 +172,9 @@ func readBoxes(path string) (boxes [][4]image.Point, err error) {
 	if strings.Contains(text, "\x00") {
 		return nil, errors.New("it is not UTF-8 text; save it as that")
 	}
+	if strings.Contains(text, "}\n{") {
+		return nil, errors.New("it has the boxes of several pages; keep one line of it, and choose that page with --pages")
+	}
 	var page struct{ Lines, Objects []givenBox }
 	if strings.HasPrefix(text, "[") {
 		err = json.Unmarshal([]byte(text), &page.Lines)
@@ -235,7 +240,7 @@ func (f *ocrFlags) answer(page *vision.Page) *answer {
 	}
 	if page.LeftOut > 0 {
 		a.fields["left_out"] = page.LeftOut
-		a.note = fmt.Sprintf("%d of %d lines are left out by --max-lines or --min-score", page.LeftOut, page.LeftOut+len(lines))
+		a.warnings = []string{fmt.Sprintf("%d of %d lines are left out by --max-lines or --min-score", page.LeftOut, page.LeftOut+len(lines))}
 	}
 	return a
 }

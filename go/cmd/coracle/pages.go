@@ -63,7 +63,7 @@ type pageFlags struct {
 
 func (f *pageFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.Var(&f.ranges, "pages", "the `PAGES` of each PDF or TIFF to take, such as 2-5 or 1,3,7- (default: all)")
+	flags.Var(&f.ranges, "pages", "the `PAGES` of each file to take, such as 2-5 or 1,3,7- (default: all)")
 	flags.Float64Var(&f.dpi, "dpi", 0, "the resolution at which PDF pages are drawn (default: 200, or less for very large pages)")
 	flags.StringVar(&f.password, "password", "", "the `PASSWORD` of encrypted PDFs (default: $CORACLE_PDF_PASSWORD)")
 }

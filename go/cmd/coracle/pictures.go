@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/coracle-engine/coracle/go/internal/canvas"
+	"github.com/coracle-engine/coracle/go/internal/fonts"
 	"github.com/coracle-engine/coracle/go/internal/source"
 	"github.com/spf13/cobra"
 )
@@ -18,7 +19,7 @@ const picturesHelp = "A PICTURE is a picture file, a PDF, a folder of them, or -
 // drawFlags are for drawing results.
 type drawFlags struct {
 	folder, fontFile string
-	font             *canvas.Font
+	font             *fonts.Font
 	hasWarned        bool
 }
 
@@ -33,7 +34,7 @@ func (f *drawFlags) prepare() (err error) {
 		err = os.MkdirAll(f.folder, 0o777)
 	}
 	if err == nil && f.fontFile != "" {
-		f.font, err = canvas.OpenFont(f.fontFile)
+		f.font, err = fonts.Open(f.fontFile)
 	}
 	return err
 }
@@ -80,7 +81,7 @@ func (f *pictureFlags) listPictures(command *cobra.Command, arguments []string) 
 type answer struct {
 	fields      map[string]any
 	text        []string
-	note        string // for standard error
+	warnings    []string
 	draw        func(*canvas.Canvas)
 	mask        func() image.Image // if it has one
 	networkTime time.Duration
@@ -89,11 +90,11 @@ type answer struct {
 // do gives the answer if there is one, even when its files could not be written.
 func (f *pictureFlags) do(b *batch, at place, process func(image.Image) (*answer, error)) (*answer, error) {
 	start := time.Now()
-	picture, err := at.file.Picture(b.command.Context(), at.index)
+	page, err := at.file.Page(b.command.Context(), at.index)
 	if err != nil {
 		return nil, err
 	}
-	decoding := time.Since(start)
+	picture, decoding := page.Image, time.Since(start)
 	a, err := process(picture)
 	if err != nil {
 		return nil, err
@@ -102,8 +103,12 @@ func (f *pictureFlags) do(b *batch, at place, process func(image.Image) (*answer
 		fmt.Fprintf(b.command.ErrOrStderr(), "%v: decoding %.1f ms, networks %.1f ms, the rest %.1f ms\n", at,
 			decoding.Seconds()*1e3, a.networkTime.Seconds()*1e3, (time.Since(start)-decoding-a.networkTime).Seconds()*1e3)
 	}
-	if a.note != "" {
-		warn(b.command, "%v: %s", at, a.note)
+	if at.isPaged() && page.DPI > 0 {
+		a.fields["dpi"] = page.DPI
+	}
+	if warnings := append(page.Warnings, a.warnings...); warnings != nil {
+		a.fields["warnings"] = warnings
+		b.warn(at, warnings)
 	}
 	if f.maskFolder != "" {
 		if a.fields["mask"], err = b.pngs.write(f.maskFolder, at.stem(), a.mask()); err != nil {

@@ -76,7 +76,7 @@ func TestEveryPageIsReadOrReported(t *testing.T) {
 	expect(t, false, []string{"ocr", document, "--pages", "4-"}, "ends at page 3, before --pages 4-")
 	expect(t, false, []string{"ocr", document, "--pages", "3-1"}, "count from 1", "Usage:")
 	expect(t, false, []string{"ocr", locked, "--json"}, `{"error":"the PDF is encrypted, and needs a password; give it with --password`)
-	expect(t, true, []string{"ocr", locked, "--password", "tide", "--dpi", "72", "--json", "--words"}, `"page":3,"pages":3}`, `"words":[{"text":"BR"`)
+	expect(t, true, []string{"ocr", locked, "--password", "tide", "--dpi", "72", "--json", "--words"}, `"page":3,"pages":3}`, `{"dpi":72,`, `"words":[{"text":"BR"`)
 	whole := fixture.Must(os.ReadFile(fixture.Path("tests/fixtures/pages/three.tiff")))(t)
 	cut := fixture.Write(t, whole[:len(whole)*3/4], t.TempDir(), "cut.tif")
 	expect(t, false, []string{"ocr", cut}, "page 2 <==\nGB\n", "cut.tif, page 3: the tiff picture is damaged", "1 of 3 pages failed")

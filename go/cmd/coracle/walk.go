@@ -15,7 +15,7 @@ import (
 )
 
 // These include formats that we cannot read, so that they are reported and not passed over.
-var pictureExtensions = strings.Fields(".jpg .jpeg .jfif .png .webp .bmp .tif .tiff .gif .heic .heif .avif .pdf")
+var pictureExtensions = strings.Fields(".jpg .jpeg .jfif .png .webp .bmp .tif .tiff .gif .heic .heif .avif .pdf .jp2 .jxl .ppm .pgm .pbm .djvu")
 
 var pictureStart = regexp.MustCompile(`(?s)^(%PDF-|GIF8|.PNG|II[*+]\x00|MM\x00[*+]|RIFF.{1,4}WEBP|BM.{1,4}\x00{4}|.{1,4}ftyp(hei|avi|mif))`)
 

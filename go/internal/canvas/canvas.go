@@ -9,6 +9,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/coracle-engine/coracle/go/internal/fonts"
 	"github.com/coracle-engine/coracle/go/internal/picture"
 	"github.com/coracle-engine/coracle/go/vision"
 	"golang.org/x/image/font"
@@ -19,7 +20,7 @@ import (
 // Canvas is a copy of a picture whose bounds start at the origin.
 type Canvas struct {
 	*image.RGBA
-	Font *Font // tried first, if it is set
+	Font *fonts.Font // tried first, if it is set
 	// Unwritten counts the labels that no font could show, and that stand as their number in the results.
 	Unwritten int
 
@@ -73,9 +74,9 @@ func (c *Canvas) Outline(corners [4]image.Point, index int) {
 func (c *Canvas) write(at image.Point, size, room, number int, text string) {
 	const smallest = 7
 	c.addPanel()
-	typeface := c.fontFor(text)
+	typeface := fonts.For(text, c.Font)
 	if typeface == nil {
-		typeface, text = builtInFont(), "#"+strconv.Itoa(number+1)
+		typeface, text = fonts.BuiltIn(), "#"+strconv.Itoa(number+1)
 		c.Unwritten++
 	}
 	faceOf := func(size int) font.Face {

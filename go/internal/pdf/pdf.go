@@ -1,14 +1,12 @@
-// Package pdf reads PDF files with PDFium, which runs as WebAssembly: it sees only the file and the system's fonts.
+// Package pdf reads PDF files with PDFium, which runs as WebAssembly: it sees no other file.
 package pdf
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"image"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"sync"
 
@@ -42,13 +40,7 @@ var pool = sync.OnceValues(func() (pdfium.Pool, error) {
 			runtime = runtime.WithCompilationCache(compiled)
 		}
 	}
-	files := wazero.NewFSConfig()
-	for _, fonts := range []string{"/usr/share/fonts", "/usr/local/share/fonts"} {
-		if _, err := os.Stat(fonts); err == nil {
-			files = files.WithReadOnlyDirMount(fonts, fonts)
-		}
-	}
-	return webassembly.Init(webassembly.Config{MaxTotal: -1, RuntimeConfig: runtime, FSConfig: files, Stdout: io.Discard, Stderr: io.Discard})
+	return webassembly.Init(webassembly.Config{MaxTotal: -1, RuntimeConfig: runtime, FSConfig: wazero.NewFSConfig(), Stdout: io.Discard, Stderr: io.Discard})
 })
 
 // Document serves one call at a time.
@@ -57,6 +49,7 @@ type Document struct {
 	size     int64
 	password string
 	count    int
+	form     enums.FPDF_FORMTYPE
 
 	engine pdfium.Pdfium // nil after a failure, which may have left it in any state
 	handle references.FPDF_DOCUMENT
@@ -78,13 +71,14 @@ func (r *countingReader) Read(data []byte) (int, error) {
 // Open reads only the file's index.
 func Open(file io.ReaderAt, size int64, password string) (*Document, error) {
 	d := &Document{file: file, size: size, password: password}
-	err := d.start()
-	if err == nil {
-		count, countErr := d.engine.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: d.handle})
-		if err = countErr; err == nil && count.PageCount > 0 {
-			d.count = count.PageCount
-			return d, nil
-		}
+	r := &textReader{Document: d, err: d.start()}
+	if r.err == nil {
+		d.count = ask(r, d.engine.FPDF_GetPageCount, requests.FPDF_GetPageCount{Document: d.handle}).PageCount
+		d.form = ask(r, d.engine.FPDF_GetFormType, requests.FPDF_GetFormType{Document: d.handle}).FormType
+	}
+	err := r.err
+	if err == nil && d.count > 0 {
+		return d, nil
 	}
 	d.Close()
 	switch {
@@ -167,45 +161,4 @@ func (d *Document) Inches(index int) (width, height float64, err error) {
 		return nil
 	})
 	return width, height, err
-}
-
-// Render draws a page, with its annotations and filled fields, on white.
-func (d *Document) Render(ctx context.Context, index int, size image.Point) (picture *image.RGBA, err error) {
-	err = d.use(ctx, index, func(page requests.Page) error {
-		made, err := d.engine.FPDFBitmap_Create(&requests.FPDFBitmap_Create{Width: size.X, Height: size.Y, Alpha: 1})
-		if err != nil {
-			return err
-		}
-		if err := d.draw(ctx, page, made.Bitmap, size); err != nil {
-			return err
-		}
-		pixels, err := d.engine.FPDFBitmap_GetBuffer(&requests.FPDFBitmap_GetBuffer{Bitmap: made.Bitmap})
-		if err != nil {
-			return err
-		}
-		picture = image.NewRGBA(image.Rectangle{Max: size})
-		copy(picture.Pix, pixels.Buffer)
-		_, err = d.engine.FPDFBitmap_Destroy(&requests.FPDFBitmap_Destroy{Bitmap: made.Bitmap})
-		return err
-	})
-	return picture, err
-}
-
-// draw has PDFium ask often whether to pause. That is how it is cancelled, and it gives Go's collector its turn.
-func (d *Document) draw(ctx context.Context, page requests.Page, bitmap references.FPDF_BITMAP, size image.Point) error {
-	const white = 0xffffffff
-	if _, err := d.engine.FPDFBitmap_FillRect(&requests.FPDFBitmap_FillRect{Bitmap: bitmap, Width: size.X, Height: size.Y, Color: white}); err != nil {
-		return err
-	}
-	drawn, err := d.engine.FPDF_RenderPageBitmap_Start(&requests.FPDF_RenderPageBitmap_Start{
-		Bitmap: bitmap, Page: page, SizeX: size.X, SizeY: size.Y, NeedToPauseNowCallback: func() bool { return ctx.Err() != nil },
-		Flags: enums.FPDF_RENDER_FLAG_ANNOT | enums.FPDF_RENDER_FLAG_REVERSE_BYTE_ORDER | enums.FPDF_RENDER_FLAG_RENDER_LIMITEDIMAGECACHE,
-	})
-	if err != nil {
-		return err
-	}
-	if _, err := d.engine.FPDF_RenderPage_Close(&requests.FPDF_RenderPage_Close{Page: page}); err != nil || drawn.RenderStatus == enums.FPDF_RENDER_STATUS_DONE {
-		return err
-	}
-	return errors.New("it was not drawn to its end")
 }

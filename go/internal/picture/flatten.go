@@ -36,7 +36,7 @@ func flatten(picture image.Image, background func(*image.RGBA) uint8) *image.RGB
 }
 
 // contrastingLevel looks at the pixels where the picture becomes opaque, since only those will touch the background.
-// It is white for dark ink, black for pale ink, and grey if there is much of both.
+// It is white for dark ink, black for pale ink, and grey if there is more than a trace of both.
 func contrastingLevel(picture *image.RGBA) uint8 {
 	var pale, dark int
 	for i := 8; i < len(picture.Pix); i += 4 {
@@ -50,9 +50,9 @@ func contrastingLevel(picture *image.RGBA) uint8 {
 		}
 	}
 	switch {
-	case pale <= dark/8:
+	case pale <= dark/100:
 		return 255
-	case dark <= pale/8:
+	case dark <= pale/100:
 		return 0
 	}
 	return 128

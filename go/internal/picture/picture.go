@@ -27,7 +27,7 @@ func errorf(kind error, format string, arguments ...any) error {
 
 // refuse names a kind of file that its decoder does not read.
 func refuse(kind, extension string) error {
-	return errorf(paddle.ErrUnsupported, "it is %s, which cannot be read; convert it with: magick IN.%s OUT.png", kind, extension)
+	return errorf(paddle.ErrUnsupported, "it is %s, which cannot be read; convert it with ImageMagick: magick IN.%s OUT.png", kind, extension)
 }
 
 func damaged(format string, cause any) error {
@@ -136,6 +136,21 @@ func (s *Still) Size() image.Point { return image.Pt(s.config.Width, s.config.He
 
 // Resolution is in pixels to an inch, or 0 if the file does not say.
 func (s *Still) Resolution() float64 { return resolutionOf(s.format, s.data) }
+
+// Gaps names what [Still.Decode] leaves out.
+func (s *Still) Gaps() []string {
+	header, _, _ := bytes.Cut(s.data[:min(len(s.data), 1<<16)], []byte("mdat"))
+	isAnimated := s.format == "gif" && bytes.Count(s.data, []byte("\x00\x21\xf9\x04")) > 1 || chunkOf(s.format, s.data, "acTL") != nil ||
+		s.format == "avif" && bytes.Contains(header, []byte("avis"))
+	shown := bytes.Count(header, []byte("infe\x02\x00\x00\x00")) // HEIF's items, but for hidden ones such as tiles
+	for _, notPicture := range []string{"Exif", "mime", "thmb", "auxl"} {
+		shown -= bytes.Count(header, []byte(notPicture))
+	}
+	if isAnimated || s.format == "heic" && shown > 1 && !bytes.Contains(header, []byte("grid")) {
+		return []string{"it has several frames or pictures, and only the first is read"}
+	}
+	return nil
+}
 
 // Decode turns the picture as its EXIF data says. Of an animation it gives the first frame.
 func (s *Still) Decode() (picture image.Image, err error) {

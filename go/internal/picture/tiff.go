@@ -26,7 +26,7 @@ func IsTIFF(start []byte) bool {
 type TIFFPage struct {
 	first  *directory
 	offset int64
-	broken error // the link to it is
+	broken error // why its directory could not be reached
 }
 
 // OpenTIFF lists up to `most` pages, and leaves out their thumbnails. If a file is cut short, its last page fails to decode.
@@ -61,7 +61,7 @@ func OpenTIFF(file io.ReaderAt, size int64, most int) (pages []TIFFPage, err err
 }
 
 func refuseTIFF(kind string) error {
-	return errorf(paddle.ErrUnsupported, "it is %s, which cannot be read; convert it with: magick IN.tif -colorspace sRGB -depth 8 -compress lzw OUT.tif", kind)
+	return errorf(paddle.ErrUnsupported, "it is %s, which cannot be read; convert it with ImageMagick: magick IN.tif -colorspace sRGB -type TrueColor -depth 8 -compress lzw OUT.tif", kind)
 }
 
 func (p TIFFPage) directory() (*directory, error) {

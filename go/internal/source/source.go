@@ -22,8 +22,8 @@ const (
 	MaxDPI        = 2400
 )
 
-// A PDF page is drawn at this resolution, unless that would make a side longer than the detector looks at.
-const usualDPI, longestUsualSide = 200, 4000
+// A PDF page is drawn at this resolution, unless that would make more pixels than the detector looks at.
+const usualDPI, mostUsualPixels = 200, 4000 * 4000
 
 func errorf(kind error, format string, arguments ...any) error {
 	return &paddle.Error{Kind: kind, Message: fmt.Sprintf(format, arguments...)}
@@ -142,7 +142,7 @@ func (f *File) Measure(index int) (size image.Point, dpi float64, err error) {
 			return err
 		}
 		if dpi = f.dpi; dpi == 0 {
-			dpi = min(usualDPI, longestUsualSide/max(width, height))
+			dpi = min(usualDPI, math.Floor(math.Sqrt(mostUsualPixels/(width*height))*10)/10)
 		}
 		pixels := func(inches float64) int { return int(min(max(math.Round(inches*dpi), 1), math.MaxInt32)) }
 		size = image.Pt(pixels(width), pixels(height))
@@ -151,25 +151,46 @@ func (f *File) Measure(index int) (size image.Point, dpi float64, err error) {
 	return size, dpi, err
 }
 
-// Picture decodes or draws a page.
-func (f *File) Picture(ctx context.Context, index int) (decoded image.Image, err error) {
-	size, _, err := f.Measure(index)
+// Page is a picture of a page.
+type Page struct {
+	Image    image.Image
+	DPI      float64
+	Warnings []string
+}
+
+// Page decodes or draws a page.
+func (f *File) Page(ctx context.Context, index int) (*Page, error) {
+	size, dpi, err := f.Measure(index)
+	page := &Page{DPI: dpi}
 	switch {
 	case err != nil:
-		return nil, err
 	case f.still != nil:
-		return f.still.Decode()
+		page.Warnings = f.still.Gaps()
+		page.Image, err = f.still.Decode()
 	case f.tiff != nil:
-		return f.tiff[index].Decode()
+		page.Image, err = f.tiff[index].Decode()
+	default:
+		err = f.WithPDF(func(d *pdf.Document) error { return f.draw(ctx, d, index, size, page) })
 	}
-	err = f.WithPDF(func(d *pdf.Document) error {
-		drawn, err := d.Render(ctx, index, size)
-		if err == nil {
-			decoded = drawn
-		}
+	if err != nil {
+		return nil, err
+	}
+	return page, nil
+}
+
+func (f *File) draw(ctx context.Context, d *pdf.Document, index int, size image.Point, page *Page) error {
+	drawn, gaps, err := d.Render(ctx, index, size)
+	if err != nil {
 		return err
-	})
-	return decoded, err
+	}
+	page.Image, page.Warnings = drawn, gaps
+	if f.dpi == 0 && page.DPI < usualDPI/2 {
+		page.Warnings = append(page.Warnings, fmt.Sprintf("it is so large that it is drawn at %g dpi, which loses small print", page.DPI))
+	}
+	if bytes.Count(drawn.Pix, []byte{0xff}) == len(drawn.Pix) { // PDFium draws nothing of what it cannot decode, and does not say so
+		page.Warnings = append(page.Warnings, "it is blank, or else its contents are damaged")
+	}
+	return nil
 }
 
 // Close may be called more than once.
