@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import os
 import subprocess
 import tempfile
 from pathlib import Path
@@ -16,7 +17,8 @@ def typeset(html: str, work: Path) -> Path:
     (work / "page.html").write_text(html)
     offline = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
     printing = ["--no-pdf-header-footer", f"--print-to-pdf={work}/page.pdf", f"--user-data-dir={work}/profile"]
-    subprocess.run(["chromium", "--headless", "--no-sandbox", *offline, *printing, work / "page.html"], check=True, capture_output=True)
+    as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
+    subprocess.run(["chromium", "--headless", *as_root, *offline, *printing, work / "page.html"], check=True, capture_output=True)
     return work / "page.pdf"
 
 

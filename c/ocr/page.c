@@ -176,7 +176,7 @@ static cr_status publish_line(page_job *job, const cr_line *line)
     if (shown.score < job->settings->min_score)
         return CORACLE_OK;
     unrotate_box(job, &line->box, shown.corners);
-    for (int64_t i = 0; i < text->word_count; i++) {
+    for (int64_t i = 0; text->reader && i < text->word_count; i++) {
         const cr_line_word *word = cr_word_of(text, i);
         cr_rectangle box = cr_word_box(line, word);
         cr_grow_over_ink(&job->upright, text->contrast, fmin(cr_width_of(&line->box), cr_height_of(&line->box)), &box);

@@ -132,11 +132,16 @@ static void survey_fixture(const recording *r, void *context)
     assert_true(cr_list_folder(r->folder, &listing));
     coracle_file files[16] = {0};
     size_t count = 1;
+    const char *program = NULL;
     for (const char *name = listing.names; name < listing.names + listing.size; name += strlen(name) + 1) {
         assert_in_range(count, 1, CR_COUNT(files) - 1);
-        if (*name != '.')
-            files[cr_has_word("model.json model.pdmodel __model__", name) ? 0 : count++] = read_whole(r->folder, name);
+        if (cr_has_word("model.json model.pdmodel __model__", name))
+            program = name;
+        else if (*name != '.')
+            files[count++] = read_whole(r->folder, name);
     }
+    REQUIRE(program, "%s has no program", r->folder);
+    files[0] = read_whole(r->folder, program);
     try_attributes(s, r, files, count);
     for (size_t i = 0; i < count; i++)
         free((void *)files[i].data);

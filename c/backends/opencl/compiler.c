@@ -74,7 +74,7 @@ static const char *program_text(cr_cl_compiler *compiler)
     for (int i = -1; i < compiler->piece_count; i++) {
         const char *piece = i < 0 ? settings : compiler->pieces[i];
         const size_t length = strlen(piece);
-        memcpy(end, piece, length);
+        memcpy(end, piece, length + 1);
         end += length;
     }
     return text;

@@ -42,7 +42,7 @@ static double shared_by_triangles(const vertex a[3], const vertex b[3])
 {
     const bool b_is_positive = turn(b[0], b[1], b[2]) > 0;
     const vertex edges[] = {b[0], b[b_is_positive ? 1 : 2], b[b_is_positive ? 2 : 1], b[0]};
-    vertex pieces[2][24];
+    vertex pieces[2][24] = {0};
     int count = clip_to_line(a, 3, edges[0], edges[1], pieces[0]);
     count = clip_to_line(pieces[0], count, edges[1], edges[2], pieces[1]);
     count = clip_to_line(pieces[1], count, edges[2], edges[3], pieces[0]);

@@ -112,8 +112,9 @@ static void select_in_lines(void *context, int64_t first, int64_t end, int threa
         if (chosen[1] != chosen[0])
             cr_set_real(out, line,
                         (cr_get_real(out, line) + cr_get_real(x, cr_view_locate(&view, &s->merged, chosen[1]))) / 2);
-        for (int64_t i = 0; i < index_count; i++)
-            cr_set_int(indices, line * index_count + i, chosen[i]);
+        cr_set_int(indices, line * index_count, chosen[0]);
+        if (index_count == 2)
+            cr_set_int(indices, line * index_count + 1, chosen[1]);
     }
 }
 
