@@ -76,8 +76,16 @@ func (b *batch) warn(at place, warnings []string) {
 	}
 }
 
-// done counts a page, and reports its failure if it had one. An error that it returns ends the batch.
+// done is count, with a line of JSON for a failure if the output is that.
 func (b *batch) done(at place, failure error) error {
+	if err := b.count(at, failure); err != nil || failure == nil || !b.json {
+		return err
+	}
+	return writeJSON(b.command.OutOrStdout(), at.identify(map[string]any{"error": message(failure)}))
+}
+
+// count notes that a page is over, and reports its failure if it had one. An error that it returns ends the batch.
+func (b *batch) count(at place, failure error) error {
 	if interrupted := b.command.Context().Err(); interrupted != nil {
 		return interrupted
 	}
@@ -88,9 +96,6 @@ func (b *batch) done(at place, failure error) error {
 		} else {
 			warn(b.command, "%v: %s", at, message(failure))
 		}
-		if b.json {
-			return writeJSON(b.command.OutOrStdout(), at.identify(map[string]any{"error": message(failure)}))
-		}
 	}
 	if b.total > 1 {
 		_ = b.bar.Add(1)
@@ -98,7 +103,7 @@ func (b *batch) done(at place, failure error) error {
 	return nil
 }
 
-// run visits each file that opens. The visitor calls done for each of the pages.
+// run visits each file that opens. The visitor calls done or count for each of the pages.
 func (b *batch) run(visit func(name string, file *source.File, indexes []int) error) error {
 	if !(b.flags.dpi >= 0 && b.flags.dpi <= source.MaxDPI) {
 		return usageError{fmt.Errorf("--dpi must be from 0 to %d", source.MaxDPI)}

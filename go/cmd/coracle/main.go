@@ -26,7 +26,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return usageError{err} })
-	root.AddCommand(ocrCommand(), classifyCommand(), detectCommand(), segmentCommand(), pullCommand(), serveCommand(), inspectCommand(), runCommand(), benchCommand(), devicesCommand())
+	root.AddCommand(ocrCommand(), documentCommand(), classifyCommand(), detectCommand(), segmentCommand(), pullCommand(), serveCommand(), inspectCommand(), runCommand(), benchCommand(), devicesCommand())
 	return root
 }
 

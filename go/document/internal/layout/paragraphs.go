@@ -1,0 +1,111 @@
+package layout
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/coracle-engine/coracle/go/document/internal/geometry"
+	"github.com/coracle-engine/coracle/go/document/internal/text"
+)
+
+// paragraphs cuts rows first where their spacing or type changes, and then by their indents and short lines.
+func (p *page) paragraphs(rows []text.Row, column geometry.Box) (blocks []*Block) {
+	lines := make([]*text.Line, len(rows))
+	for i, row := range rows {
+		lines[i] = text.Merge(row.Lines...)
+	}
+	text.Link(lines)
+	for _, run := range cut(lines, func(sofar, rest []*text.Line) bool { return p.isApart(sofar, rest[0]) }) {
+		margins := marginsOf(run, column)
+		for _, paragraph := range cut(run, func(sofar, rest []*text.Line) bool { return beginsParagraph(sofar, rest, margins) }) {
+			block := newBlock(Paragraph, paragraph)
+			block.column, block.Text = margins, p.textOf(paragraph, margins)
+			blocks = append(blocks, block)
+		}
+	}
+	return blocks
+}
+
+// cut asks at each seam, giving the lines since the last cut and those after the seam.
+func cut(lines []*text.Line, isCut func(sofar, rest []*text.Line) bool) (parts [][]*text.Line) {
+	start := 0
+	for i := 1; i <= len(lines); i++ {
+		if i == len(lines) || isCut(lines[start:i], lines[i:]) {
+			parts, start = append(parts, lines[start:i:i]), i
+		}
+	}
+	return parts
+}
+
+// marginsOf gives a run of several lines of prose its own margins, as a quotation has.
+func marginsOf(run []*text.Line, column geometry.Box) geometry.Box {
+	if geometry.Count(run, func(l *text.Line) bool { return l.Next != nil }) >= 2 {
+		return geometry.Hull(run)
+	}
+	return column
+}
+
+func (p *page) isApart(sofar []*text.Line, next *text.Line) bool {
+	last := sofar[len(sofar)-1]
+	size, isLinked := text.UsualSize(sofar), last.Next == next
+	if math.Abs(size/p.body-1) < 0.12 {
+		size = p.body
+	}
+	pitch, usual := (next.Baseline-last.Baseline)/size, p.leading
+	if len(sofar) > 1 {
+		usual = (last.Baseline - sofar[0].Baseline) / float64(len(sofar)-1) / size
+	} else if isLinked {
+		usual = max(usual, 1.9)
+	}
+	tolerance := 1.14 // a few letters do not show their size well
+	if min(last.Width(), next.Width()) < 4*size || isLinked {
+		tolerance = 1.35
+	}
+	isOtherType := max(size, next.Size) > tolerance*min(size, next.Size) || last.Bold != next.Bold && !isLinked && !text.StartsLower(next.Text) && (len(sofar) == 1 || text.EndsSentence(last.Text))
+	return pitch > usual+0.22 || isOtherType || next.OverlapX(last.Box) < -3*size || !isLinked && p.regionOf(last) != p.regionOf(next)
+}
+
+// isShort tells a line that had room for the first word of the next.
+func isShort(line, next *text.Line, margins geometry.Box) bool {
+	return line.Right+next.Words[0].Width()+1.2*line.Size < margins.Right
+}
+
+func areCentred(a, b *text.Line) bool {
+	return math.Abs(a.CentreX()-b.CentreX()) < a.Size/2 && math.Abs(a.Left-b.Left) > a.Size/2
+}
+
+func beginsParagraph(sofar, rest []*text.Line, margins geometry.Box) bool {
+	last, next := sofar[len(sofar)-1], rest[0]
+	isInItem, hasEnded := text.Marker(sofar[0].Text) != "", text.EndsSentence(last.Text)
+	indent := (next.Left - last.Left) / last.Size
+	switch {
+	case text.Marker(next.Text) != "":
+		return isInItem && (next.Left < sofar[0].Left+last.Size || hasEnded) || hasEnded || isShort(last, next, margins) || strings.HasPrefix(next.Text, "•")
+	case isInItem:
+		return hasEnded && next.Left < sofar[0].Left+last.Size/2 && (len(sofar) > 1 && indent < -0.5 || isShort(last, next, margins)) || next.Left < sofar[0].Left-last.Size/2 && last.Next != next
+	case last.Next == next && !hasEnded || areCentred(last, next):
+		return false
+	case indent > 0.8:
+		return hasEnded || len(sofar) > 1 || isShort(last, next, margins)
+	case indent < -0.8 && len(sofar) > 1: // the next entry with a hanging indent
+		return hasEnded
+	case indent > -0.5 && len(sofar) == 1 && next.Left > margins.Left+0.8*last.Size:
+		return hasEnded
+	}
+	return hasEnded && isShort(last, next, margins)
+}
+
+// textOf keeps the line breaks that are meant, as in an address.
+func (p *page) textOf(lines []*text.Line, margins geometry.Box) string {
+	var parts []string
+	for _, wrapped := range cut(lines, func(sofar, rest []*text.Line) bool {
+		last := sofar[len(sofar)-1]
+		isWrapped := last.Next == rest[0] && last.Width() > margins.Width()/2 || strings.HasSuffix(last.Text, "-")
+		isHeadline := last.Size > 1.15*p.body || last.Bold && rest[0].Bold
+		return !isWrapped && !isHeadline && last.Right < margins.Right-margins.Width()/4 && isShort(last, rest[0], margins) || !slices.ContainsFunc(lines, (*text.Line).IsProse) && !isWrapped && !isHeadline
+	}) {
+		parts = append(parts, p.vocabulary.Join(wrapped))
+	}
+	return strings.Join(parts, "\n")
+}
