@@ -62,3 +62,23 @@ func (m *Map) Marks(words []geometry.Box, em float64) []Mark {
 }
 
 func (m *Mark) add(other Mark) { m.Box, m.Ink = m.Union(other.Box), m.Ink+other.Ink }
+
+// IsFrame tells whether ink runs along all four sides of a box, as around a check box.
+func (m *Map) IsFrame(box geometry.Box) bool {
+	r, missing := m.clip(box), 0
+	isInked := func(x, y, dx, dy int) bool { return max(m.Pix[y*m.Width+x], m.Pix[(y+dy)*m.Width+x+dx]) > inked }
+	if r.Dx() < 5 || r.Dy() < 5 {
+		return false
+	}
+	for x := r.Min.X; x < r.Max.X; x++ {
+		if !isInked(x, r.Min.Y, 0, 1) || !isInked(x, r.Max.Y-1, 0, -1) {
+			missing++
+		}
+	}
+	for y := r.Min.Y; y < r.Max.Y; y++ {
+		if !isInked(r.Min.X, y, 1, 0) || !isInked(r.Max.X-1, y, -1, 0) {
+			missing++
+		}
+	}
+	return 8*missing < r.Dx()+r.Dy()
+}

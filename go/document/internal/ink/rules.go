@@ -139,11 +139,11 @@ func withoutStrokes(runs []Rule, words []geometry.Box, em float64) []Rule {
 			} else if word = word.Grow(em/8, 1); word.Gap(run.Box) >= 0 {
 				continue
 			} else if run.Vertical {
-				covered = max(covered, word.OverlapY(run.Box))
+				covered += word.OverlapY(run.Box)
 			} else {
 				covered += word.OverlapX(run.Box)
 			}
 		}
-		return covered > 0.9*run.Length()
+		return covered > 0.9*run.Length() || run.Vertical && run.Length() < 3*em && covered > 0.75*run.Length()
 	})
 }

@@ -29,14 +29,37 @@ func (m *Map) Skew(lines []geometry.Quad) float64 {
 			sharpness[i] += cut.sharpness(float64(i-steps) * step)
 		}
 	}
-	skew := rough
-	if len(longest) > 0 {
-		skew += float64(slices.Index(sharpness, slices.Max(sharpness))-steps) * step
+	skew := rough + float64(slices.Index(sharpness, slices.Max(sharpness))-steps)*step
+	if len(longest) < 2 {
+		skew = skewOfRows(lines, rough)
 	}
 	if math.Abs(skew) < leastSkew {
 		return 0
 	}
 	return skew
+}
+
+// skewOfRows is for a page of short lines, such as a table. It takes the angle at which most of them are level with others.
+func skewOfRows(lines []geometry.Quad, rough float64) float64 {
+	const mostLines, reach, step, fewestPairs = 120, 5.0, 0.1, 3
+	lines = lines[:min(len(lines), mostLines)]
+	votes := make([]float64, 2*reach/step+1)
+	for i, a := range lines {
+		for _, b := range lines[:i] {
+			between := geometry.Quad{{X: a.Bounds().CentreX(), Y: a.Bounds().CentreY()}, {X: b.Bounds().CentreX(), Y: b.Bounds().CentreY()}}
+			isAlong := math.Abs(math.Remainder(between.Slant()-a.Slant(), 180)) < 45
+			if slant := math.Remainder(between.Slant()-rough, 90); isAlong && math.Abs(slant) < reach {
+				spread := 0.12 * min(a.Thickness(), b.Thickness()) / between.Length() * 180 / math.Pi
+				for j := range votes {
+					votes[j] += math.Exp(-math.Pow((float64(j)*step-reach-slant)/spread, 2) / 2)
+				}
+			}
+		}
+	}
+	if best := slices.Index(votes, slices.Max(votes)); best >= 0 && votes[best] > fewestPairs && votes[best] > 1.2*votes[len(votes)/2] {
+		return rough + float64(best)*step - reach
+	}
+	return rough
 }
 
 // sliced is a line cut into short lengths, each with the profile of its ink from top to bottom.

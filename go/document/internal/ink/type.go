@@ -49,7 +49,7 @@ func (m *Map) Extent(box geometry.Box) (_ Extent, found bool) {
 		return Extent{}, false
 	}
 	faintest := 0.4 * peaks[densest]
-	isBlank := func(y int) bool { return y < 0 || peaks[y] < faintest || sums[y] < sums[densest]/60 }
+	isBlank := func(y int) bool { return y < 0 || peaks[y] < faintest || sums[y] < sums[densest]/250 }
 	top, bottom := densest, densest
 	for !isBlank(top - 1) {
 		top--

@@ -10,11 +10,11 @@ import (
 
 // ending is how the last paragraph or item ended.
 type ending struct {
-	isOpen      bool    // there is one, with no heading after it
-	hasEnded    bool    // its sentence
-	room        float64 // the ems left on its last line
-	isJustified bool    // and so its last line would be short if it ended there
-	isItem      bool
+	isOpen          bool    // there is one, with no heading after it
+	hasEnded        bool    // its sentence
+	room            float64 // the ems left on its last line
+	isJustified     bool    // and so its last line would be short if it ended there
+	isItem, isProse bool
 }
 
 func endingOf(b *Block) ending {
@@ -22,7 +22,7 @@ func endingOf(b *Block) ending {
 	room := (b.column.Right - last.Right) / last.Size
 	flush := geometry.Count(b.Lines, func(l *text.Line) bool { return math.Abs(b.column.Right-l.Right) < l.Size/4 })
 	return ending{
-		isOpen: last.IsProse(), hasEnded: text.EndsSentence(last.Text), room: room, isItem: b.Kind == List,
+		isOpen: true, isProse: slices.ContainsFunc(b.Lines, (*text.Line).IsProse), hasEnded: text.EndsSentence(last.Text), room: room, isItem: b.Kind == List,
 		isJustified: len(b.Lines) > 1 && flush == len(b.Lines) && !text.IsUnspaced(last.Text),
 	}
 }
@@ -71,9 +71,9 @@ func (a *Analyzer) goesOn(b *Block) bool {
 	switch {
 	case !a.last.isOpen:
 		return false
-	case !a.last.hasEnded && text.StartsLower(b.Text):
+	case !a.last.hasEnded && text.StartsLower(b.Text) && (a.last.isProse || first.IsProse()):
 		return true
-	case !wasFull || isIndented(b) && !a.last.isItem:
+	case !a.last.isProse || !wasFull || isIndented(b) && !a.last.isItem:
 		return false
 	}
 	return !a.last.hasEnded && (first.IsProse() || text.EndsSentence(b.Text)) || a.last.hasEnded && b.isOpener && !a.last.isItem && (a.indents || a.last.isJustified)

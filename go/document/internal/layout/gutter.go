@@ -51,7 +51,7 @@ func (p *page) guttersAt(x float64, pieces []piece) (gutters []gutter) {
 		if below.Top-above.Bottom > 1.5*p.body {
 			free, _ := geometry.Partition(beside, func(each piece) bool { return above.Bottom < each.CentreY() && each.CentreY() < below.Top })
 			for _, strips := range p.sections(p.stripsOf(x, free)) {
-				gutters = append(gutters, p.judge(x, p.trim(strips, above)))
+				gutters = append(gutters, p.judge(x, p.trim(x, strips, above, below)))
 			}
 		}
 		if below.Bottom > above.Bottom {
@@ -123,15 +123,20 @@ func (p *page) startsAnew(strips []strip, i int) bool {
 	return isHeadline || blank > 3.5*p.body
 }
 
-// trim leaves out what stands above or below the columns, and merely does not reach the gap.
-func (p *page) trim(strips []strip, above geometry.Box) []strip {
-	for len(strips) > 0 && !strips[0].isTwoSided() {
-		s := strips[0]
-		isLastLine := len(s.left) == 1 && s.left[0].line != nil && s.Top-above.Bottom < p.leading*p.body
-		if isAside := s.left == nil && s.links() == 0 && s.right[0].line != nil; !isLastLine && !isAside {
-			break
-		}
-		strips = strips[1:]
+// isScrap tells a strip of a few short lines.
+func (s strip) isScrap() bool {
+	lines := linesOf(slices.Concat(s.left, s.right))
+	return s.links() == 0 && len(lines) == len(s.left)+len(s.right) && (s.tableRows() > 0 || !s.isTwoSided() && len(lines) <= 3)
+}
+
+// trim leaves out what stands above or below the columns, and merely does not reach across the gap: the last line of a wide
+// paragraph, or the caption and the head of a wide table.
+func (p *page) trim(x float64, strips []strip, above, below geometry.Box) []strip {
+	for len(strips) > 0 && strips[0].isScrap() && (strips[0].Top-above.Bottom < (p.leading-0.6)*p.body || strips[0].left == nil) {
+		above, strips = strips[0].Box, strips[1:]
+	}
+	for last := len(strips) - 1; last >= 0 && strips[last].isScrap() && below.Top-strips[last].Bottom < 1.3*p.body; last-- {
+		below, strips = strips[last].Box, strips[:last]
 	}
 	end := len(strips)
 	for end > 0 && strips[end-1].right == nil {
@@ -143,8 +148,13 @@ func (p *page) trim(strips []strip, above geometry.Box) []strip {
 	last, rest := strips[end-1], strips[end:]
 	areEven := math.Abs(geometry.Hull(last.left).Bottom-geometry.Hull(last.right).Bottom) < 2.2*p.leading*p.body
 	isApart := rest[0].Top-last.Bottom > 3.5*p.body
-	hasProse := slices.ContainsFunc(rest, func(s strip) bool { return s.links() > 0 && len(text.Rows(linesOf(s.left))) == len(s.left) })
-	if isApart || areEven && !hasProse {
+	hasProse := slices.ContainsFunc(rest, func(s strip) bool {
+		lines := linesOf(s.left)
+		return slices.ContainsFunc(lines, (*text.Line).IsProse) && len(text.Rows(lines)) == len(s.left) && !captionStart.MatchString(lines[0].Text)
+	})
+	lastRows := text.Rows(linesOf(last.left))
+	isInTable := len(lastRows) > 0 && len(lastRows[len(lastRows)-1].Lines) > 1
+	if (isApart || areEven && !hasProse && !isInTable && rest[0].Top-last.Bottom > p.body) && !p.isRuledAlong(x, rest[0].Box) {
 		return strips[:end]
 	}
 	return strips
@@ -172,12 +182,17 @@ func (p *page) judge(x float64, strips []strip) gutter {
 	}
 	g := gutter{x: x, top: strips[0].Top, bottom: strips[len(strips)-1].Bottom}
 	fewer, more := min(links(left), links(right)), max(links(left), links(right))
-	isRuled := slices.ContainsFunc(p.rules, func(r ink.Rule) bool {
-		return r.Vertical && math.Abs(r.CentreX()-x) < 1.5*p.body && r.OverlapY(geometry.Hull(right)) > 0.8*geometry.Hull(right).Height()
-	})
+	isRuled := p.isRuledAlong(x, geometry.Hull(right))
 	isTable := twoSided >= 3 && aligned == twoSided && mostLinks < 6 && besideFloat == 0
 	if !isTable && (fewer > 0 || mostLinks >= 3 || besideFloat > 0 || isRuled && more > 0) {
-		g.merit = 1 + 4*fewer + more
+		g.merit = len(left) + len(right) + 4*(4*fewer+more)
 	}
 	return g
+}
+
+// isRuledAlong tells whether a rule runs down a gap, beside a box.
+func (p *page) isRuledAlong(x float64, box geometry.Box) bool {
+	return slices.ContainsFunc(p.rules, func(r ink.Rule) bool {
+		return r.Vertical && math.Abs(r.CentreX()-x) < 2*p.body && r.OverlapY(box) > 0.8*box.Height()
+	})
 }

@@ -37,7 +37,7 @@ func (p *page) findCaptions(blocks []*Block) {
 // isHeading goes by the size and weight of a short paragraph's ink, or else by its numbering or its capitals.
 func (p *page) isHeading(b *Block, before, after *Block) bool {
 	size := text.UsualSize(b.Lines) / p.body
-	isBold := !slices.ContainsFunc(b.Lines, func(l *text.Line) bool { return !l.Bold })
+	isBold := b.Lines[0].Bold && 2*geometry.Count(b.Lines, func(l *text.Line) bool { return l.Bold }) >= len(b.Lines)
 	letters := geometry.Count([]rune(b.Text), unicode.IsLetter)
 	end, _ := utf8.DecodeLastRuneInString(b.Text)
 	isPhrase := !strings.ContainsRune(".,;。，；", end) && !text.StartsLower(b.Text)
@@ -53,11 +53,12 @@ func (p *page) isHeading(b *Block, before, after *Block) bool {
 	case !isPhrase:
 		return false
 	case isBold:
-		return size > 0.88 && len(b.Lines) <= 3 && (size > 1.12 || end != ':' || isLone)
+		return size > 0.8 && len(b.Lines) <= 3 && (size > 1.12 || end != ':' || isLone)
 	case size > 1.14:
 		return !isByline && !strings.Contains(b.Text, "\n")
 	}
-	return isLone && size > 0.9 && (isSubsection || letters > 3 && b.Text == strings.ToUpper(b.Text) && b.Text != strings.ToLower(b.Text) && !text.IsUnspaced(b.Text))
+	isInCapitals := letters > 3 && b.Text == strings.ToUpper(b.Text) && b.Text != strings.ToLower(b.Text) && !text.IsUnspaced(b.Text)
+	return isLone && !isByline && size > 0.9 && (isSubsection || isInCapitals || b.Lines[0].Size > 1.06*text.UsualSize(after.Lines) && after.Top-b.Bottom < 1.2*p.body)
 }
 
 func numberOf(heading string) string {

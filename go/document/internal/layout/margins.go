@@ -106,7 +106,7 @@ func (m margin) isRunning(rows []text.Row, gap float64) bool {
 	case len(rows) == 1 && isNumbered && len(lines) == 1:
 		return gap > 1.2*m.body || m.depth(inner.Box) < 1.5*veryMargin
 	case len(rows) == 1 && keyOf(inner) != "" && slices.Contains(m.known, keyOf(inner)):
-		return gap > 1.5*m.body || m.depth(inner.Box) < veryMargin
+		return gap > 1.5*m.body || m.depth(inner.Box) < veryMargin || len(lines) == 1 && !isBold
 	}
 	isFootnote := !m.isTop && text.EndsSentence(inner.Lines[0].Text)
 	return len(rows) == 1 && size < 1.05 && !isBold && !isFootnote && (gap > 1.6*m.body && size < 0.88 || gap > 2.2*m.body && isNumbered || isRuledOff && gap > 1.6*m.body)

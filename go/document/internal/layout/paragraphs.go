@@ -48,8 +48,8 @@ func marginsOf(run []*text.Line, column geometry.Box) geometry.Box {
 
 func (p *page) isApart(sofar []*text.Line, next *text.Line) bool {
 	last := sofar[len(sofar)-1]
-	size, isLinked := text.UsualSize(sofar), last.Next == next
-	if math.Abs(size/p.body-1) < 0.12 {
+	size, isLinked := text.UsualSize(sofar), last.Next == next || text.StartsLower(next.Text) && !text.EndsSentence(last.Text)
+	if math.Abs(size/p.body-1) < 0.06 {
 		size = p.body
 	}
 	pitch, usual := (next.Baseline-last.Baseline)/size, p.leading
@@ -58,11 +58,12 @@ func (p *page) isApart(sofar []*text.Line, next *text.Line) bool {
 	} else if isLinked {
 		usual = max(usual, 1.9)
 	}
-	tolerance := 1.14 // a few letters do not show their size well
-	if min(last.Width(), next.Width()) < 4*size || isLinked {
+	tolerance := 1.14
+	if isLinked || next.Width() < 4*size && !text.EndsSentence(last.Text) && last.IsProse() { // a few letters do not show their size well
 		tolerance = 1.35
 	}
-	isOtherType := max(size, next.Size) > tolerance*min(size, next.Size) || last.Bold != next.Bold && !isLinked && !text.StartsLower(next.Text) && (len(sofar) == 1 || text.EndsSentence(last.Text))
+	isOtherWeight := sofar[0].Bold != next.Bold && last.Bold != next.Bold && !isLinked && (sofar[0].Bold || len(sofar) == 1 || text.EndsSentence(last.Text))
+	isOtherType := isOtherWeight || max(size, next.Size) > tolerance*min(size, next.Size)
 	return pitch > usual+0.22 || isOtherType || next.OverlapX(last.Box) < -3*size || !isLinked && p.regionOf(last) != p.regionOf(next)
 }
 
@@ -84,7 +85,7 @@ func beginsParagraph(sofar, rest []*text.Line, margins geometry.Box) bool {
 		return isInItem && (next.Left < sofar[0].Left+last.Size || hasEnded) || hasEnded || isShort(last, next, margins) || strings.HasPrefix(next.Text, "•")
 	case isInItem:
 		return hasEnded && next.Left < sofar[0].Left+last.Size/2 && (len(sofar) > 1 && indent < -0.5 || isShort(last, next, margins)) || next.Left < sofar[0].Left-last.Size/2 && last.Next != next
-	case last.Next == next && !hasEnded || areCentred(last, next):
+	case last.Next == next && !hasEnded || areCentred(last, next) || !hasEnded && math.Abs(last.Right-next.Right) < last.Size/4:
 		return false
 	case indent > 0.8:
 		return hasEnded || len(sofar) > 1 || isShort(last, next, margins)
@@ -99,11 +100,13 @@ func beginsParagraph(sofar, rest []*text.Line, margins geometry.Box) bool {
 // textOf keeps the line breaks that are meant, as in an address.
 func (p *page) textOf(lines []*text.Line, margins geometry.Box) string {
 	var parts []string
+	isNarrow := geometry.Hull(lines).Width() < 16*p.body && !slices.ContainsFunc(lines, func(l *text.Line) bool { return l.Next != nil }) && !text.IsUnspaced(lines[0].Text)
 	for _, wrapped := range cut(lines, func(sofar, rest []*text.Line) bool {
-		last := sofar[len(sofar)-1]
-		isWrapped := last.Next == rest[0] && last.Width() > margins.Width()/2 || strings.HasSuffix(last.Text, "-")
-		isHeadline := last.Size > 1.15*p.body || last.Bold && rest[0].Bold
-		return !isWrapped && !isHeadline && last.Right < margins.Right-margins.Width()/4 && isShort(last, rest[0], margins) || !slices.ContainsFunc(lines, (*text.Line).IsProse) && !isWrapped && !isHeadline
+		last, next := sofar[len(sofar)-1], rest[0]
+		isWrapped := last.Next == next && last.Width() > margins.Width()/2 || strings.HasSuffix(last.Text, "-") || isNarrow && text.StartsLower(next.Text)
+		isHeadline := last.Size > 1.15*p.body || last.Bold && next.Bold
+		isCutShort := last.Right < margins.Right-margins.Width()/4 && isShort(last, next, margins)
+		return !isWrapped && !isHeadline && (isCutShort || isNarrow && !text.EndsSentence(lines[len(lines)-1].Text))
 	}) {
 		parts = append(parts, p.vocabulary.Join(wrapped))
 	}

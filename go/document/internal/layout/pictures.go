@@ -60,7 +60,7 @@ func (p *page) isEdge(mark ink.Mark) bool {
 func isBackground(box geometry.Box, lines []*text.Line) bool {
 	covered, prose := 0.0, 0
 	for _, line := range lines {
-		if box.Holds(line.Box) {
+		if box.Holds(line.Box) && len(line.Text) > 2 {
 			if covered += line.SharedArea(box); line.IsProse() && (line.Next != nil || line.Previous != nil) {
 				prose += 2
 			} else if line.IsProse() {

@@ -1,6 +1,7 @@
 package layout
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -68,7 +69,7 @@ func (p *page) alignedRows(rows []text.Row, seed int) (first, end int) {
 	hull := rows[seed].Box
 	for next := seed; next < len(rows) && next-end <= mostLoneRows || next == seed; next++ {
 		row := rows[next]
-		if next > seed && !p.areClose(rows[next-1], row, hull) {
+		if next > seed && (!p.areClose(rows[next-1], row, hull) || p.isSetOff(rows[seed:next], row, hull)) {
 			break
 		}
 		if len(row.Lines) > 1 && (len(shared) < 2 || crossings(row) < len(channels)) {
@@ -83,7 +84,12 @@ func (p *page) alignedRows(rows []text.Row, seed int) (first, end int) {
 		isRuledIn := len(beyond) > 0 && crossings(row) < len(channels) && len(p.rulesAt(hull, hull.Top-p.body, hull.Bottom+p.body)) > 0 && !row.Lines[0].IsProse()
 		return len(row.Lines) == 1 && !captionStart.MatchString(row.Lines[0].Text) && (isWrapped || isRuledIn && p.areClose(row, neighbour, hull))
 	}
-	for end < len(rows) && belongs(rows[end], rows[end-1], p.rulesAt(hull, rows[end].Bottom, rows[end].Bottom+p.body)) {
+	keepsStep := func(i int) bool { // a last row with one cell filled
+		pitch := func(i int) float64 { return rows[i].Bottom - rows[i-1].Bottom }
+		isCell := len(rows[i].Lines) == 1 && !rows[i].Lines[0].IsProse() && crossings(rows[i]) == 0 && math.Abs(rows[i].Left-hull.Left) < p.body/4
+		return i >= seed+2 && isCell && math.Abs(pitch(i)-pitch(i-1)) < p.body/6
+	}
+	for end < len(rows) && (keepsStep(end) || belongs(rows[end], rows[end-1], p.rulesAt(hull, rows[end].Bottom, rows[end].Bottom+p.body))) {
 		end++
 	}
 	first = seed
@@ -101,6 +107,24 @@ func (p *page) areClose(a, b text.Row, hull geometry.Box) bool {
 	return !areTwoTables && (blank < 2.2*p.body || blank < 3.5*p.body && len(rules) > 0)
 }
 
+// isSetOff tells a row after a blank that is much larger than any of those before it.
+func (p *page) isSetOff(before []text.Row, row text.Row, hull geometry.Box) bool {
+	last, largest := before[len(before)-1], 0.0
+	for i := max(len(before)-6, 1); i < len(before); i++ {
+		largest = max(largest, before[i].Top-before[i-1].Bottom)
+	}
+	return len(before) > 1 && row.Top-last.Bottom > max(1.7*p.body, 3*largest) && p.rulesAt(hull, last.Bottom, row.Top) == nil
+}
+
+// standsAlone tells the lines on one side of a channel that are a paragraph, and keep to no rows of the other side.
+func standsAlone(side, other []*text.Line) bool {
+	level := geometry.Count(side, func(a *text.Line) bool {
+		return slices.ContainsFunc(other, func(b *text.Line) bool { return math.Abs(a.Baseline-b.Baseline) < a.Size/6 })
+	})
+	isOneColumn := len(text.Rows(side)) == len(side)
+	return isOneColumn && len(side) >= 2 && 2*level <= min(len(side), len(text.Rows(other))) && geometry.Hull(side).Height() < 1.5*text.UsualSize(side)*float64(len(side))
+}
+
 // readAligned gives a table, or blocks that stand side by side, such as two addresses. It gives nil for neither.
 func (p *page) readAligned(rows []text.Row) []*Block {
 	lines, channels := text.LinesOf(rows), table.Channels(rows)
@@ -109,17 +133,22 @@ func (p *page) readAligned(rows []text.Row) []*Block {
 	shared := geometry.Count(rows, func(r text.Row) bool { return len(r.Lines) > 1 })
 	hasValues := 3*geometry.Count(lines, func(l *text.Line) bool { return text.IsNumber(l.Text) || strings.HasSuffix(l.Text, ":") }) >= shared
 	isTight := hull.Height() < 1.55*p.body*float64(len(rows))
-	switch {
-	case len(channels) == 0 || len(rows) < 2:
+	isJustified := len(rules) < 2 && isTight && hull.Width() < 25*p.body && 2*geometry.Count(lines, func(l *text.Line) bool { return text.StartsLower(l.Text) }) > len(lines)
+	if len(rows) < 2 || len(channels) == 0 || isJustified {
 		return nil
-	case len(rules) < 2 && isTight && (shared == 1 || !hasValues && len(channels) == 1 && len(rows) <= 8) && channels[0].Width() > 1.2*p.body:
-		left, right := geometry.Partition(lines, func(l *text.Line) bool { return l.CentreX() < channels[0].Middle() })
-		return append(p.readRows(text.Rows(left), geometry.Hull(left)), p.readRows(text.Rows(right), geometry.Hull(right))...)
-	case shared < 2 || shared == 2 && len(channels) == 1 && len(rules) < 2:
+	}
+	for _, channel := range channels {
+		left, right := geometry.Partition(lines, func(l *text.Line) bool { return l.CentreX() < channel.Middle() })
+		areParagraphs := isTight && len(channels) == 1 && (shared == 1 || !hasValues && len(rows) <= 8)
+		if len(rules) < 2 && channel.Width() > 1.2*p.body && (areParagraphs || standsAlone(left, right) || standsAlone(right, left)) {
+			return append(p.readRows(text.Rows(left), geometry.Hull(left)), p.readRows(text.Rows(right), geometry.Hull(right))...)
+		}
+	}
+	if shared < 2 || shared == 2 && len(channels) == 1 && len(rules) < 2 {
 		return nil
 	}
 	for _, rule := range p.rules {
-		if rule.Vertical && hull.Holds(rule.Box) && rule.Height() < hull.Height()+3*p.body {
+		if rule.Vertical && hull.Holds(rule.Box) && rule.Height() > hull.Height()/2 && rule.Height() < hull.Height()+3*p.body {
 			rules = append(rules, rule)
 		}
 	}

@@ -2,6 +2,7 @@ package sheet
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -11,16 +12,17 @@ import (
 
 // measure gives each word its box, baseline, size and weight. A text layer knows them; for OCR they come from the ink.
 func (s *Sheet) measure(read []readLine) (lines []*text.Line) {
-	var scanned []*text.Line
+	var unweighed []*text.Line
+	namesBold := slices.ContainsFunc(read, func(l readLine) bool { return l.isTypeset() && l.words[0].typeset.Bold })
 	for _, line := range read {
-		if placed := s.place(line); line.isTypeset() {
-			lines = append(lines, placed...)
-		} else {
-			scanned = append(scanned, placed...)
+		for _, part := range s.place(line) {
+			if lines = append(lines, part); !line.isTypeset() || !namesBold || text.IsUnspaced(part.Text) { // many Chinese fonts have no name
+				unweighed = append(unweighed, part)
+			}
 		}
 	}
-	s.weigh(scanned)
-	return append(lines, scanned...)
+	s.weigh(unweighed)
+	return lines
 }
 
 // place cuts a line at its wide gaps, since the cells of a row need not share a size.
@@ -54,7 +56,7 @@ func (s *Sheet) place(read readLine) []*text.Line {
 	} else if isExact {
 		return []*text.Line{line}
 	}
-	parts := line.Split(func(gap text.Gap) bool { return gap.Width() > 1.5*line.Size })
+	parts := line.Split(func(gap text.Gap) bool { return gap.Width() > line.Size })
 	for i, part := range parts {
 		parts[i] = s.fit(part, read.isTypeset())
 	}
@@ -73,11 +75,17 @@ func heightOf(characters string) (ems float64) {
 			return 0
 		case unicode.IsUpper(c) || unicode.IsDigit(c) || strings.ContainsRune("bdfhklß", c):
 			ems = capHeight
+		case c == 'i' || c == 'j' || c == 't':
+			ems = max(ems, (capHeight+xHeight)/2)
 		case isAlphabetic:
 			ems = max(ems, xHeight)
 		}
 	}
 	return ems
+}
+
+func mayDescend(c rune) bool {
+	return c > unicode.MaxASCII || strings.ContainsRune("fgjpqyJQ,;()[]{}/|_@$", c)
 }
 
 // fit takes a line's baseline from its ink, and its size too unless that is known.
@@ -91,11 +99,14 @@ func (s *Sheet) fit(line *text.Line, hasSize bool) *text.Line {
 		size = (extent.Bottom - extent.Top) / hanHeight
 		baseline = extent.Bottom - hanDepth*size
 	} else if height > 0 {
-		size = (extent.Baseline - extent.Top) / height
+		if !strings.ContainsFunc(line.Text, mayDescend) {
+			baseline = extent.Bottom
+		}
+		size = (baseline - extent.Top) / height
 	} else {
 		isFound = false
 	}
-	if !isFound || size < 0.4*line.Size || size > 1.6*line.Size {
+	if !isFound || size < 0.4*line.Size || size > 2.1*line.Size {
 		return line
 	}
 	for i := range line.Words {
@@ -121,9 +132,11 @@ func (s *Sheet) weigh(lines []*text.Line) {
 	}
 	regular := map[bool]float64{false: geometry.Quantile(samples[false], 0.45), true: geometry.Quantile(samples[true], 0.45)}
 	for i, line := range lines {
-		line.Bold = weights[i] > boldOverRegular*regular[text.IsUnspaced(line.Text)]
-		for j := range line.Words {
-			line.Words[j].Bold = line.Bold
+		if weights[i] > boldOverRegular*regular[text.IsUnspaced(line.Text)] {
+			line.Bold = true
+			for j := range line.Words {
+				line.Words[j].Bold = true
+			}
 		}
 	}
 }

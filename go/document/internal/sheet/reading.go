@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/coracle-engine/coracle/go/document/internal/geometry"
+	"github.com/coracle-engine/coracle/go/document/internal/text"
 	"github.com/coracle-engine/coracle/go/internal/pdf"
 	"github.com/coracle-engine/coracle/go/vision"
 )
@@ -114,8 +115,9 @@ func FromLayer(words []pdf.Word, size image.Point) (r Reading) {
 			r.lines, hull = append(r.lines, readLine{}), geometry.Box{}
 		}
 		line := &r.lines[len(r.lines)-1]
+		isTight := isStacked || isAlong && text.IsUnspaced(before.Text) && text.IsUnspaced(w.Text) && w.Left-before.Right < w.Size/2
 		hull, before = hull.Union(box), w
-		line.quad, line.words = startingAt(hull.Corners(), corner), append(line.words, readWord{box.Corners(), w.Text, 1, w.Spaced && !isStacked, w})
+		line.quad, line.words = startingAt(hull.Corners(), corner), append(line.words, readWord{box.Corners(), w.Text, 1, w.Spaced && !isTight, w})
 	}
 	r.Turn, r.Vertical = 90*slices.Index(byQuarters[:], slices.Max(byQuarters[:])), 2*stacked > len(words)
 	return r

@@ -5,8 +5,7 @@ package sheet
 import (
 	"image"
 	"math"
-	"slices"
-	"unicode"
+	"unicode/utf8"
 
 	"github.com/coracle-engine/coracle/go/document/internal/geometry"
 	"github.com/coracle-engine/coracle/go/document/internal/ink"
@@ -57,12 +56,16 @@ func New(picture image.Image, size image.Point, r Reading) *Sheet {
 	}
 	var words []geometry.Box
 	for _, line := range s.Lines {
-		for _, word := range line.Words {
-			words = append(words, word.Box)
+		isMisread := line.Size > 5*s.Em && utf8.RuneCountInString(line.Text) <= 2 // as a face may be, for an O
+		for _, word := range withoutDot(line) {
+			if !isMisread {
+				words = append(words, word.Box)
+			}
 		}
 	}
 	s.Marks = s.ink.Marks(words, s.Em)
 	s.takeBullets()
+	s.takeDashes()
 	return s
 }
 
@@ -100,24 +103,4 @@ func (s *Sheet) Walls() (walls []geometry.Box) {
 		}
 	}
 	return walls
-}
-
-// takeBullets makes a word of each dot or small square before a line, which OCR tends to pass over.
-func (s *Sheet) takeBullets() {
-	s.Marks = slices.DeleteFunc(s.Marks, func(mark ink.Mark) bool {
-		isRound := max(mark.Width(), mark.Height()) < 1.45*min(mark.Width(), mark.Height()) && mark.Ink > 0.4*mark.Area()
-		i := slices.IndexFunc(s.Lines, func(l *text.Line) bool {
-			gap, side, rise := (l.Left-mark.Right)/l.Size, mark.Height()/l.Size, (l.Baseline-mark.CentreY())/l.Size
-			isBullet := isRound && gap > 0.15 && gap < 2.2 && side > 0.18 && side < 0.56 && rise > 0.15 && rise < 0.55
-			return isBullet && l.Quarters == 0 && text.Marker(l.Text) == "" && slices.ContainsFunc([]rune(l.Text), unicode.IsLetter)
-		})
-		if i < 0 || slices.ContainsFunc(s.Lines, func(l *text.Line) bool { return l != s.Lines[i] && l.Gap(mark.Box) < 0 }) {
-			return false
-		}
-		line := s.Lines[i]
-		bullet := text.Word{Box: mark.Box, Text: "•", Score: 1, Baseline: line.Baseline, Size: line.Size, Bold: line.Bold}
-		line.Words[0].Spaced = true
-		s.Lines[i] = text.NewLine(append([]text.Word{bullet}, line.Words...))
-		return true
-	})
 }

@@ -29,19 +29,24 @@ func (b *builder) findRows(entries []*Cell) (cells []*Cell) {
 	}
 	ruled := edgesOf(b.bounds.Top, b.bounds.Bottom, places, 0.7*b.em)
 	bands := make([][]*Cell, len(ruled)-1)
+	straddling, entries := geometry.Partition(entries, func(entry *Cell) bool {
+		below := indexAt(ruled, entry.Bottom-entry.Height()/6)
+		side := geometry.Box{Left: entry.Left, Top: ruled[below].at, Right: entry.Right, Bottom: ruled[below].at}
+		return indexAt(ruled, entry.Top+entry.Height()/6) < below && !b.isRuled(side)
+	})
 	for _, entry := range entries {
 		band := indexAt(ruled, entry.CentreY())
 		bands[band] = append(bands[band], entry)
 	}
 	areRowsRuled := len(bands) >= 3 && 4*geometry.Count(bands, hasRecords) <= len(bands)
-	pitch := b.rowPitch(entries)
+	pitches := b.pitchesOf(entries)
 	for i, band := range bands {
 		if band == nil && !areRowsRuled && b.down == nil {
 			continue
 		}
 		first := len(b.rowEdges)
-		if b.rowEdges = append(b.rowEdges, ruled[i]); !areRowsRuled || hasRecords(band) {
-			band = b.unwrap(band, pitch)
+		if b.rowEdges = append(b.rowEdges, ruled[i]); !areRowsRuled || hasRecords(band) || (b.down == nil || i == 0 && len(byColumn(band)) > 2) && b.isLoose(band) {
+			band = b.unwrap(band, pitches)
 			b.rowEdges = append(b.rowEdges, b.stack(band)...)
 		}
 		for _, cell := range band {
@@ -49,8 +54,26 @@ func (b *builder) findRows(entries []*Cell) (cells []*Cell) {
 		}
 		cells = append(cells, band...)
 	}
+	if b.rowEdges == nil {
+		b.rowEdges = ruled[:1:1]
+	}
 	b.rowEdges = append(b.rowEdges, ruled[len(ruled)-1])
-	return cells
+	for _, entry := range straddling {
+		entry.Row = indexAt(b.rowEdges, entry.Top)
+	}
+	return append(cells, straddling...)
+}
+
+// isLoose tells a band with lines that are further apart than wrapped ones would be.
+func (b *builder) isLoose(band []*Cell) bool {
+	for _, column := range byColumn(band) {
+		for i := 1; i < len(column); i++ {
+			if column[i].Bottom-column[i-1].Bottom > 1.65*b.em {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // hasRecords tells a band of several rows: two of its columns have lines that are not wrapped text, one above the other.
@@ -66,28 +89,33 @@ func hasRecords(band []*Cell) bool {
 	return stacks >= 2 && (hasNumbers || tallest >= 3 && stacks == len(byColumn(band)))
 }
 
-// rowPitch is the distance between rows of one line. It shows in columns of numbers, or else in the column that wraps least.
-func (b *builder) rowPitch(entries []*Cell) float64 {
+// pitches are distances between baselines.
+type pitches struct {
+	row     float64 // between rows of one line. It shows in columns of numbers, or else in the column that wraps least.
+	closest float64
+}
+
+func (b *builder) pitchesOf(entries []*Cell) pitches {
 	var ofNumbers []float64
-	widest := 0.0
+	widest, closest := 0.0, math.Inf(1)
 	for _, column := range byColumn(entries) {
-		var pitches []float64
+		least := math.Inf(1)
 		for i := 1; i < len(column); i++ {
 			if pitch := column[i].Bottom - column[i-1].Bottom; pitch > b.em/2 {
-				if pitches = append(pitches, pitch); column[i].isNumber() && column[i-1].isNumber() {
+				if least = min(least, pitch); column[i].isNumber() && column[i-1].isNumber() {
 					ofNumbers = append(ofNumbers, pitch)
 				}
 			}
 		}
-		if 3*len(column) >= len(entries)/len(b.columnEdges) {
-			widest = max(widest, geometry.Quantile(pitches, 0))
+		if closest = min(closest, least); !math.IsInf(least, 1) && 3*len(column) >= len(entries)/len(b.columnEdges) {
+			widest = max(widest, least)
 		}
 	}
-	return cmp.Or(geometry.Quantile(ofNumbers, 0.1), widest)
+	return pitches{cmp.Or(geometry.Quantile(ofNumbers, 0.1), widest), max(closest, b.em)}
 }
 
 // unwrap joins each line to the cell above it, if it is closer to that than rows are, or if it has nothing of a row's beside it.
-func (b *builder) unwrap(entries []*Cell, rowPitch float64) (cells []*Cell) {
+func (b *builder) unwrap(entries []*Cell, usual pitches) (cells []*Cell) {
 	isAlone := func(entry *Cell) bool {
 		level, _ := geometry.Partition(entries, func(other *Cell) bool { return text.AreLevel(other.Lines[0], entry.Lines[0]) })
 		return 2*len(level) < len(b.columnEdges) && !slices.ContainsFunc(level, func(c *Cell) bool { return c.isNumber() || c.Column == 0 && c != entry })
@@ -99,8 +127,8 @@ func (b *builder) unwrap(entries []*Cell, rowPitch float64) (cells []*Cell) {
 			before := cell.lastLine()
 			pitch := line.Baseline - before.Baseline
 			readsOn := entry.Column > 0 || text.StartsLower(line.Text) || line.Left > before.Left+b.em/2
-			mayWrap := pitch < 1.65*b.em && cell.ColumnSpan == entry.ColumnSpan && !(cell.isNumber() && entry.isNumber())
-			joins = text.AreLevel(before, line) || mayWrap && (pitch < 0.85*rowPitch || readsOn && isAlone(entry))
+			mayWrap := pitch < min(1.65*b.em, 1.3*usual.closest) && cell.ColumnSpan == entry.ColumnSpan && !(cell.isNumber() && entry.isNumber())
+			joins = text.AreLevel(before, line) || mayWrap && (pitch < 0.85*usual.row || readsOn && isAlone(entry))
 		}
 		if joins {
 			cell.Box, cell.Lines = cell.Union(entry.Box), append(cell.Lines, line)

@@ -8,13 +8,16 @@ import (
 	"github.com/coracle-engine/coracle/go/document/internal/text"
 )
 
-// mergeWhereUnruled joins cells between which a rule is missing that other cells have. Where only rows are ruled, that says
-// nothing below the head, since sums are underlined in their own columns.
-func (b *builder) mergeWhereUnruled() {
-	isBoxed := slices.ContainsFunc(b.columnEdges, func(e edge) bool { return e.isRuled })
-	isGone := func(cell *Cell) bool { return b.slots[cell.Row][cell.Column] != cell }
+func (b *builder) isBoxed() bool {
+	return slices.ContainsFunc(b.columnEdges, func(e edge) bool { return e.isRuled })
+}
+
+func (b *builder) isGone(cell *Cell) bool { return b.slots[cell.Row][cell.Column] != cell }
+
+// mergeAcross joins cells between which a rule is missing that other rows have, unless both have text.
+func (b *builder) mergeAcross() {
 	for _, cell := range b.cells() {
-		for right := b.rightOf(cell); right != nil && !isGone(cell) && b.columnEdges[right.Column].isRuled; right = b.rightOf(cell) {
+		for right := b.rightOf(cell); right != nil && !b.isGone(cell) && b.columnEdges[right.Column].isRuled; right = b.rightOf(cell) {
 			side := b.boxOf(right)
 			if side.Right = side.Left; b.isRuled(side) || cell.Lines != nil && right.Lines != nil {
 				break
@@ -22,11 +25,18 @@ func (b *builder) mergeWhereUnruled() {
 			b.merge(cell, right)
 		}
 	}
+}
+
+// mergeDown joins cells between which a rule is missing that other columns have. Where only rows are ruled, that says nothing
+// below the head, since sums are underlined in their own columns.
+func (b *builder) mergeDown() {
+	isBoxed := b.isBoxed()
 	for _, cell := range b.cells() {
-		for below := b.below(cell); below != nil && !isGone(cell) && b.rowEdges[below.Row].isRuled; below = b.below(cell) {
-			side, areBothFilled := b.boxOf(below), cell.Lines != nil && below.Lines != nil
-			mayJoin := isBoxed && !(cell.isNumber() && below.isNumber()) || below.Row == 1 && !areBothFilled
-			if side.Bottom = side.Top; b.isRuled(side) || !mayJoin {
+		for below := b.below(cell); below != nil && !b.isGone(cell); below = b.below(cell) {
+			side, isPartlyRuled := b.boxOf(below), b.rowEdges[below.Row].isRuled
+			isInHead := below.Row == 1 && (isPartlyRuled || isBoxed && b.rowEdges[2].isRuled)
+			mayJoin := isInHead && (cell.Lines == nil || below.Lines == nil) || isBoxed && isPartlyRuled && !(cell.isNumber() && below.isNumber())
+			if side.Bottom = side.Top; !mayJoin || b.isRuled(side) {
 				break
 			}
 			b.merge(cell, below)
@@ -37,7 +47,7 @@ func (b *builder) mergeWhereUnruled() {
 // spanGroupHeads finds a head of two rows where no rules part the columns. Each head of the first row that stands over those
 // of the second takes its share of them, and the heads beside those take both rows.
 func (b *builder) spanGroupHeads() {
-	if len(b.slots) < 3 || slices.ContainsFunc(b.columnEdges, func(e edge) bool { return e.isRuled }) {
+	if len(b.slots) < 3 || b.isBoxed() {
 		return
 	}
 	top, second := b.slots[0], b.slots[1]

@@ -51,7 +51,9 @@ func Build(lines []*text.Line, rules []ink.Rule) *Grid {
 	for _, entry := range entries {
 		b.place(entry)
 	}
-	b.mergeWhereUnruled()
+	b.mergeDown()
+	b.mergeAcross()
+	b.mergeDown() // those that are now as wide
 	b.spanGroupHeads()
 	return b.grid()
 }

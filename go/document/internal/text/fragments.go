@@ -22,12 +22,9 @@ func Fragments(lines []*Line, walls []geometry.Box) []*Line {
 	}
 	parts = joinNeighbours(attachDropCaps(parts), func(a, b *Line) bool {
 		gap, isAlike := Gap{a.Right, b.Left}, max(a.Size, b.Size) < 1.8*min(a.Size, b.Size)
-		return !s.isWalled(a, gap) && (isAlike && !s.isWide(a, gap) || leads(a, b))
+		return !s.isWalled(a, gap) && (isAlike && (!s.isWide(a, gap) || isLikeSpaces(gap, a, b)) || leads(a, b))
 	})
-	for range 3 { // a line that is mended vouches for the next
-		parts = s.mendJustified(parts)
-	}
-	return append(parts, turned...)
+	return append(s.mendJustified(parts), turned...)
 }
 
 // spacing tells a page's spaces from its gaps.
@@ -66,7 +63,12 @@ func (s spacing) isWide(l *Line, gap Gap) bool {
 	return !isPadded || gap.Width() > (s.widest+0.45)*l.Size
 }
 
-var marker = regexp.MustCompile(`^(?:[•●○◦▪■□◆◇▶►➢✓☐☑·]|(?:[-–—*]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)])(?: |$)|[（(]?\d{1,2}[、）]|(\d{1,2}\.)\pL)`)
+// isLikeSpaces tells a gap that is hardly wider than the stretched spaces beside it.
+func isLikeSpaces(gap Gap, a, b *Line) bool {
+	return gap.Width() < 1.2*a.Size && slices.ContainsFunc(append(a.Gaps(), b.Gaps()...), func(space Gap) bool { return gap.Width() < 1.2*space.Width() })
+}
+
+var marker = regexp.MustCompile(`^(?:[•●○◦▪■□◆◇▶►➢✓☐☑·]|(?:[-–—*.]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)])(?: |$)|[（(]?\d{1,2}[、）]|(\d{1,2}\.)\pL)`)
 
 // Marker is the bullet or number that begins an item of a list, or nothing.
 func Marker(text string) string {
@@ -87,7 +89,7 @@ func leads(a, b *Line) bool {
 }
 
 // reach is the ems within which lines may be joined.
-const reach = 6
+const reach = 8
 
 // rightNeighbours gives for each line the nearest one that is level with it and on its right.
 func rightNeighbours(lines []*Line) map[*Line]*Line {
@@ -134,37 +136,6 @@ func joinNeighbours(lines []*Line, joins func(a, b *Line) bool) []*Line {
 	})
 }
 
-// mendJustified joins the words of a line whose spaces were stretched. They are equally far apart, and they reach from side
-// to side of the prose just above or below.
-func (s spacing) mendJustified(lines []*Line) []*Line {
-	neighbours := rightNeighbours(lines)
-	prose, _ := geometry.Partition(lines, (*Line).IsProse)
-	return joinRuns(lines, func(start *Line) []*Line {
-		run := []*Line{start}
-		for end := start; neighbours[end] != nil && !s.isWalled(end, Gap{end.Right, neighbours[end].Left}); {
-			end = neighbours[end]
-			if run = append(run, end); !isEvenlySpaced(Merge(run...)) {
-				break
-			}
-			if slices.ContainsFunc(prose, func(p *Line) bool {
-				distance := math.Abs(p.Baseline-start.Baseline) / p.Size
-				return distance > 0.8 && distance < 1.9 && math.Abs(p.Right-end.Right) < 0.35*p.Size && math.Abs(p.Left-start.Left) < 2.6*p.Size
-			}) {
-				return run
-			}
-		}
-		return run[:1]
-	})
-}
-
-func isEvenlySpaced(l *Line) bool {
-	narrowest, widest := math.Inf(1), 0.0
-	for _, gap := range l.Gaps() {
-		narrowest, widest = min(narrowest, gap.Width()), max(widest, gap.Width())
-	}
-	return widest < 1.35*narrowest+l.Size/5
-}
-
 // attachDropCaps puts each large initial before the first of the lines beside it.
 func attachDropCaps(lines []*Line) []*Line {
 	initials, rest := geometry.Partition(lines, func(l *Line) bool { return utf8.RuneCountInString(l.Text) == 1 && unicode.IsUpper(first(l.Text)) })
@@ -172,7 +143,7 @@ func attachDropCaps(lines []*Line) []*Line {
 		top := -1
 		for i, line := range rest {
 			isBeside := line.OverlapY(initial.Box) > line.Height()/2 && math.Abs(line.Left-initial.Right) < 1.5*line.Size
-			if isBeside && initial.Size > 1.8*line.Size && line.IsProse() && (top < 0 || line.Top < rest[top].Top) {
+			if isBeside && initial.Size > 1.8*line.Size && initial.Width() < 6*line.Size && line.IsProse() && (top < 0 || line.Top < rest[top].Top) {
 				top = i
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/coracle-engine/coracle/go/document/internal/geometry"
@@ -43,7 +44,7 @@ func NewLine(words []Word) *Line {
 	var sizes, baselines []float64
 	boldCharacters := 0
 	for i, word := range words {
-		if word.Spaced && i > 0 {
+		if isStray := (word.Text == "." || word.Text == ",") && i > 0 && unicode.IsLetter(last(words[i-1].Text)); word.Spaced && i > 0 && !isStray {
 			text.WriteByte(' ')
 		}
 		text.WriteString(word.Text)
@@ -70,8 +71,9 @@ func Merge(lines ...*Line) *Line {
 		first := len(words)
 		words = append(words, line.Words...)
 		if i > 0 {
-			isClose := line.Left-lines[i-1].Right < line.Size/2
-			words[first].Spaced = !isClose || !joinsUnspaced(lines[i-1].Text, line.Text)
+			gap := (line.Left - lines[i-1].Right) / line.Size
+			isLastLetter := gap < 0.12 && len(words[first].Text) == 1 && StartsLower(line.Text) && line.Text[0] != 'a' // which the detector cut off
+			words[first].Spaced = !isLastLetter && (gap > 0.5 || !joinsUnspaced(lines[i-1].Text, line.Text))
 		}
 	}
 	return NewLine(words)

@@ -55,14 +55,14 @@ func IsNumber(text string) bool { return number.MatchString(text) }
 // IsProse tells a line that is long enough to be part of running text.
 func (l *Line) IsProse() bool {
 	letters := geometry.Count([]rune(l.Text), unicode.IsLetter)
-	return l.Quarters == 0 && len(l.Words) >= 3 && l.Width() >= 7.5*l.Size && 2*letters > utf8.RuneCountInString(l.Text)
+	return l.Quarters == 0 && (len(l.Words) >= 3 || StartsLower(l.Text)) && l.Width() >= 7.5*l.Size && 2*letters > utf8.RuneCountInString(l.Text)
 }
 
 // goesOn tells whether the sentence of a line seems to go on in the one below.
 func goesOn(above, below *Line) bool {
 	isCaseless := unicode.Is(unicode.Lo, first(below.Text))
 	isFull := above.Right > below.Right-above.Size && above.Width() > 11*above.Size
-	return StartsLower(below.Text) || strings.ContainsRune(",，、", last(above.Text)) || isCaseless && isFull && !EndsSentence(above.Text)
+	return StartsLower(below.Text) || strings.ContainsRune(",，、", last(above.Text)) || (isCaseless || StartsLower(above.Text)) && isFull && !EndsSentence(above.Text)
 }
 
 // Link sets [Line.Next] and [Line.Previous]. They are what tells columns of prose from those of a table.
