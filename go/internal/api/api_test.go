@@ -73,7 +73,7 @@ func undocumented(file *ast.File) (names []string) {
 }
 
 func TestPublicNamesAreListedDocumentedAndTested(t *testing.T) {
-	for _, name := range []string{"paddle", "goapi", "vision", "hub", "kernel", "buffer", "server"} {
+	for _, name := range []string{"paddle", "goapi", "vision", "hub", "kernel", "buffer", "server", "pages", "document"} {
 		var lines []string
 		var tests []byte
 		for _, path := range fixture.Must(filepath.Glob(fixture.Path("go", name, "*.go")))(t) {

@@ -20,7 +20,7 @@ var (
 func (a *Analyzer) takeMargins(p *page, lines []*text.Line, floats []*Block) (head, foot []*Block, _ []*text.Line) {
 	const fewestLinesOfAPage, mostRemembered = 35, 16
 	rows := text.Rows(lines)
-	if p.Height() < fewestLinesOfAPage*p.body {
+	if isStrip := max(p.Width(), p.Height()) > 1.8*min(p.Width(), p.Height()); isStrip || p.Height() < fewestLinesOfAPage*p.body { // a receipt, or a part of a page
 		return nil, nil, lines
 	}
 	var seen []string
