@@ -29,13 +29,14 @@ cr_status cr_budget_take(cr_budget *budget, int64_t bytes, cr_error *err)
         return CORACLE_OK;
     const int64_t needed = __atomic_add_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
     cr_status status = CORACLE_OK;
-    if (budget->whole) {
-        status = cr_budget_take(budget->whole, bytes, err);
-    } else if (budget->limit > 0 && needed > budget->limit) {
-        __atomic_store_n(&budget->reached, true, __ATOMIC_RELAXED);
+    const int64_t limit = __atomic_load_n(&budget->limit, __ATOMIC_RELAXED);
+    if (limit > 0 && needed > limit) {
+        __atomic_add_fetch(&budget->refusals, 1, __ATOMIC_RELAXED);
         status = CR_FAIL(err, CORACLE_OUT_OF_MEMORY,
                          "the run needs at least %" PRId64 " bytes of working memory, and the memory limit is %" PRId64,
-                         needed, budget->limit);
+                         needed, limit);
+    } else {
+        status = cr_budget_take(budget->whole, bytes, err);
     }
     if (status != CORACLE_OK)
         __atomic_sub_fetch(&budget->used, bytes, __ATOMIC_RELAXED);
@@ -51,10 +52,12 @@ void cr_budget_give_back(cr_budget *budget, int64_t bytes)
 /* Whether the budget is so far from its limit that a block may be larger than it need be. */
 static bool has_room_to_spare(const cr_budget *budget, int64_t bytes)
 {
-    while (budget && budget->whole)
-        budget = budget->whole;
-    return !budget || budget->limit <= 0 ||
-           __atomic_load_n(&budget->used, __ATOMIC_RELAXED) + bytes < budget->limit / 4;
+    for (; budget; budget = budget->whole) {
+        const int64_t limit = __atomic_load_n(&budget->limit, __ATOMIC_RELAXED);
+        if (limit > 0 && __atomic_load_n(&budget->used, __ATOMIC_RELAXED) + bytes >= limit / 4)
+            return false;
+    }
+    return true;
 }
 
 void cr_storage_release(cr_storage *storage, cr_budget *budget)

@@ -9,9 +9,9 @@ enum { CR_ALIGNMENT = 64 };
 
 typedef struct cr_budget {
     int64_t used;
-    int64_t limit; /* 0 for none */
-    bool reached;  /* the limit has refused something */
-    /* A budget that this one is part of, or NULL. What this uses counts there too, and that one's limit applies. */
+    int64_t limit;    /* 0 for none; it may be changed atomically at any time */
+    int64_t refusals; /* by this limit */
+    /* A budget that this one is part of, or NULL. What this uses counts there too, and both limits apply. */
     struct cr_budget *whole;
 } cr_budget;
 

@@ -143,7 +143,7 @@ cr_status cr_model_open(const cr_model_location *location, const coracle_options
     cr_float_mode_restore(mode);
     if (o.has_team)
         cr_team_return(o.context.team);
-    if (status == CORACLE_OUT_OF_MEMORY && model->graph.budget.reached)
+    if (status == CORACLE_OUT_OF_MEMORY && model->graph.budget.refusals > 0)
         status = CR_FAIL(err, CORACLE_UNSUPPORTED,
                          "%s: loading it would pass the limit of %d MiB and %d times the size of its files",
                          o.loader.program.name, CR_LOAD_ALLOWANCE >> 20, CR_LOAD_GROWTH);

@@ -101,7 +101,7 @@ static bool evaluate(cr_pass *pass, cr_node *node)
     if (status == CORACLE_OK)
         status = cr_call_run(&call);
     pass->context->scratch = context.scratch;
-    if (status == CORACLE_OUT_OF_MEMORY && !context.budget.reached) /* the graph must not depend on luck */
+    if (status == CORACLE_OUT_OF_MEMORY && context.budget.refusals == 0) /* the graph must not depend on luck */
         longjmp(*arena->exhausted, 1);
     return status == CORACLE_OK;
 }

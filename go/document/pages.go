@@ -9,13 +9,48 @@ import (
 
 	"github.com/coracle-engine/coracle/go/document/internal/layout"
 	"github.com/coracle-engine/coracle/go/document/internal/sheet"
+	"github.com/coracle-engine/coracle/go/internal/native"
 	"github.com/coracle-engine/coracle/go/internal/pdf"
+	"github.com/coracle-engine/coracle/go/internal/picture"
 	"github.com/coracle-engine/coracle/go/internal/source"
 	"github.com/coracle-engine/coracle/go/pages"
 )
 
-// Pages reads the pages at the indexes, or else all. They are read in parallel and come in order. A page that fails comes with
-// its error, and has only its Number and Error; the rest go on, unless ctx has ended.
+// Reader takes the pages of one file one at a time, and remembers what later pages depend on: running headers, the sizes of
+// headings, and a paragraph that goes on. It serves one goroutine.
+type Reader struct {
+	converter *Converter
+	file      *source.File
+	analyzer  layout.Analyzer
+	next      int // the index after that of the last page that was read
+}
+
+// Reader is for a caller that needs a context for each page. [Converter.Pages] is faster.
+func (c *Converter) Reader(file *pages.File) *Reader {
+	return &Reader{converter: c, file: (*source.File)(file)}
+}
+
+// Page reads the page at an index from 0. If that fails, it gives with the error a page that has only its Number and Error.
+func (r *Reader) Page(ctx context.Context, index int) (*Page, error) {
+	read, err := r.converter.read(ctx, r.file, index)
+	return r.finish(ctx, index, read, err)
+}
+
+func (r *Reader) finish(ctx context.Context, index int, read *reading, err error) (*Page, error) {
+	if err == nil && index != r.next {
+		r.analyzer.SkipPage()
+	}
+	if err == nil {
+		r.next, err = index+1, r.converter.analyze(ctx, read, &r.analyzer)
+	}
+	if err != nil {
+		return &Page{Number: index + 1, Blocks: []Block{}, Error: strings.TrimPrefix(err.Error(), "paddle: ")}, err
+	}
+	return read.page, nil
+}
+
+// Pages reads the pages at the indexes, or else all, as a [Reader] would. They are read in parallel and come in order. The
+// rest go on after one that fails, unless ctx has ended.
 func (c *Converter) Pages(ctx context.Context, file *pages.File, indexes ...int) iter.Seq2[*Page, error] {
 	if indexes == nil {
 		for index := range file.Count() {
@@ -35,27 +70,19 @@ func (c *Converter) Pages(ctx context.Context, file *pages.File, indexes ...int)
 				<-done
 			}
 		}()
-		var analyzer layout.Analyzer
+		reader := c.Reader(file)
 		for turn, index := range indexes {
 			for len(started) < max(cmp.Or(c.Workers, 2), 1) && turn+len(started) < len(indexes) {
 				done, index := make(chan result, 1), indexes[turn+len(started)]
 				started = append(started, done)
 				go func() {
-					r, err := c.read(ctx, (*source.File)(file), index)
+					r, err := c.read(ctx, reader.file, index)
 					done <- result{r, err}
 				}()
 			}
 			r := <-started[0]
-			if started = started[1:]; turn > 0 && index != indexes[turn-1]+1 || r.err != nil {
-				analyzer.SkipPage()
-			}
-			if r.err == nil {
-				r.err = c.analyze(ctx, r.reading, &analyzer)
-			}
-			if r.err != nil {
-				r.reading = &reading{page: &Page{Number: index + 1, Blocks: []Block{}, Error: strings.TrimPrefix(r.err.Error(), "paddle: ")}}
-			}
-			if !yield(r.page, r.err) || ctx.Err() != nil && r.err != nil {
+			started = started[1:]
+			if page, err := reader.finish(ctx, index, r.reading, r.err); !yield(page, err) || ctx.Err() != nil && err != nil {
 				return
 			}
 		}
@@ -75,7 +102,7 @@ func (c *Converter) read(ctx context.Context, file *source.File, index int) (*re
 		needsOCR = false
 	}
 	if needsOCR || c.KeepImages {
-		whole, err := file.Page(ctx, index)
+		whole, err := file.FlatPage(ctx, index, picture.OverContrast)
 		if err != nil {
 			return nil, err
 		}
@@ -107,6 +134,10 @@ func (c *Converter) readLayer(ctx context.Context, file *source.File, index int,
 		}
 		r.scale, r.page.DPI = min(coarseDPI/dpi, 1), dpi
 		coarse := image.Pt(max(int(float64(size.X)*r.scale), 1), max(int(float64(size.Y)*r.scale), 1))
+		const drawnCopiedAndMeasured = 10 // bytes of a pixel
+		if err := native.Charge(ctx, drawnCopiedAndMeasured*int64(coarse.X)*int64(coarse.Y)); err != nil {
+			return err
+		}
 		r.picture, r.page.Warnings, err = d.Render(ctx, index, coarse)
 		return err
 	})

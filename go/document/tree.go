@@ -29,7 +29,7 @@ type Page struct {
 	Warnings  []string   `json:"warnings,omitempty"`   // each names something that may be missing
 	Error     string     `json:"error,omitempty"`      // why the page could not be read
 
-	// Image is the picture as the file has it. [Converter.Pages] gives it only with KeepImages.
+	// Image is the picture, not turned. The pages of a file have it only with [Converter.KeepImages].
 	Image image.Image `json:"-"`
 }
 

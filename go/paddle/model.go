@@ -7,6 +7,7 @@ import (
 	"context"
 	"runtime"
 	"slices"
+	"unsafe"
 
 	"github.com/coracle-engine/coracle/go/internal/native"
 )
@@ -89,6 +90,7 @@ func (m *Model) run(ctx context.Context, outputs, inputs []*Tensor, bound bool) 
 		return err
 	}
 	defer m.sessions.Release(s)
+	native.JoinSession(ctx, unsafe.Pointer(s.handle))
 	if bound {
 		defer func() {
 			for i := range outputs {
@@ -105,6 +107,9 @@ func (m *Model) run(ctx context.Context, outputs, inputs []*Tensor, bound bool) 
 		}
 	}
 	if err := s.run(ctx, inputs); err != nil {
+		return err
+	}
+	if err := native.Charge(ctx, s.outputBytes()); err != nil {
 		return err
 	}
 	for i, output := range outputs {

@@ -74,6 +74,13 @@ func (s *session) run(ctx context.Context, inputs []*Tensor) error {
 	return nil
 }
 
+func (s *session) outputBytes() (sum int64) {
+	for index := range s.outputPins {
+		sum += int64(C.coracle_session_output(s.handle, C.size_t(index)).size)
+	}
+	return sum
+}
+
 func (s *session) takeOutput(index int, to *Tensor) {
 	from := C.coracle_session_output(s.handle, C.size_t(index))
 	to.dtype, to.shape, to.lod = DType(from.dtype), appendShape(to.shape[:0], from), nil

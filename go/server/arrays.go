@@ -1,26 +1,20 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
 	"iter"
 	"math"
-	"slices"
 	"strconv"
 	"unsafe"
 
-	"github.com/coracle-engine/coracle/go/buffer"
+	"github.com/coracle-engine/coracle/go/internal/serving"
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
-// Tensors as JSON arrays. They are read in place, since a tree of values would take many times the text's memory.
-
-var datatypes = map[paddle.DType]string{
-	paddle.Float32: "FP32", paddle.Float64: "FP64", paddle.Int64: "INT64", paddle.Int32: "INT32", paddle.Int8: "INT8", paddle.Uint8: "UINT8", paddle.Bool: "BOOL",
-}
-
-const maxRank = 9
+// Tensors as JSON arrays. They are read in place and written as a stream, since a tree of values would take many times the text's memory.
 
 // tokens gives the brackets and the other values of valid JSON.
 func tokens(text []byte) iter.Seq[[]byte] {
@@ -60,8 +54,8 @@ func shapeOfArray(text []byte) ([]int, error) {
 		switch {
 		case token[0] == '"' || token[0] == '{':
 			return nil, fmt.Errorf("%.40s is not a number", token)
-		case token[0] == '[' && depth == maxRank:
-			return nil, fmt.Errorf("its lists are nested over the limit of %d", maxRank)
+		case token[0] == '[' && depth == serving.MaxRank:
+			return nil, fmt.Errorf("its lists are nested over the limit of %d", serving.MaxRank)
 		case token[0] == '[':
 			lengths = append(lengths, 0)
 			if len(shape) == depth {
@@ -77,26 +71,6 @@ func shapeOfArray(text []byte) ([]int, error) {
 		return nil, ragged
 	}
 	return shape, nil
-}
-
-// elementCount saturates, and is negative if a dimension is.
-func elementCount(shape []int) int {
-	count := 1.0
-	for _, extent := range shape {
-		count = min(count*float64(extent), 1<<50)
-	}
-	if slices.ContainsFunc(shape, func(extent int) bool { return extent < 0 }) {
-		return -1
-	}
-	return int(count)
-}
-
-func zeros(dtype paddle.DType, shape []int) (*paddle.Tensor, error) {
-	b, err := buffer.New(buffer.TypeOf(dtype), shape...)
-	if err != nil {
-		return nil, err
-	}
-	return b.Tensor()
 }
 
 func parseWhole[T int64 | int32 | int8 | uint8](text string) (T, bool) {
@@ -126,7 +100,7 @@ func fillAs[T paddle.Element](tensor *paddle.Tensor, text []byte, parse func(str
 		}
 		value, ok := parse(unsafe.String(&token[0], len(token)))
 		if !ok {
-			return fmt.Errorf("%.40s is not a value of type %s", token, datatypes[tensor.DType()])
+			return fmt.Errorf("%.40s is not a value of type %s", token, serving.Datatypes[tensor.DType()])
 		}
 		elements[0], elements = value, elements[1:]
 	}
@@ -135,7 +109,7 @@ func fillAs[T paddle.Element](tensor *paddle.Tensor, text []byte, parse func(str
 
 // parseArray takes text that is known to hold as many values as the shape.
 func parseArray(text []byte, dtype paddle.DType, shape []int) (*paddle.Tensor, error) {
-	tensor, err := zeros(dtype, shape)
+	tensor, err := serving.Zeros(dtype, shape)
 	if err != nil {
 		return nil, err
 	}
@@ -173,45 +147,48 @@ func appendReal[T float32 | float64](text []byte, number T) []byte {
 	return text
 }
 
-// appendArray writes the tensor's elements as nested lists of a shape.
-func appendArray(text []byte, tensor *paddle.Tensor, shape []int) []byte {
+// writeArray writes the tensor's elements as nested lists of a shape. It stops early if the writer fails.
+func writeArray(out *bufio.Writer, tensor *paddle.Tensor, shape []int) {
 	if tensor.Len() == 0 { // however many empty lists its shape would call for
-		return append(text, "[]"...)
+		fmt.Fprint(out, "[]")
+		return
 	}
 	switch tensor.DType() {
 	case paddle.Float32:
-		return appendAs(text, tensor, shape, appendReal[float32])
+		writeAs(out, tensor, shape, appendReal[float32])
 	case paddle.Float64:
-		return appendAs(text, tensor, shape, appendReal[float64])
+		writeAs(out, tensor, shape, appendReal[float64])
 	case paddle.Int64:
-		return appendAs(text, tensor, shape, appendWhole[int64])
+		writeAs(out, tensor, shape, appendWhole[int64])
 	case paddle.Int32:
-		return appendAs(text, tensor, shape, appendWhole[int32])
+		writeAs(out, tensor, shape, appendWhole[int32])
 	case paddle.Int8:
-		return appendAs(text, tensor, shape, appendWhole[int8])
+		writeAs(out, tensor, shape, appendWhole[int8])
 	case paddle.Uint8:
-		return appendAs(text, tensor, shape, appendWhole[uint8])
+		writeAs(out, tensor, shape, appendWhole[uint8])
+	default:
+		writeAs(out, tensor, shape, strconv.AppendBool)
 	}
-	return appendAs(text, tensor, shape, strconv.AppendBool)
 }
 
-func appendAs[T paddle.Element](text []byte, tensor *paddle.Tensor, shape []int, appendOne func([]byte, T) []byte) []byte {
+func writeAs[T paddle.Element](out *bufio.Writer, tensor *paddle.Tensor, shape []int, appendOne func([]byte, T) []byte) {
 	elements, _ := paddle.Data[T](tensor)
-	return appendNested(text, elements, shape, appendOne)
+	_ = writeNested(out, elements, shape, appendOne)
 }
 
-// appendNested takes a shape without zeros.
-func appendNested[T any](text []byte, elements []T, shape []int, appendOne func([]byte, T) []byte) []byte {
+// writeNested takes a shape without zeros.
+func writeNested[T any](out *bufio.Writer, elements []T, shape []int, appendOne func([]byte, T) []byte) error {
 	if len(shape) == 0 {
-		return appendOne(text, elements[0])
+		_, err := out.Write(appendOne(out.AvailableBuffer(), elements[0]))
+		return err
 	}
-	perItem := len(elements) / shape[0]
-	text = append(text, '[')
+	perItem, separator := len(elements)/shape[0], byte('[')
 	for i := range shape[0] {
-		if i > 0 {
-			text = append(text, ',')
+		_ = out.WriteByte(separator)
+		if err := writeNested(out, elements[i*perItem:(i+1)*perItem], shape[1:], appendOne); err != nil {
+			return err
 		}
-		text = appendNested(text, elements[i*perItem:(i+1)*perItem], shape[1:], appendOne)
+		separator = ','
 	}
-	return append(text, ']')
+	return out.WriteByte(']')
 }

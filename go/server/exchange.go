@@ -1,111 +1,73 @@
 package server
 
 import (
-	"context"
+	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
-	"io"
-	"log/slog"
 	"net/http"
 	"strconv"
-	"time"
 
-	"github.com/coracle-engine/coracle/go/paddle"
+	"github.com/coracle-engine/coracle/go/internal/serving"
 )
 
 type object = map[string]any
 
-// failure is an error with its HTTP status.
-type failure struct {
-	status  int
-	message string
-}
-
-func (f *failure) Error() string { return f.message }
-
-func failf(status int, format string, arguments ...any) error {
-	return &failure{status, fmt.Sprintf(format, arguments...)}
-}
-
-func badRequest(format string, arguments ...any) error {
-	return failf(http.StatusBadRequest, format, arguments...)
-}
-
-var errNotReady = failf(http.StatusServiceUnavailable, "the server is loading its models, or shutting down")
-
-const statusClientLeft = 499
-
-func failureOf(err error) *failure {
-	var known *failure
-	var engine *paddle.Error
-	if errors.As(err, &known) {
-		return known
-	}
-	f := &failure{http.StatusInternalServerError, err.Error()}
-	if errors.As(err, &engine) {
-		f.message = engine.Message
-	}
-	switch {
-	case errors.Is(err, context.Canceled):
-		f.status = statusClientLeft
-	case errors.Is(err, context.DeadlineExceeded):
-		f.status, f.message = http.StatusGatewayTimeout, "the run was stopped at the server's time limit"
-	case errors.Is(err, paddle.ErrBadInput), errors.Is(err, paddle.ErrInvalidArgument):
-		f.status = http.StatusBadRequest
-	case errors.Is(err, paddle.ErrUnsupported):
-		f.status = http.StatusUnprocessableEntity
-	case errors.Is(err, paddle.ErrOutOfMemory):
-		f.status = http.StatusRequestEntityTooLarge
-	case errors.Is(err, paddle.ErrClosed):
-		f.status = http.StatusServiceUnavailable
-	}
-	return f
-}
-
-// exchange is one request and its answer.
+// exchange is a request over HTTP.
 type exchange struct {
-	http.ResponseWriter
-	server       *Server
-	request      *http.Request
-	route, model string
-	start        time.Time
-	status       int
-	problem      string
-	bodyTouched  bool
-	cleanups     []func()
-	logID        string // set if the client is PaddleX's, which has its own form for errors
+	*serving.Exchange
+	logID       string // set if the client is PaddleX's, which has its own form for errors
+	isAnswering bool
 }
 
-func newExchange(s *Server, w http.ResponseWriter, r *http.Request, route string) *exchange {
-	x := &exchange{ResponseWriter: w, server: s, request: r, route: route, start: time.Now(), status: http.StatusOK}
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	if r.ContentLength != 0 { // the server lifts it when the body ends
-		_ = http.NewResponseController(w).SetReadDeadline(x.start.Add(s.config.IOTimeout))
-	}
-	return x
+func (x *exchange) readBody(aligned int64) ([]byte, error) {
+	return x.ReadBody(x.Request.ContentLength, x.Request.Header.Get("Content-Encoding"), aligned)
 }
 
-func (x *exchange) later(cleanup func()) { x.cleanups = append(x.cleanups, cleanup) }
-
-func (x *exchange) send(status int, contentType string, parts ...[]byte) error {
-	size := 0
-	for _, part := range parts {
-		size += len(part)
-	}
-	controller := http.NewResponseController(x.ResponseWriter)
-	_ = controller.SetWriteDeadline(time.Now().Add(x.server.config.IOTimeout))
-	x.Header().Set("Content-Type", contentType)
-	x.Header().Set("Content-Length", strconv.Itoa(size))
-	x.status = status
-	x.WriteHeader(status)
-	for _, part := range parts {
-		if _, err := x.Write(part); err != nil {
-			x.status, x.problem = statusClientLeft, "the client did not take the answer"
-			break
-		}
+func parseJSON(text []byte, into any) error {
+	var mistyped *json.UnmarshalTypeError
+	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), into); errors.As(err, &mistyped) {
+		return serving.BadRequest("the request's JSON has a %s at %q, which does not belong there", mistyped.Value, mistyped.Field)
+	} else if err != nil {
+		return serving.BadRequest("the request is not valid JSON: %v", err)
 	}
 	return nil
+}
+
+// begin takes a size of -1 for an answer that is streamed.
+func (x *exchange) begin(status int, contentType string, size int) {
+	if x.Header().Set("Content-Type", contentType); size >= 0 {
+		x.Header().Set("Content-Length", strconv.Itoa(size))
+	}
+	x.isAnswering = true
+	x.WriteHeader(status)
+}
+
+func (x *exchange) send(status int, contentType string, body []byte) error {
+	x.begin(status, contentType, len(body))
+	_, err := x.Write(body)
+	return err
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(data []byte) (int, error) { return f(data) }
+
+// stream sends an answer as it is written. One that fits in the buffer gets a Content-Length.
+func (x *exchange) stream(contentType string, write func(*bufio.Writer)) error {
+	const bufferSize = 64 << 10
+	isWhole := false
+	out := bufio.NewWriterSize(writerFunc(func(data []byte) (int, error) {
+		if !x.isAnswering && isWhole {
+			x.begin(http.StatusOK, contentType, len(data))
+		} else if !x.isAnswering {
+			x.begin(http.StatusOK, contentType, -1)
+		}
+		return x.Write(data)
+	}), bufferSize)
+	write(out)
+	isWhole = true
+	return out.Flush()
 }
 
 func (x *exchange) sendJSON(status int, value any) error {
@@ -119,43 +81,37 @@ func (x *exchange) sendJSON(status int, value any) error {
 func (x *exchange) reply(value any) error { return x.sendJSON(http.StatusOK, value) }
 
 func (x *exchange) replyIfReady(value any) error {
-	if !x.server.ready.Load() {
-		return errNotReady
+	if !x.Core.Ready.Load() {
+		return serving.ErrNotReady
 	}
 	return x.reply(value)
 }
 
-// fail accepts nil.
+// fail accepts nil. If part of an answer has been sent, it breaks the connection, so that the part is not taken for the whole.
 func (x *exchange) fail(err error) {
 	if err == nil {
 		return
 	}
-	f := failureOf(err)
-	// Most clients send all of a body before they listen, and would see only a broken connection.
-	if x.bodyTouched || x.request.Header.Get("Expect") == "" {
-		_, _ = io.CopyN(io.Discard, x.request.Body, 2*x.server.config.MaxBodyBytes)
+	f := serving.FailureOf(err)
+	if x.isAnswering && x.Status != serving.StatusClientLeft {
+		x.Status, x.Problem = f.Status, f.Message
+		panic(http.ErrAbortHandler)
+	} else if x.isAnswering {
+		return
 	}
-	if f.status == http.StatusTooManyRequests || f.status == http.StatusServiceUnavailable {
+	if f.Status == http.StatusTooManyRequests || f.Status == http.StatusServiceUnavailable {
 		x.Header().Set("Retry-After", "1")
 	}
-	x.problem = fmt.Sprintf("%.1000s", f.message)
-	answer := object{"error": x.problem}
+	x.Problem = f.Message
+	answer := object{"error": f.Message}
 	if x.logID != "" {
-		answer["logId"], answer["errorCode"], answer["errorMsg"] = x.logID, f.status, x.problem
+		answer["logId"], answer["errorCode"], answer["errorMsg"] = x.logID, f.Status, f.Message
 	}
-	_ = x.sendJSON(f.status, answer)
+	x.Refuse(func() { _ = x.sendJSON(f.Status, answer) })
 }
 
-func (x *exchange) finish() {
-	for _, cleanup := range x.cleanups {
-		cleanup()
-	}
-	took := time.Since(x.start)
-	x.server.metrics.record(x.route, x.model, x.status, took)
-	attributes := []any{"route", x.route, "model", x.model, "status", x.status, "seconds", took.Seconds(), "client", x.request.RemoteAddr}
-	if x.problem != "" && x.route != "health" {
-		x.server.config.Logger.Log(context.Background(), slog.LevelWarn, "request", append(attributes, "error", x.problem)...)
-	} else if x.request.Method == http.MethodPost {
-		x.server.config.Logger.Info("request", attributes...)
-	}
+// openObject gives an object without its closing brace, so that a field can be streamed after it.
+func openObject(fields object) []byte {
+	encoded, _ := json.Marshal(fields)
+	return encoded[:len(encoded)-1]
 }

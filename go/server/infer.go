@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -9,23 +10,25 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
-	"strings"
-	"unsafe"
 
+	"github.com/coracle-engine/coracle/go/internal/native"
+	"github.com/coracle-engine/coracle/go/internal/serving"
 	"github.com/coracle-engine/coracle/go/paddle"
 )
 
 const headerLength = "Inference-Header-Content-Length"
 
+var errLongList = fmt.Errorf("a list of inputs, outputs or dimensions is longer than %d", serving.MaxListed)
+
 // few is a list that is refused once it is longer than any request needs, before it has taken much memory.
 type few[T any] []T
 
 func (f *few[T]) UnmarshalJSON(text []byte) error {
-	var items [257]*T
+	var items [serving.MaxListed + 1]*T
 	if err := json.Unmarshal(text, &items); err != nil {
 		return err
-	} else if items[len(items)-1] != nil {
-		return errors.New("a list of inputs, outputs or dimensions is longer than 256")
+	} else if items[serving.MaxListed] != nil {
+		return errLongList
 	}
 	for _, item := range items {
 		if item != nil {
@@ -35,15 +38,19 @@ func (f *few[T]) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// rawJSON is the text of a value, where it lies in the body.
-type rawJSON []byte
+type shape []int
 
-func (r *rawJSON) UnmarshalJSON(text []byte) error { *r = text; return nil }
+func (s *shape) UnmarshalJSON(text []byte) error {
+	if bytes.Contains(text, []byte("null")) {
+		return errors.New("a shape has a null")
+	}
+	return (*few[int])(s).UnmarshalJSON(text)
+}
 
 type inferInput struct {
 	Name, Datatype string
-	Shape          few[int]
-	Data           rawJSON
+	Shape          shape
+	Data           json.RawMessage
 	Parameters     struct {
 		BinarySize *int `json:"binary_data_size"`
 		LoD        string
@@ -66,183 +73,137 @@ type inferRequest struct {
 	}
 }
 
-func parseJSON(text []byte, into any) error {
-	var mistyped *json.UnmarshalTypeError
-	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), into); errors.As(err, &mistyped) {
-		return badRequest("the request's JSON has a %s at %q, which does not belong there", mistyped.Value, mistyped.Field)
-	} else if err != nil {
-		return badRequest("the request is not valid JSON: %v", err)
-	}
-	return nil
-}
-
-func portIndex(ports []paddle.TensorInfo, kind, name string) (int, error) {
-	var names []string
-	for i, port := range ports {
-		if port.Name == name {
-			return i, nil
-		}
-		names = append(names, strconv.Quote(port.Name))
-	}
-	return 0, badRequest("the model has no %s %q; it has %s", kind, name, strings.Join(names, ", "))
-}
-
-// spend takes a tensor's elements from what the request may still have.
-func (x *exchange) spend(left *int, shape []int) error {
-	count := elementCount(shape)
-	if count < 0 || len(shape) > maxRank {
-		return badRequest("its shape %v has a negative dimension, or more than %d", shape, maxRank)
-	} else if *left -= count; *left < 0 {
-		return failf(http.StatusRequestEntityTooLarge, "its shape %v takes the request over the limit of %d elements", shape, x.server.config.MaxElements)
-	}
-	return nil
-}
-
-func aboutInput(name string, err error) error {
-	f := failureOf(err)
-	if f.status == http.StatusInternalServerError {
-		f.status = http.StatusBadRequest
-	}
-	return failf(f.status, "input %q: %s", name, f.message)
-}
-
-// fromBytes borrows floats that are aligned, as most large inputs are.
-func fromBytes(data []byte, dtype paddle.DType, shape []int) (*paddle.Tensor, error) {
-	if first := unsafe.Pointer(unsafe.SliceData(data)); dtype == paddle.Float32 && len(data) > 0 && uintptr(first)%4 == 0 {
-		return paddle.NewTensor(unsafe.Slice((*float32)(first), len(data)/4), shape...)
-	} else if dtype == paddle.Bool && slices.ContainsFunc(data, func(b byte) bool { return b > 1 }) {
-		return nil, errors.New("a BOOL must be 0 or 1")
-	}
-	tensor, err := zeros(dtype, shape)
-	if err == nil {
-		copy(tensor.Bytes(), data)
-	}
-	return tensor, err
-}
-
-func (in *inferInput) tensor(dtype paddle.DType, binary *[]byte) (*paddle.Tensor, error) {
-	count, size := elementCount(in.Shape), in.Parameters.BinarySize
+// values takes the input's bytes, if it has any, from the start of those that follow the JSON.
+func (in *inferInput) values(dtype paddle.DType, binary *[]byte) (*paddle.Tensor, error) {
+	size, needed := in.Parameters.BinarySize, serving.ByteSize(in.Datatype, in.Shape)
 	switch {
-	case in.Datatype != datatypes[dtype]:
-		return nil, fmt.Errorf("its datatype is %q, and the model takes %s", in.Datatype, datatypes[dtype])
-	case size != nil && *size != count*dtype.Size():
-		return nil, fmt.Errorf("binary_data_size is %d, and %s of shape %v needs %d bytes", *size, in.Datatype, in.Shape, count*dtype.Size())
+	case size != nil && *size != needed:
+		return nil, fmt.Errorf("binary_data_size is %d, and %s of shape %v needs %d bytes", *size, in.Datatype, in.Shape, needed)
 	case size != nil && *size > len(*binary):
 		return nil, fmt.Errorf("it needs %d bytes, and %d are left after the JSON", *size, len(*binary))
 	case size != nil:
 		data := (*binary)[:*size]
 		*binary = (*binary)[*size:]
-		return fromBytes(data, dtype, in.Shape)
+		return serving.FromBytes(data, in.Datatype, dtype, in.Shape)
 	case in.Data == nil:
 		return nil, errors.New("it has neither data nor binary_data_size")
 	}
 	if nested, err := shapeOfArray(in.Data); err != nil {
 		return nil, err
-	} else if elementCount(nested) != count {
-		return nil, fmt.Errorf("its data has %d values, and its shape %v needs %d", elementCount(nested), in.Shape, count)
+	} else if given, count := serving.ElementCount(nested), serving.ElementCount(in.Shape); given != count {
+		return nil, fmt.Errorf("its data has %d values, and its shape %v needs %d", given, in.Shape, count)
 	}
 	return parseArray(in.Data, dtype, in.Shape)
 }
 
-func (x *exchange) inputsOf(m *model, request *inferRequest, binary []byte) (tensors []*paddle.Tensor, err error) {
-	left := x.server.config.MaxElements
-	for _, in := range request.Inputs {
-		index, err := portIndex(m.inputs, "input", in.Name)
-		if err != nil && len(m.inputs) != 1 { // as in KServe's own runtime, a lone input may have any name
-			return nil, err
+func (r *inferRequest) run(ctx context.Context, x *exchange, m *serving.Model, binary []byte) ([]serving.Output, error) {
+	var inputs []serving.Input
+	var names []string
+	unclaimed := len(binary)
+	for _, in := range r.Inputs {
+		if size := in.Parameters.BinarySize; size != nil {
+			unclaimed -= min(max(*size, 0), unclaimed)
 		}
-		if err := x.spend(&left, in.Shape); err != nil {
-			return nil, aboutInput(in.Name, err)
-		}
-		tensor, err := in.tensor(m.inputs[index].DType, &binary)
-		if err != nil {
-			return nil, aboutInput(in.Name, err)
-		}
-		var lod few[[]int]
-		if in.Parameters.LoD != "" && json.Unmarshal([]byte(in.Parameters.LoD), &lod) != nil {
-			return nil, badRequest("input %q: its lod is not text such as [[0,3,7]]", in.Name)
-		}
-		tensors = append(tensors, tensor.WithLoD(lod...).WithName(m.inputs[index].Name))
+		values := func(dtype paddle.DType) (*paddle.Tensor, error) { return in.values(dtype, &binary) }
+		inputs = append(inputs, serving.Input{Name: in.Name, Datatype: in.Datatype, Shape: in.Shape, LoD: in.Parameters.LoD, Values: values})
 	}
-	if len(binary) > 0 {
-		return nil, badRequest("%d bytes after the JSON belong to no input", len(binary))
-	}
-	return tensors, nil
-}
-
-// run gives outputs whose memory goes to a later request when this one ends.
-func (x *exchange) run(ctx context.Context, m *model, inputs []*paddle.Tensor) ([]*paddle.Tensor, error) {
-	outputs, _ := m.spare.Get().(*[]*paddle.Tensor)
-	if outputs == nil {
-		outputs = new([]*paddle.Tensor)
-		*outputs = make([]*paddle.Tensor, len(m.outputs))
-	}
-	x.later(func() { m.spare.Put(outputs) })
-	return *outputs, m.RunInto(ctx, *outputs, inputs...)
-}
-
-// kserveOutput is what KServe's own runtime calls a lone output.
-const kserveOutput = "output-0"
-
-// wantedOutputs completes the request's list, and gives the model's index for each entry.
-func (r *inferRequest) wantedOutputs(m *model) (indices []int, err error) {
-	if len(r.Outputs) == 0 {
-		for _, output := range m.outputs {
-			r.Outputs = append(r.Outputs, inferOutput{Name: output.Name})
-		}
-		if len(m.outputs) == 1 && len(m.inputs) == 1 && len(r.Inputs) == 1 && r.Inputs[0].Name != m.inputs[0].Name {
-			r.Outputs[0].Name = kserveOutput // a client that does not know the model's names
-		}
+	if unclaimed > 0 {
+		return nil, serving.BadRequest("%d bytes after the JSON belong to no input", unclaimed)
 	}
 	for _, output := range r.Outputs {
-		index, err := portIndex(m.outputs, "output", output.Name)
-		if err != nil && output.Name != kserveOutput {
-			return nil, err
-		} else if slices.Contains(indices, index) {
-			return nil, badRequest("output %q is asked for twice", output.Name)
-		}
-		indices = append(indices, index)
+		names = append(names, output.Name)
 	}
-	return indices, nil
+	return x.Infer(ctx, m, inputs, names)
 }
 
-// openObject appends an object without its closing brace.
-func openObject(text []byte, fields object) []byte {
-	encoded, _ := json.Marshal(fields)
-	return append(text, encoded[:len(encoded)-1]...)
-}
-
-// answer gives the JSON, and then each binary tensor.
-func (r *inferRequest) answer(m *model, outputs []*paddle.Tensor, indices []int) [][]byte {
-	parts := [][]byte{nil}
-	text := append(openObject(nil, object{"model_name": m.name, "model_version": "1", "id": r.ID}), `,"outputs":`...)
-	for i, wanted := range r.Outputs {
-		tensor, parameters := outputs[indices[i]], object{}
-		fields := object{"name": wanted.Name, "datatype": datatypes[tensor.DType()], "shape": tensor.Shape()}
-		binary := wanted.Parameters.Binary == nil && r.Parameters.BinaryOutput || wanted.Parameters.Binary != nil && *wanted.Parameters.Binary
-		if binary {
-			parameters["binary_data_size"], parts = len(tensor.Bytes()), append(parts, tensor.Bytes())
+// rawRequest is Triton's, which has no JSON: the body is the model's one input, whose shape follows from its size. Of several
+// free dimensions, the first is a batch of one.
+func rawRequest(m *serving.Model, size int) (r inferRequest, err error) {
+	if len(m.In) != 1 {
+		return r, serving.BadRequest("a raw binary request needs a model of one input, and this has %d", len(m.In))
+	}
+	in := inferInput{Name: m.In[0].Name, Datatype: serving.Datatypes[m.In[0].DType], Shape: slices.Clone(m.In[0].Shape)}
+	if len(in.Shape) > 0 && in.Shape[0] < 0 && slices.Contains(in.Shape[1:], -1) {
+		in.Shape[0] = 1
+	}
+	if free := slices.Index(in.Shape, -1); free >= 0 {
+		if in.Shape[free] = 1; slices.Contains(in.Shape, -1) {
+			return r, serving.BadRequest("the shape %v does not follow from the size of a raw binary request", m.In[0].Shape)
 		}
-		if lod, _ := json.Marshal(tensor.LoD()); tensor.LoD() != nil {
-			parameters["lod"] = string(lod)
+		in.Shape[free] = size / max(serving.ByteSize(in.Datatype, in.Shape), 1)
+	}
+	in.Parameters.BinarySize, r.Parameters.BinaryOutput = &size, true
+	r.Inputs = append(r.Inputs, in)
+	return r, nil
+}
+
+func (r *inferRequest) isBinary(output int) bool {
+	if output < len(r.Outputs) && r.Outputs[output].Parameters.Binary != nil {
+		return *r.Outputs[output].Parameters.Binary
+	}
+	return r.Parameters.BinaryOutput
+}
+
+func (r *inferRequest) writeJSON(out *bufio.Writer, m *serving.Model, outputs []serving.Output) {
+	fmt.Fprintf(out, `%s,"outputs":[`, openObject(object{"model_name": m.Name, "model_version": "1", "id": r.ID}))
+	for i, output := range outputs {
+		parameters, fields := object{}, object{"name": output.Name, "datatype": serving.Datatypes[output.DType()], "shape": output.Shape()}
+		if r.isBinary(i) {
+			parameters["binary_data_size"] = len(output.Bytes())
+		}
+		if lod := output.LoDText(); lod != "" {
+			parameters["lod"] = lod
 		}
 		if len(parameters) > 0 {
 			fields["parameters"] = parameters
 		}
-		if text = openObject(append(text, "[,"[min(i, 1)]), fields); !binary {
-			text = appendArray(append(text, `,"data":`...), tensor, []int{tensor.Len()})
+		if i > 0 {
+			fmt.Fprint(out, ",")
 		}
-		text = append(text, '}')
+		if fmt.Fprintf(out, "%s", openObject(fields)); !r.isBinary(i) {
+			fmt.Fprint(out, `,"data":`)
+			writeArray(out, output.Tensor, []int{output.Len()})
+		}
+		fmt.Fprint(out, "}")
 	}
-	parts[0] = append(text, "]}"...)
-	return parts
+	fmt.Fprint(out, "]}")
 }
 
-func infer(x *exchange, m *model) error {
-	given := x.request.Header.Get(headerLength)
+// answer writes the JSON twice if tensors follow it: first only to learn its length, which a header must give.
+func (r *inferRequest) answer(x *exchange, m *serving.Model, outputs []serving.Output) error {
+	var tensors [][]byte
+	jsonSize, size := 0, 0
+	for i, output := range outputs {
+		if r.isBinary(i) {
+			tensors, size = append(tensors, output.Bytes()), size+len(output.Bytes())
+		}
+	}
+	if tensors == nil {
+		return x.stream("application/json", func(out *bufio.Writer) { r.writeJSON(out, m, outputs) })
+	}
+	out := bufio.NewWriter(writerFunc(func(data []byte) (int, error) { jsonSize += len(data); return len(data), x.Request.Context().Err() }))
+	if r.writeJSON(out, m, outputs); out.Flush() != nil {
+		return x.Request.Context().Err()
+	}
+	x.Header().Set(headerLength, strconv.Itoa(jsonSize))
+	x.begin(http.StatusOK, "application/octet-stream", jsonSize+size)
+	out.Reset(x)
+	r.writeJSON(out, m, outputs)
+	for _, tensor := range tensors {
+		_, _ = out.Write(tensor)
+	}
+	return out.Flush()
+}
+
+func infer(x *exchange) error {
+	m, err := x.model()
+	if err != nil {
+		return err
+	}
+	given := x.Request.Header.Get(headerLength)
 	jsonLength, err := strconv.ParseInt(given, 10, 64)
 	if given != "" && (err != nil || jsonLength < 0) {
-		return badRequest("%s is %q, and not a length", headerLength, given)
+		return serving.BadRequest("%s is %q, and not a length", headerLength, given)
 	}
 	body, err := x.readBody(jsonLength)
 	if err != nil {
@@ -250,33 +211,29 @@ func infer(x *exchange, m *model) error {
 	} else if given == "" {
 		jsonLength = int64(len(body))
 	} else if jsonLength > int64(len(body)) {
-		return badRequest("%s is %d, and the body has only %d bytes", headerLength, jsonLength, len(body))
+		return serving.BadRequest("%s is %d, and the body has only %d bytes", headerLength, jsonLength, len(body))
 	}
-	var parts [][]byte
-	err = x.inTurn(func(ctx context.Context) error {
-		var request inferRequest
-		if err := parseJSON(body[:jsonLength], &request); err != nil {
-			return err
+	var request inferRequest
+	var outputs []serving.Output
+	if err := x.Work(func(ctx context.Context) (err error) {
+		defer func() { request.Inputs = nil }()
+		if request = (inferRequest{}); given != "" && jsonLength == 0 {
+			request, err = rawRequest(m, len(body))
+		} else if err = native.Charge(ctx, jsonLength); err == nil { // for the copies of its arrays
+			err = parseJSON(body[:jsonLength], &request)
 		}
-		indices, err := request.wantedOutputs(m)
-		if err != nil {
-			return err
+		if err == nil && len(request.ID) > longestID {
+			err = serving.BadRequest("the id is over the limit of %d bytes", longestID)
 		}
-		inputs, err := x.inputsOf(m, &request, body[jsonLength:])
-		if err != nil {
-			return err
-		}
-		outputs, err := x.run(ctx, m, inputs)
 		if err == nil {
-			parts = request.answer(m, outputs, indices)
+			outputs, err = request.run(ctx, x, m, body[jsonLength:])
 		}
 		return err
-	})
-	if err != nil {
+	}); err != nil {
 		return err
-	} else if len(parts) == 1 {
-		return x.send(http.StatusOK, "application/json", parts...)
 	}
-	x.Header().Set(headerLength, strconv.Itoa(len(parts[0])))
-	return x.send(http.StatusOK, "application/octet-stream", parts...)
+	x.DropBody()
+	return request.answer(x, m, outputs)
 }
+
+const longestID = 1 << 20

@@ -1,25 +1,16 @@
-// Package server serves models over the Open Inference Protocol (KServe v2, with binary tensors) and KServe's v1
-// predict, and an OCR pipeline at /ocr. docs/serving.md lists the routes.
+// Package server serves models over the Open Inference Protocol (KServe v2, with binary tensors) and KServe's v1 predict, and
+// pictures and documents at /ocr, /document and other routes. docs/serving.md and /openapi.yaml describe them. Package
+// grpcserver adds gRPC.
 package server
 
 import (
-	"cmp"
-	"crypto/sha256"
-	"crypto/subtle"
-	"embed"
-	"fmt"
-	"io/fs"
 	"log/slog"
-	"maps"
 	"net/http"
-	"regexp"
-	"slices"
-	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
-	"github.com/coracle-engine/coracle/go/internal/native"
+	"github.com/coracle-engine/coracle/go/document"
+	"github.com/coracle-engine/coracle/go/internal/serving"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/coracle-engine/coracle/go/vision"
 )
@@ -30,183 +21,89 @@ type Config struct {
 	Queue        int           // 128: requests that may be arriving or waiting besides
 	MaxBodyBytes int64         // 64 MiB; all bodies in the server together may take eight times as much
 	MaxElements  int           // 2^24, in the tensors of one request
-	MaxPixels    int           // 32 million, in a picture
-	Timeout      time.Duration // a minute, for waiting and running
-	IOTimeout    time.Duration // 30 seconds, for a client to send a body, and again to take the answer
+	MaxPixels    int           // 100 million, in a picture or page
+	Timeout      time.Duration // a minute, for waiting and running; it counts for each page
+	IOTimeout    time.Duration // 30 seconds, for a client to send a body, and again to take the answer or each page of it
 
 	// Token, if set, must be sent as "Authorization: Bearer TOKEN" for all but the health checks and the page itself.
 	Token string
 	// Logger gets a record of each request that runs a model or fails. The default is none.
 	Logger *slog.Logger
+
+	// MemoryBudget is the bytes that the whole process may take; the default is its container's limit, or the machine's memory.
+	// The server counts what the rest of the program has in Go and in models, and changes no setting of the runtime.
+	MemoryBudget int64
+	MaxPages     int // 1000, in one request
 }
 
-// Server is an [http.Handler]. It may be mounted under a prefix with [http.StripPrefix]. It does not own its models.
+// Server is an [http.Handler]. It may be mounted under a prefix with [http.StripPrefix]. It does not own its models, but it
+// trims their working memory when it needs room, and when it has been idle for ten seconds.
 type Server struct {
-	config  Config
-	mux     *http.ServeMux
-	limiter *limiter
-	metrics *metrics
-	ready   atomic.Bool
-	ocr     atomic.Pointer[vision.OCR]
+	core *serving.Core
+	mux  *http.ServeMux
 
-	mutex  sync.RWMutex
-	models map[string]*model
+	ocr        atomic.Pointer[vision.OCR]
+	converter  atomic.Pointer[document.Converter]
+	classifier atomic.Pointer[vision.Classifier]
+	detector   atomic.Pointer[vision.Detector]
+	segmenter  atomic.Pointer[vision.Segmenter]
 }
 
-type model struct {
-	*paddle.Model
-	name            string
-	inputs, outputs []paddle.TensorInfo
-	spare           sync.Pool // of *[]*paddle.Tensor, for outputs
-}
-
-//go:embed page
-var page embed.FS
-
-func orDefault[T int | int64 | time.Duration](given *T, fallback T) {
-	*given = cmp.Or(max(*given, 0), fallback)
-}
+func init() { serving.CoreOf = func(s any) *serving.Core { return s.(*Server).core } }
 
 // New makes a server with no models, which is not ready.
 func New(config Config) *Server {
-	orDefault(&config.Workers, native.Cores())
-	orDefault(&config.Queue, 128)
-	orDefault(&config.MaxBodyBytes, 64<<20)
-	orDefault(&config.MaxElements, 1<<24)
-	orDefault(&config.MaxPixels, 32_000_000)
-	orDefault(&config.Timeout, time.Minute)
-	orDefault(&config.IOTimeout, 30*time.Second)
-	config.MaxBodyBytes = min(config.MaxBodyBytes, 1<<40)
-	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
-	s := &Server{config: config, mux: http.NewServeMux(), limiter: newLimiter(config), models: map[string]*model{}}
-	s.metrics = newMetrics(s.limiter)
-
-	const get, post = http.MethodGet, http.MethodPost
-	s.handle("/v2/health/live", "health", get, func(x *exchange) error { return x.reply(object{"live": true}) })
-	s.handle("/v2/health/ready", "health", get, func(x *exchange) error { return x.replyIfReady(object{"ready": true}) })
-	s.handle("/v2", "metadata", get, s.describeServer)
-	for _, path := range []string{"/v1/models", "/v2/models"} {
-		s.handle(path, "metadata", get, s.listModels)
+	s := &Server{core: serving.New(serving.Config(config)), mux: http.NewServeMux()}
+	s.converter.Store(new(document.Converter))
+	s.core.SetTrimmer("pictures", s.trim)
+	for _, r := range s.routes() {
+		s.handle(r)
 	}
-	for _, path := range []string{"/v2/models/{name}", "/v2/models/{name}/versions/{version}"} {
-		s.handle(path, "metadata", get, s.withModel(describeModel))
-		s.handle(path+"/ready", "health", get, s.withModel(modelIsReady))
-		s.handle(path+"/infer", "infer", post, s.withModel(infer))
-	}
-	s.handle("GET /v1/models/{name}", "health", get, s.withModel(modelIsReady))
-	s.handle("POST /v1/models/{name}", "predict", post, s.withModel(predict))
-	s.handle("/ocr", "ocr", post, s.readPicture)
-	s.handle("/metrics", "metrics", get, func(x *exchange) error { s.metrics.handler.ServeHTTP(x, x.request); return nil })
-	for _, path := range []string{"/{$}", "/page.js", "/page.css"} {
-		s.handle(path, "page", get, servePage)
-	}
-	s.handle("/", "other", "", func(x *exchange) error { return failf(http.StatusNotFound, "there is no route %q", x.request.URL.Path) })
 	return s
 }
 
-var validName = regexp.MustCompile(`^[^/:\pC]*[^/:.\pC][^/:\pC]*$`)
-
 // AddModel serves a model under a name, which may not hold a slash, a colon or a control character.
-func (s *Server) AddModel(name string, m *paddle.Model) error {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if m == nil || !validName.MatchString(name) || s.models[name] != nil {
-		return fmt.Errorf("server: %q is taken or cannot be a model's name, or the model is nil", name)
-	}
-	s.models[name] = &model{Model: m, name: name, inputs: m.Inputs(), outputs: m.Outputs()}
-	return nil
-}
+func (s *Server) AddModel(name string, m *paddle.Model) error { return s.core.Add(name, m, nil) }
 
-// SetOCR serves a pipeline at /ocr.
+// AddFailure shows a model as not ready, with the reason. [Server.AddModel] may later take its name.
+func (s *Server) AddFailure(name string, reason error) error { return s.core.Add(name, nil, reason) }
+
+// SetOCR serves a pipeline at /ocr, and at /document and /layout-parsing.
 func (s *Server) SetOCR(ocr *vision.OCR) { s.ocr.Store(ocr) }
+
+// SetConverter gives documents their Tables and Layout models, and their Options. Their OCR is that of [Server.SetOCR].
+func (s *Server) SetConverter(converter document.Converter) { s.converter.Store(&converter) }
+
+// SetClassifier serves a model at /classify.
+func (s *Server) SetClassifier(model *vision.Classifier) { s.classifier.Store(model) }
+
+// SetDetector serves a model at /detect.
+func (s *Server) SetDetector(model *vision.Detector) { s.detector.Store(model) }
+
+// SetSegmenter serves a model at /segment.
+func (s *Server) SetSegmenter(model *vision.Segmenter) { s.segmenter.Store(model) }
 
 // SetReady sets the answer to readiness checks: true once the models are added, and false again before shutting down.
 // The models that it has are served in either case.
-func (s *Server) SetReady(ready bool) { s.ready.Store(ready) }
+func (s *Server) SetReady(ready bool) { s.core.Ready.Store(ready) }
 
 // ServeHTTP answers the routes of docs/serving.md.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
 
-func (s *Server) authorized(r *http.Request) bool {
-	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-	given, wanted := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(s.config.Token))
-	return s.config.Token == "" || strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(given[:], wanted[:]) == 1
-}
-
-func (s *Server) handle(pattern, route, method string, serve func(*exchange) error) {
-	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		x := newExchange(s, w, r, route)
-		defer x.finish()
-		switch {
-		case route != "health" && route != "page" && !s.authorized(r):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			x.fail(failf(http.StatusUnauthorized, "the bearer token is missing or wrong"))
-		case method != "" && r.Method != method && (method != http.MethodGet || r.Method != http.MethodHead):
-			w.Header().Set("Allow", method)
-			x.fail(failf(http.StatusMethodNotAllowed, "%s takes %s, not %s", r.URL.Path, method, r.Method))
-		default:
-			x.fail(serve(x))
-		}
-	})
-}
-
-func (s *Server) withModel(serve func(*exchange, *model) error) func(*exchange) error {
-	return func(x *exchange) error {
-		name, version := x.request.PathValue("name"), x.request.PathValue("version")
-		if x.route == "predict" {
-			if name = strings.TrimSuffix(name, ":predict"); name == x.request.PathValue("name") {
-				return failf(http.StatusNotFound, "the path must end with :predict")
-			}
-		}
-		s.mutex.RLock()
-		m := s.models[name]
-		s.mutex.RUnlock()
-		switch {
-		case m == nil && !s.ready.Load():
-			return errNotReady
-		case m == nil:
-			return failf(http.StatusNotFound, "there is no model %q", name)
-		case version != "" && version != "1":
-			return failf(http.StatusNotFound, "model %q has only version 1", name)
-		}
-		x.model = name
-		return serve(x, m)
+func orNil[T any](model *T) any {
+	if model == nil {
+		return nil
 	}
+	return model
 }
 
-func (s *Server) describeServer(x *exchange) error {
-	extensions := []string{"binary_tensor_data"}
-	if s.ocr.Load() != nil {
-		extensions = append(extensions, "ocr")
-	}
-	return x.reply(object{"name": "coracle", "version": native.Version(), "extensions": extensions})
-}
-
-func (s *Server) listModels(x *exchange) error {
-	s.mutex.RLock()
-	names := append([]string{}, slices.Sorted(maps.Keys(s.models))...)
-	s.mutex.RUnlock()
-	return x.reply(object{"models": names})
-}
-
-func modelIsReady(x *exchange, m *model) error {
-	return x.replyIfReady(object{"name": m.name, "ready": true})
-}
-
-func describeModel(x *exchange, m *model) error {
-	describe := func(ports []paddle.TensorInfo) []object {
-		list := []object{}
-		for _, port := range ports {
-			list = append(list, object{"name": port.Name, "datatype": datatypes[port.DType], "shape": append([]int{}, port.Shape...)})
+func (s *Server) trim() {
+	converter := s.converter.Load()
+	for _, model := range []any{
+		orNil(s.ocr.Load()), orNil(s.classifier.Load()), orNil(s.detector.Load()), orNil(s.segmenter.Load()), converter.Tables, converter.Layout,
+	} {
+		if trimmed, can := model.(interface{ Trim() }); can {
+			trimmed.Trim()
 		}
-		return list
 	}
-	return x.reply(object{"name": m.name, "versions": []string{"1"}, "platform": "paddle", "inputs": describe(m.inputs), "outputs": describe(m.outputs)})
-}
-
-func servePage(x *exchange) error {
-	x.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; frame-ancestors 'none'")
-	files, _ := fs.Sub(page, "page")
-	http.FileServerFS(files).ServeHTTP(x, x.request)
-	return nil
 }

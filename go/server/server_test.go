@@ -5,10 +5,9 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
-	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
-	"mime/multipart"
 	"net"
 	"net/http"
 	"net/http/httptest"
@@ -20,7 +19,6 @@ import (
 	"github.com/coracle-engine/coracle/go/internal/fixture"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/coracle-engine/coracle/go/server"
-	"github.com/coracle-engine/coracle/go/vision"
 )
 
 type site struct {
@@ -132,7 +130,8 @@ func TestBadRequestsNameTheirCause(t *testing.T) {
 		`{"inputs":`: "not valid JSON", `{"inputs":3}`: "has a number", `{}`: `\"x\" is missing`,
 		input("[1,2]", `"data":[1]`): "has 1 values", input("[2,2]", `"data":[[1,2,3],[4]]`): "differ in length", input("[2,2]", `"data":[[1,2],3]`): "differ in length",
 		input("[1,2]", `"data":["]",2]`): "is not a number", input("[1,2]", `"data":[1,null]`): "null is not", input("[-1,-2]", `"data":[1,2]`): "negative",
-		input("[1,3]", `"data":[1,2,3]`): "[1, 3]", input("[1,2]", `"data":[1,2],"datatype":"FP16"`): "takes FP32", input("[1,2]", `"a":1`): "neither data",
+		input("[1,3]", `"data":[1,2,3]`): "[1, 3]", input("[1,2]", `"data":[1,2],"datatype":"BYTES"`): "takes FP32",
+		input("[1,null,2]", `"data":[1,2]`): "has a null", input("[1,2]", `"a":1`): "neither data",
 		input("[1,2]", `"parameters":{"binary_data_size":7}`): "needs 8 bytes", input("[1,2]", `"parameters":{"binary_data_size":8}`): "0 are left",
 		`{"outputs":[{"name":"y"}]}`: `no output \"y\"`, input("["+strings.Repeat("1,", 300)+"2]", `"data":[]`): "longer than 256",
 	} {
@@ -199,27 +198,34 @@ func TestToken(t *testing.T) {
 	s.expect(200, "ready", "/v2/health/ready", "")
 }
 
-func TestOCRInEachForm(t *testing.T) {
-	s := start(t, server.Config{MaxPixels: 256 * 64})
-	ocr := fixture.Must(vision.OpenOCR(vision.OCRConfig{Detector: fixture.Model("ink_finder"), Recognizer: fixture.Model("colour_reader")}))(t)
-	defer ocr.Close()
-	s.SetOCR(ocr)
-	picture := fixture.Page("RGB")
-	s.expect(200, `"text":"RGB"`, "/ocr", string(picture))
-
-	var body bytes.Buffer
-	form := multipart.NewWriter(&body)
-	_ = form.WriteField("note", "first")
-	_, _ = fixture.Must(form.CreateFormFile("upload", "a.png"))(t).Write(picture)
-	form.Close()
-	s.expect(200, `"box":[[11,15],[108,15],[108,48],[11,48]]`, "/ocr", body.String(), "Content-Type", form.FormDataContentType())
-
-	paddleX := `{"fileType":1,"file":"` + base64.StdEncoding.EncodeToString(picture) + `"}`
-	for _, part := range []string{`"rec_texts":["RGB"]`, `"rec_boxes":[[11,15,108,48]]`, `"ocrImage":"/9j/`, `"errorCode":0`} {
-		s.expect(200, part, "/ocr", paddleX, "Content-Type", "application/json")
+func TestWhatKServeAndTritonAllow(t *testing.T) {
+	s := start(t, server.Config{})
+	for datatype, one := range map[string]string{"FP16": "\x00\x3c", "FP64": "\x00\x00\x00\x00\x00\x00\xf0\x3f", "INT8": "\x01"} {
+		head := input("[1,2]", fmt.Sprintf(`"datatype":%q,"parameters":{"binary_data_size":%d}`, datatype, 2*len(one)))
+		s.expect(200, "[11.0,22.0,33.0]", linear, head+one+strings.Repeat("\x00", len(one)), length, fmt.Sprint(len(head)))
+		s.expect(200, "[11.0,22.0,33.0]", linear, input("[1,2]", `"data":[1,0],"datatype":"`+datatype+`"`))
 	}
-	s.expect(400, `"errorMsg":"file is an address`, "/ocr", `{"file":"`+s.url+`/v2"}`)
-	s.expect(422, "PDF", "/ocr", "%PDF-1.4")
-	s.expect(400, "damaged", "/ocr", string(picture[:99]))
-	s.expect(413, "256 x 112", "/ocr", string(fixture.Page("R", "G")))
+	s.expect(200, `"shape":[1,3]}]}`+"\x00\x00\x30\x41", linear, "\x00\x00\x80\x3f\x00\x00\x00\x00", length, "0")
+	s.expect(400, "needs 8 bytes", linear, "123456789", length, "0")
+	s.expect(400, "a model of one input", "/v2/models/types/infer", "1234", length, "0")
+	for _, body := range []string{`{"inputs":[[1,0]]}`, `{"inputs":{"x":[[1,0]]}}`} {
+		s.expect(200, `{"predictions":[[11.0,22.0,33.0]]}`, "/v1/models/linear:predict", zipped(body), "Content-Encoding", "X-GZip")
+	}
+	s.expect(200, `{"status":"alive"}`, "/", "", "Accept", "application/json")
+	s.expect(200, `"errorMsg":"Healthy"`, "/health", "")
+}
+
+func TestALongAnswerIsStreamedWhole(t *testing.T) {
+	s := start(t, server.Config{})
+	got := s.ask(t.Context(), linear, input("[20000,2]", `"data":[0`+strings.Repeat(",0", 39999)+`]`))
+	fixture.Equal(t, []any{strings.Count(got, "10.0,20.0,30.0"), strings.HasSuffix(got, "30.0]}]}"), strings.Contains(got, "Content-Length")}, []any{20000, true, false})
+}
+
+func TestABrokenModelIsShownWithItsReason(t *testing.T) {
+	s := start(t, server.Config{Token: "secret"})
+	fixture.Equal(t, s.AddFailure("broken", errors.New("it is torn")), nil)
+	s.expect(200, `"not_ready":{"broken":"it is torn"}`, "/v2/models", "", "Authorization", "Bearer secret")
+	s.expect(503, `it is torn`, "/v2/models/broken/infer", "{}", "Authorization", "Bearer secret")
+	s.expect(503, `could not be loaded","name":"broken","ready":false`, "/v2/models/broken/ready", "")
+	s.expect(200, "ready", "/v2/health/ready", "")
 }

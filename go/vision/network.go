@@ -70,6 +70,10 @@ func (n *network) run(ctx context.Context, picture image.Image) ([]*paddle.Tenso
 	if err != nil {
 		return nil, nil, err
 	}
+	const bytesOfAPixel = 3 * 4
+	if err := native.Charge(ctx, bytesOfAPixel*int64(l.room.X)*int64(l.room.Y)); err != nil {
+		return nil, nil, err
+	}
 	inputs := make([]*paddle.Tensor, len(n.inputs))
 	for i, input := range n.inputs {
 		if isSizeInput(input) {
@@ -87,6 +91,9 @@ func (n *network) run(ctx context.Context, picture image.Image) ([]*paddle.Tenso
 	}
 	return outputs, l, err
 }
+
+// Trim gives back the working memory that no call is using. It grows again as it is needed.
+func (n *network) Trim() { n.model.Trim() }
 
 func unexpectedOutput(output *paddle.Tensor, wanted string) error {
 	return errorf(paddle.ErrUnsupported, "the model's output %q is %v of shape %v, and not %s", output.Name(), output.DType(), output.Shape(), wanted)

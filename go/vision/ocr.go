@@ -19,6 +19,7 @@ import (
 type OCR struct {
 	readers *native.Pool[*C.coracle_ocr]
 	cleanup runtime.Cleanup
+	config  OCRConfig
 }
 
 // Page is what [OCR] read.
@@ -113,7 +114,7 @@ func OpenOCR(config OCRConfig, options ...paddle.Option) (*OCR, error) {
 	if original == nil {
 		return nil, errorFromC(&failure)
 	}
-	o := &OCR{readers: native.NewPool(func() (*C.coracle_ocr, error) {
+	o := &OCR{config: config, readers: native.NewPool(func() (*C.coracle_ocr, error) {
 		var failure C.coracle_error
 		if clone := C.coracle_ocr_clone(original, &failure); clone != nil {
 			return clone, nil
@@ -127,6 +128,9 @@ func OpenOCR(config OCRConfig, options ...paddle.Option) (*OCR, error) {
 	o.cleanup = runtime.AddCleanup(o, (*native.Pool[*C.coracle_ocr]).Close, o.readers)
 	return o, nil
 }
+
+// Config is the one that it was opened with.
+func (o *OCR) Config() OCRConfig { return o.config }
 
 // Read gives the text of a picture. When ctx ends, it stops at the networks' next step.
 func (o *OCR) Read(ctx context.Context, picture image.Image) (*Page, error) {
@@ -143,6 +147,7 @@ func (o *OCR) ReadWith(ctx context.Context, picture image.Image, options ReadOpt
 		return nil, asError(err)
 	}
 	defer o.readers.Release(reader)
+	native.JoinOCR(ctx, unsafe.Pointer(reader))
 	var arguments native.Arguments
 	defer arguments.Unpin()
 	request, err := options.translate(&arguments, picture.Bounds().Min)

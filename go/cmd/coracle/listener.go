@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"net"
@@ -15,22 +16,36 @@ import (
 type listener struct {
 	http.Server
 	socket   net.Listener
-	stopped  chan error
+	stopped  chan struct{}
 	draining atomic.Bool
 
 	mutex sync.Mutex
 	busy  map[net.Conn]http.ConnState // those that are new, or have a request
 }
 
-func listen(socket net.Listener, handler http.Handler, patience time.Duration, log *slog.Logger) *listener {
-	l := &listener{socket: socket, stopped: make(chan error, 1), busy: map[net.Conn]http.ConnState{}}
+func newListener(socket net.Listener, handler http.Handler, patience time.Duration, log *slog.Logger) *listener {
+	l := &listener{socket: socket, stopped: make(chan struct{}), busy: map[net.Conn]http.ConnState{}}
 	l.Server = http.Server{
-		ReadHeaderTimeout: min(patience, 10*time.Second), IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ReadHeaderTimeout: min(patience, 10*time.Second), MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelError), ConnState: l.track,
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.ServeHTTP(closingWriter{w, l}, r) }),
 	}
-	go func() { l.stopped <- l.Serve(socket) }()
 	return l
+}
+
+// speakOnlyHTTP2 is for gRPC.
+func (l *listener) speakOnlyHTTP2() {
+	l.Protocols = new(http.Protocols)
+	l.Protocols.SetHTTP2(true)
+	l.Protocols.SetUnencryptedHTTP2(true)
+}
+
+func (l *listener) serve() error {
+	defer close(l.stopped)
+	if l.TLSConfig != nil {
+		return l.ServeTLS(l.socket, "", "")
+	}
+	return l.Serve(l.socket)
 }
 
 // closingWriter tells clients not to use their connection again once the server is draining.
@@ -61,7 +76,11 @@ func (l *listener) drain(delay, limit time.Duration) error {
 	l.draining.Store(true)
 	time.Sleep(delay)
 	l.socket.Close()
-	<-l.stopped
+	if <-l.stopped; l.Protocols != nil { // HTTP/2 tells clients which of their requests it has taken
+		ctx, cancel := context.WithTimeout(context.Background(), limit)
+		defer cancel()
+		return l.Shutdown(ctx)
+	}
 	for end := time.Now().Add(limit); ; time.Sleep(10 * time.Millisecond) {
 		l.mutex.Lock()
 		left := len(l.busy)

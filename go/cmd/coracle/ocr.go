@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/coracle-engine/coracle/go/internal/canvas"
+	"github.com/coracle-engine/coracle/go/internal/results"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/coracle-engine/coracle/go/vision"
 	"github.com/spf13/cobra"
@@ -190,41 +191,25 @@ func readBoxes(path string) (boxes [][4]image.Point, err error) {
 	return boxes, err
 }
 
-func cornerList(box [4]image.Point) (list [4][2]int) {
-	for i, corner := range box {
-		list[i] = [2]int{corner.X, corner.Y}
-	}
-	return list
-}
-
-// textJSON is a line or a word.
-type textJSON struct {
-	Text  string     `json:"text"`
-	Score float32    `json:"score"`
-	Box   [4][2]int  `json:"box"`
-	Words []textJSON `json:"words,omitempty"`
-}
-
-func (t textJSON) String() string {
+func boxedText(t results.Text) string {
 	return strings.TrimSpace(fmt.Sprintf("%.3f %v %s", t.Score, t.Box, printable(t.Text)))
 }
 
 func (f *ocrFlags) answer(page *vision.Page) *answer {
-	lines := make([]textJSON, len(page.Lines))
+	lines := results.Lines(page, f.words)
 	a := &answer{fields: map[string]any{"lines": lines}, networkTime: page.NetworkTime}
-	for i, l := range page.Lines {
-		if lines[i] = (textJSON{Text: l.Text, Score: l.Score, Box: cornerList(l.Box)}); f.read.DetectOnly {
-			a.text = append(a.text, lines[i].String())
-		} else if !f.words && (l.Text != "" || f.read.RecognizeOnly) {
-			a.text = append(a.text, printable(l.Text))
+	for _, line := range lines {
+		if f.read.DetectOnly {
+			a.text = append(a.text, boxedText(line))
+		} else if !f.words && (line.Text != "" || f.read.RecognizeOnly) {
+			a.text = append(a.text, printable(line.Text))
+		}
+		for _, word := range line.Words {
+			a.text = append(a.text, boxedText(word))
 		}
 	}
 	if !f.words {
 		page.Words = nil
-	}
-	for _, w := range page.Words {
-		word := textJSON{Text: w.Text, Score: w.Score, Box: cornerList(w.Box)}
-		lines[w.Line].Words, a.text = append(lines[w.Line].Words, word), append(a.text, word.String())
 	}
 	a.draw = func(c *canvas.Canvas) {
 		c.Page(page)

@@ -6,11 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
 
 	_ "github.com/coracle-engine/coracle/go/heif" // for what phones write
 	"github.com/coracle-engine/coracle/go/internal/source"
@@ -18,45 +14,9 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// pageRanges is a flag such as 1,3-5,9-. Without any ranges it has every page.
-type pageRanges struct {
-	text   string
-	ranges [][2]int
-}
-
-func (p *pageRanges) String() string { return p.text }
-func (p *pageRanges) Type() string   { return "string" }
-
-func (p *pageRanges) Set(text string) error {
-	p.text, p.ranges = text, nil
-	for part := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(text, "–", "-"), " ", ""), ",") {
-		from, to, isRange := strings.Cut(part, "-")
-		if !isRange {
-			to = from
-		}
-		first, firstErr := strconv.Atoi(cmp.Or(from, "1"))
-		last, lastErr := strconv.Atoi(cmp.Or(to, strconv.Itoa(math.MaxInt)))
-		if firstErr != nil || lastErr != nil || first < 1 || last < first || from+to == "" {
-			return errors.New("pages count from 1, and are given like 2-5 or 1,3,7-")
-		}
-		p.ranges = append(p.ranges, [2]int{first, last})
-	}
-	return nil
-}
-
-// indexes count from 0. `beyond` is whether a page was named that the file does not have.
-func (p *pageRanges) indexes(count int) (chosen []int, beyond bool) {
-	for number := 1; number <= count; number++ {
-		if p.ranges == nil || slices.ContainsFunc(p.ranges, func(r [2]int) bool { return r[0] <= number && number <= r[1] }) {
-			chosen = append(chosen, number-1)
-		}
-	}
-	return chosen, slices.ContainsFunc(p.ranges, func(r [2]int) bool { return r[0] > count || r[1] > count && r[1] != math.MaxInt })
-}
-
 // pageFlags say how files are opened.
 type pageFlags struct {
-	ranges   pageRanges
+	ranges   source.Ranges
 	dpi      float64
 	password string
 }
@@ -141,10 +101,10 @@ func (f *pageFlags) open(command *cobra.Command, name string) (*source.File, []i
 		}
 		return nil, nil, err
 	}
-	chosen, beyond := f.ranges.indexes(file.Count())
+	chosen, beyond := f.ranges.Indexes(file.Count())
 	if chosen == nil {
 		_ = file.Close()
-		return nil, nil, fmt.Errorf("it ends at page %d, before --pages %s", file.Count(), f.ranges.text)
+		return nil, nil, fmt.Errorf("it ends at page %d, before --pages %s", file.Count(), &f.ranges)
 	} else if beyond {
 		warn(command, "%s ends at page %d", printable(name), file.Count())
 	}

@@ -142,5 +142,4 @@ func TestAMaskIsWrittenWithItsClasses(t *testing.T) {
 	expect(t, true, []string{"segment", model, fixture.Write(t, fixture.Page("RGB"), t.TempDir(), "a.png"), "--mask", folder, "--json"}, `"mask":"`)
 	mask := fixture.Must(vision.ReadFile(filepath.Join(folder, "a.png")))(t).(*image.Paletted)
 	fixture.Equal(t, []uint8{mask.ColorIndexAt(2, 2), mask.ColorIndexAt(50, 30)}, []uint8{0, 1})
-	fixture.Equal(t, runLengths([]uint8{9, 9, 0, 9}), []int{0, 2, 1, 1})
 }

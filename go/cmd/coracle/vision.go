@@ -5,13 +5,12 @@ import (
 	"context"
 	"fmt"
 	"image"
-	"image/color"
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/coracle-engine/coracle/go/internal/canvas"
+	"github.com/coracle-engine/coracle/go/internal/results"
 	"github.com/coracle-engine/coracle/go/paddle"
 	"github.com/coracle-engine/coracle/go/vision"
 	"github.com/spf13/cobra"
@@ -44,10 +43,6 @@ func visionCommand[M io.Closer](name, short string, flags *pictureFlags, open fu
 	return command
 }
 
-func classFields(c vision.Class) map[string]any {
-	return map[string]any{"class": c.Index, "label": c.Label, "score": c.Score}
-}
-
 func classText(c vision.Class) string { return fmt.Sprintf("%.3f %s", c.Score, printable(c.Label)) }
 
 func classifyCommand() *cobra.Command {
@@ -60,11 +55,11 @@ func classifyCommand() *cobra.Command {
 				return &answer{fields: fields, text: []string{strings.Trim(fmt.Sprint(vector), "[]")}, draw: func(*canvas.Canvas) {}}, err
 			}
 			classes, err := model.Classify(ctx, picture, top)
-			a, list := new(answer), []any{}
+			a := &answer{fields: map[string]any{"classes": results.Classes(classes)}}
 			for _, class := range classes {
-				a.text, list = append(a.text, classText(class)), append(list, classFields(class))
+				a.text = append(a.text, classText(class))
 			}
-			a.fields, a.draw = map[string]any{"classes": list}, func(c *canvas.Canvas) { c.Caption(a.text) }
+			a.draw = func(c *canvas.Canvas) { c.Caption(a.text) }
 			return a, err
 		})
 	command.Flags().IntVar(&top, "top", 0, "how many classes to give (default: as the model's YAML says)")
@@ -76,48 +71,28 @@ func detectCommand() *cobra.Command {
 	command := visionCommand("detect", "Find objects, their masks or keypoints, or the parts of pages", new(pictureFlags), vision.OpenDetector,
 		func(ctx context.Context, model *vision.Detector, picture image.Image) (*answer, error) {
 			instances, err := model.Instances(ctx, picture, minScore)
-			a, list := &answer{draw: func(c *canvas.Canvas) { drawInstances(c, instances) }}, []any{}
+			a := &answer{fields: map[string]any{"objects": results.Objects(instances)}, draw: func(c *canvas.Canvas) { drawInstances(c, instances) }}
 			for _, instance := range instances {
-				fields, text := describeInstance(instance)
-				a.text, list = append(a.text, text), append(list, fields)
+				a.text = append(a.text, instanceText(instance))
 			}
-			a.fields = map[string]any{"objects": list}
 			return a, err
 		})
 	command.Flags().Float32Var(&minScore, "min-score", 0, "leave out objects that score less (default: as the model's YAML says)")
 	return command
 }
 
-func describeInstance(instance vision.Instance) (map[string]any, string) {
-	fields, box := classFields(instance.Class), []int{instance.Box.Min.X, instance.Box.Min.Y, instance.Box.Max.X, instance.Box.Max.Y}
-	text := fmt.Sprint(classText(instance.Class), " ", box)
-	fields["box"] = box
+func instanceText(instance vision.Instance) string {
+	text := fmt.Sprint(classText(instance.Class), " ", results.Sides(instance.Box))
 	if instance.Corners != canvas.Corners(instance.Box) {
-		fields["corners"] = cornerList(instance.Corners)
-		text += fmt.Sprint(" corners ", fields["corners"])
+		text += fmt.Sprint(" corners ", results.Corners(instance.Corners))
 	}
 	if instance.Mask != nil {
-		fields["mask"] = runLengths(instance.Mask.Pix)
 		text += fmt.Sprintf(" mask of %d pixels", bytes.Count(instance.Mask.Pix, []byte{math.MaxUint8}))
 	}
-	var keypoints [][3]float32
 	for _, k := range instance.Keypoints {
-		keypoints = append(keypoints, [3]float32{k.X, k.Y, k.Score})
-		fields["keypoints"], text = keypoints, text+fmt.Sprintf("\n  %.3f [%.1f %.1f]", k.Score, k.X, k.Y)
+		text += fmt.Sprintf("\n  %.3f [%.1f %.1f]", k.Score, k.X, k.Y)
 	}
-	return fields, text
-}
-
-// runLengths count the pixels that are outside the mask and inside it by turns, row after row, beginning outside.
-func runLengths(mask []uint8) []int {
-	runs := []int{0}
-	for _, value := range mask {
-		if isInside := len(runs)%2 == 0; isInside != (value != 0) {
-			runs = append(runs, 0)
-		}
-		runs[len(runs)-1]++
-	}
-	return runs
+	return text
 }
 
 func drawInstances(c *canvas.Canvas, instances []vision.Instance) {
@@ -136,59 +111,28 @@ func segmentCommand() *cobra.Command {
 	var flags pictureFlags
 	command := visionCommand("segment", "Give each pixel a class, and say what each class covers", &flags, vision.OpenSegmenter,
 		func(ctx context.Context, model *vision.Segmenter, picture image.Image) (*answer, error) {
-			if model.Mattes() {
-				matte, err := model.Matte(ctx, picture)
-				if err != nil {
-					return nil, err
-				}
-				return matteAnswer(matte), nil
-			}
-			mask, err := model.Segment(ctx, picture)
+			found, err := results.Segment(ctx, model, picture)
 			if err != nil {
 				return nil, err
 			}
-			return maskAnswer(mask), nil
+			return maskAnswer(found), nil
 		})
 	command.Flags().StringVar(&flags.maskFolder, "mask", "", "write each mask as a PNG file in `DIR`: its palette's indexes are the classes, or its greys a matte's opacities")
 	return command
 }
 
-func matteAnswer(matte *image.Alpha) *answer {
-	halves := image.NewGray(matte.Rect)
-	for i, opacity := range matte.Pix {
-		halves.Pix[i] = opacity >> 7
+func maskAnswer(found results.Segmentation) *answer {
+	regions := found.Regions()
+	a := &answer{fields: map[string]any{"regions": regions}, mask: found.Picture}
+	for _, region := range regions {
+		a.text = append(a.text, fmt.Sprintf("%.1f%% class %d %v", 100*region.Share, region.Class, region.Box))
 	}
-	a := maskAnswer(halves)
-	a.draw, a.mask = func(c *canvas.Canvas) { c.Cut(matte) }, func() image.Image { return (*image.Gray)(matte) }
-	return a
-}
-
-func withPalette(mask *image.Gray) image.Image {
-	palette := color.Palette{color.Black}
-	for class := range int(slices.Max(mask.Pix)) {
-		palette = append(palette, canvas.Colour(class+1))
-	}
-	return &image.Paletted{Pix: mask.Pix, Stride: mask.Stride, Rect: mask.Rect, Palette: palette}
-}
-
-func maskAnswer(mask *image.Gray) *answer {
-	var pixels [256]int
-	var boxes [256][4]int
-	for i, class := range mask.Pix {
-		x, y, box := i%mask.Stride, i/mask.Stride, &boxes[class]
-		if pixels[class]++; pixels[class] == 1 {
-			*box = [4]int{x, y, x, y}
-		}
-		*box = [4]int{min(box[0], x), box[1], max(box[2], x+1), y + 1}
-	}
-	a, list := &answer{mask: func() image.Image { return withPalette(mask) }}, []any{}
-	a.draw = func(c *canvas.Canvas) { c.Mask(mask, func(class uint8) int { return int(class) }) }
-	for class, count := range pixels {
-		if share := float64(count) / float64(len(mask.Pix)); count > 0 {
-			a.text = append(a.text, fmt.Sprintf("%.1f%% class %d %v", 100*share, class, boxes[class]))
-			list = append(list, map[string]any{"class": class, "share": share, "box": boxes[class]})
+	a.draw = func(c *canvas.Canvas) {
+		if found.Matte != nil {
+			c.Cut(found.Matte)
+		} else {
+			c.Mask(found.Classes, func(class uint8) int { return int(class) })
 		}
 	}
-	a.fields = map[string]any{"regions": list}
 	return a
 }

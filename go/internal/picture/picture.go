@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"image"
+	"image/color"
 	_ "image/gif" // the formats that need no care
 	"image/jpeg"
 	_ "image/png"
@@ -136,6 +137,36 @@ func (s *Still) Size() image.Point { return image.Pt(s.config.Width, s.config.He
 
 // Resolution is in pixels to an inch, or 0 if the file does not say.
 func (s *Still) Resolution() float64 { return resolutionOf(s.format, s.data) }
+
+// BytesOfAPixel is at most what decoding takes, with a copy that is laid over a background.
+func (s *Still) BytesOfAPixel() int64 {
+	const flat, coefficients, inWebAssembly = 4, 4, 12
+	channels, size := int64(4), int64(1)
+	switch s.config.ColorModel {
+	case color.GrayModel:
+		channels = 1
+	case color.YCbCrModel:
+		channels = 3
+	case color.Gray16Model, color.RGBA64Model, color.NRGBA64Model:
+		size = 2
+	}
+	bytes := channels * size
+	if s.config.ColorModel != color.GrayModel {
+		bytes += flat
+	}
+	if orientationOf(s.format, s.data) > 1 {
+		bytes += 2 * flat
+	}
+	switch s.format {
+	case "jpeg":
+		if hasSegment(s.data, 0xc2) || channels == 4 {
+			bytes += coefficients * channels
+		}
+	case "heic", "avif":
+		bytes += inWebAssembly
+	}
+	return bytes
+}
 
 // Gaps names what [Still.Decode] leaves out.
 func (s *Still) Gaps() []string {

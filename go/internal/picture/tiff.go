@@ -60,6 +60,24 @@ func OpenTIFF(file io.ReaderAt, size int64, most int) (pages []TIFFPage, err err
 	return pages, nil
 }
 
+// BytesOfAPixel is as [Still.BytesOfAPixel]. A strip, which may be the whole page, is held beside the picture.
+func (p TIFFPage) BytesOfAPixel() int64 {
+	const flat = 4
+	d, err := p.directory()
+	if err != nil {
+		return 0
+	}
+	samples, size := int64(min(d.number(tagSamples, 1), 8)), int64(min(d.number(tagBitsPerSample, 1), 64)+7)/8
+	bytes := 2 * samples * size
+	if samples > 1 || size > 1 {
+		bytes += flat*size + flat
+	}
+	if d.number(tagOrientation, 1) > 1 {
+		bytes += 2 * flat
+	}
+	return bytes
+}
+
 func refuseTIFF(kind string) error {
 	return errorf(paddle.ErrUnsupported, "it is %s, which cannot be read; convert it with ImageMagick: magick IN.tif -colorspace sRGB -type TrueColor -depth 8 -compress lzw OUT.tif", kind)
 }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/coracle-engine/coracle/go/internal/native"
 	"github.com/coracle-engine/coracle/go/internal/pdf"
 	"github.com/coracle-engine/coracle/go/internal/picture"
 	"github.com/coracle-engine/coracle/go/paddle"
@@ -108,6 +109,9 @@ func (f *File) Count() int { return f.count }
 // IsStill is false for a PDF, and for a TIFF of several pages.
 func (f *File) IsStill() bool { return f.pdf == nil && f.count == 1 }
 
+// IsPDF is false for pictures.
+func (f *File) IsPDF() bool { return f.pdf != nil }
+
 func (f *File) checkIndex(index int) error {
 	if index < 0 || index >= f.count {
 		return errorf(paddle.ErrInvalidArgument, "there is no page at index %d of %d", index, f.count)
@@ -151,6 +155,17 @@ func (f *File) Measure(index int) (size image.Point, dpi float64, err error) {
 	return size, dpi, err
 }
 
+// bytesOfAPixel is at most what a page takes while it is decoded or drawn, and laid over a background.
+func (f *File) bytesOfAPixel(index int) int64 {
+	const drawnAndCopied = 8
+	if f.still != nil {
+		return f.still.BytesOfAPixel()
+	} else if f.tiff != nil {
+		return f.tiff[index].BytesOfAPixel()
+	}
+	return drawnAndCopied
+}
+
 // Page is a picture of a page.
 type Page struct {
 	Image    image.Image
@@ -176,6 +191,28 @@ func (f *File) Page(ctx context.Context, index int) (*Page, error) {
 		return nil, err
 	}
 	return page, nil
+}
+
+// FlatPage gives a picture that the engine reads in place, and so only once. It charges the memory to the context's account.
+func (f *File) FlatPage(ctx context.Context, index int, flatten func(image.Image) *image.RGBA) (*Page, error) {
+	size, _, err := f.Measure(index)
+	if err != nil {
+		return nil, err
+	}
+	pixels := int64(size.X) * int64(size.Y)
+	peak := pixels * f.bytesOfAPixel(index)
+	if err := native.Charge(ctx, peak); err != nil {
+		return nil, err
+	}
+	page, err := f.Page(ctx, index)
+	if err != nil {
+		return nil, err
+	}
+	kept := pixels
+	if _, isGray := page.Image.(*image.Gray); !isGray {
+		page.Image, kept = flatten(page.Image), 4*pixels
+	}
+	return page, native.Charge(ctx, kept-peak)
 }
 
 func (f *File) draw(ctx context.Context, d *pdf.Document, index int, size image.Point, page *Page) error {

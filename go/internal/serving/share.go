@@ -1,0 +1,89 @@
+package serving
+
+import (
+	"net/http"
+	"time"
+
+	"github.com/coracle-engine/coracle/go/internal/native"
+)
+
+// Bodies wait, and so may be many. They get only a share of main, and a smaller one while it is claimed; a lone body may pass it.
+
+func (m *memory) bodyShare() int64 {
+	if m.isClaimed() {
+		return min(m.mostBodies, m.main.Limit()/12)
+	}
+	return min(m.mostBodies, m.main.Limit()/3)
+}
+
+func (m *memory) bodyBytes() int64 {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.bodies
+}
+
+// countBody changes what one body has of main, and reports whether the share allows it.
+func (m *memory) countBody(from, to int64, must bool) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if others := m.bodies - from; !must && to > from && others > 0 && others+to > m.bodyShare() {
+		return false
+	}
+	m.bodies += to - from
+	return true
+}
+
+// spareTakes tells a small body that arrives while main is claimed. It leaves room for a run.
+func (m *memory) spareTakes(bytes int64) bool {
+	return m.isClaimed() && bytes <= m.spare.Limit()/8
+}
+
+// mayHold is false if a body would surely be refused.
+func (m *memory) mayHold(bytes int64) bool {
+	bodies := m.bodyBytes()
+	return bodies == 0 || bodies+bytes <= m.bodyShare() || m.spareTakes(bytes) && m.spare.Used()+bytes < m.spare.Limit()
+}
+
+func (m *memory) inMain(h holding) int64 {
+	if h.from == m.main {
+		return h.bytes
+	}
+	return 0
+}
+
+// holdBody counts the body as so many bytes of a budget, or leaves it as it was.
+func (x *Exchange) holdBody(from *native.Budget, bytes int64) bool {
+	m, old := x.Core.memory, x.body.holding
+	had, wants := m.inMain(old), m.inMain(holding{from, bytes})
+	if !m.countBody(had, wants, false) {
+		return false
+	}
+	next := holding{from: from}
+	if old.from == from {
+		next, old = old, holding{}
+	}
+	if !m.resize(&next, bytes) {
+		if m.reclaim(false); !m.resize(&next, bytes) {
+			m.countBody(wants, had, true)
+			return false
+		}
+	}
+	m.resize(&old, 0)
+	x.body.holding = next
+	return true
+}
+
+// makeRoom waits only if stalled transfers are about to give some back.
+func (x *Exchange) makeRoom(bytes int64) error {
+	m := x.Core.memory
+	for start := time.Now(); ; time.Sleep(pollEvery) {
+		switch {
+		case x.holdBody(m.main, bytes) || m.spareTakes(bytes) && x.holdBody(m.spare, bytes):
+			return nil
+		case bytes > m.total:
+			return Failf(http.StatusRequestEntityTooLarge, "the body needs more memory than the server's budget of %d MiB", x.Core.MemoryBudget>>20)
+		case !x.Core.queue.endStalled() || time.Since(start) > stalledAfter+quietAfter:
+			return errNoMemory
+		}
+	}
+}
