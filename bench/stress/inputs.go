@@ -41,9 +41,9 @@ func scannedPDF(count int) []byte {
 	return file.Bytes()
 }
 
-// hugeRequest is 8 MiB of JSON, which the recognizer answers with 68 million numbers.
-func hugeRequest() []byte {
-	const lines, width = 91, 320
+// hugeRequest has 90 KiB of JSON for each line, which the recognizer answers with 750,000 numbers.
+func hugeRequest(lines int) []byte {
+	const width = 320
 	return fmt.Appendf(nil, `{"inputs":[{"name":"x","datatype":"FP32","shape":[%d,3,48,%d],"data":[0%s]}]}`, lines, width, strings.Repeat(",0", lines*3*48*width-1))
 }
 

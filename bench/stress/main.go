@@ -22,6 +22,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -30,7 +31,7 @@ var (
 	models   = flag.String("models", "", "a folder with PP-OCRv6_tiny_det, PP-OCRv6_small_det and PP-OCRv6_small_rec")
 	budget   = flag.Int("budget", 1024, "in MiB")
 	pages    = flag.Int("pages", 200, "of the PDF, which is read to its end")
-	duration = flag.Duration("for", 2*time.Minute, "at least")
+	duration = flag.Duration("for", 2*time.Minute, "the other loads last")
 	rest     = flag.Duration("rest", time.Minute, "before the last measurement")
 )
 
@@ -137,17 +138,19 @@ func (t *tally) count(kind string, request func() string) string {
 const good, all = "well-behaved", 1 << 40
 
 func load(s server) *tally {
-	scan, pdf, huge := scanAt600DPI(), scannedPDF(*pages), hugeRequest()
+	scan, pdf, huge := scanAt600DPI(), scannedPDF(*pages), hugeRequest(32)
 	head, small := smallRequest()
 	t := &tally{outcomes: map[string]map[string]int{}, slowest: map[string]time.Duration{}}
-	ctx, stop := context.WithCancel(context.Background())
+	ctx, stop := context.WithTimeout(context.Background(), *duration)
+	defer stop()
+	var isPDFRead atomic.Bool
 	var group sync.WaitGroup
 	repeat := func(clients int, kind string, request func() string) {
 		for range clients {
 			group.Add(1)
 			go func() {
 				defer group.Done()
-				for ctx.Err() == nil {
+				for ctx.Err() == nil || kind == good && !isPDFRead.Load() {
 					t.count(kind, request)
 				}
 			}()
@@ -161,13 +164,12 @@ func load(s server) *tally {
 	repeat(8, "stalled at the start", func() string { return s.stall(ctx, 100) })
 	repeat(4, "stalled halfway", func() string { return s.stall(ctx, 30<<20) })
 	repeat(2, "600 dpi scan", func() string { return s.post("/ocr", scan, all, 10*time.Second) })
-	tooLarge := make([]byte, 70<<20)
+	tooLarge, tooHungry := make([]byte, 70<<20), hugeRequest(200)
+	repeat(1, "needs too much", func() string { return s.post("/v2/models/rec/infer", tooHungry, all, 0) })
 	repeat(4, "too large", func() string { return s.post("/ocr", tooLarge, all, 0) })
-	end := time.Now().Add(*duration)
 	for t.count("PDF", func() string { return s.post("/document", pdf, all, 0) }) == "429" {
 	}
-	time.Sleep(time.Until(end))
-	stop()
+	isPDFRead.Store(true)
 	group.Wait()
 	return t
 }

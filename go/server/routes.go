@@ -140,9 +140,14 @@ func describeModel(x *exchange) error {
 	return x.reply(object{"name": m.Name, "versions": []string{"1"}, "platform": "paddle", "inputs": describe(m.In), "outputs": describe(m.Out)})
 }
 
+// wantsJSON is also true of the library in KServe's client, which accepts anything and then parses JSON.
+func wantsJSON(r *http.Request) bool {
+	accepted := strings.ToLower(r.Header.Get("Accept"))
+	return !strings.Contains(accepted, "text/html") && (strings.Contains(accepted, "application/json") || strings.HasPrefix(r.UserAgent(), "python-httpx/"))
+}
+
 func servePage(x *exchange) error {
-	accepted := strings.ToLower(x.Request.Header.Get("Accept"))
-	if x.Header().Set("Vary", "Accept"); x.Request.URL.Path == "/" && strings.Contains(accepted, "application/json") && !strings.Contains(accepted, "text/html") {
+	if x.Header().Set("Vary", "Accept, User-Agent"); x.Request.URL.Path == "/" && wantsJSON(x.Request) {
 		return x.reply(object{"status": "alive"})
 	}
 	x.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src blob: data:; frame-ancestors 'none'")

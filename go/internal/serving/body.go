@@ -82,11 +82,11 @@ func (x *Exchange) ReadBody(size int64, encoding string, aligned int64) (read []
 		return nil, x.bodyFailure(&http.MaxBytesError{})
 	} else if err := x.Admit(); err != nil {
 		return nil, err
-	} else if !x.Core.memory.mayHold(size) && !x.Core.queue.endStalled() {
+	} else if size > transferStep && !x.Core.memory.mayHold(size, x.Core.queue.expected()) && !x.Core.queue.endStalledForBody() {
 		return nil, errNoMemory
 	}
 	x.body.isBegun = true
-	t := x.Core.queue.begin(0, x.controller.SetReadDeadline)
+	t := x.Core.queue.begin(0, size, x.controller.SetReadDeadline)
 	source, err := Decoded(x.Request.Body, encoding)
 	const factorIfKnown, factorIfUnknown = 32, 3 // by which its room grows
 	end, factor := size, int64(factorIfKnown)
@@ -147,7 +147,7 @@ func (x *Exchange) Refuse(send func()) {
 		x.Core.queue.leave()
 	}
 	if x.body.isBegun || x.Request.Header.Get("Expect") == "" {
-		time.Sleep(timeToHear)
+		time.Sleep(2*timeToHear - time.Since(processStart)%timeToHear) // all wake together, which interrupts the runs less often
 		for err := error(nil); err == nil && x.Core.queue.drains.AllowN(time.Now(), min(transferStep, x.Core.queue.drains.Burst())); {
 			_, err = io.CopyN(io.Discard, x.Request.Body, transferStep)
 		}

@@ -87,7 +87,7 @@ func (x *Exchange) Flush() { _ = x.send(x.controller.Flush) }
 func (x *Exchange) send(write func() error) error {
 	start := time.Now()
 	_ = x.controller.SetWriteDeadline(start.Add(x.patience))
-	t := x.Core.queue.begin(x.results.bytes+x.body.bytes, x.controller.SetWriteDeadline)
+	t := x.Core.queue.begin(x.results.bytes+x.body.bytes, 0, x.controller.SetWriteDeadline)
 	err := write()
 	if x.patience -= time.Since(start); x.Core.queue.end(t) {
 		x.patience = 0

@@ -28,6 +28,7 @@ type queue struct {
 
 // transfer is a body that is arriving, or a piece of an answer that is leaving.
 type transfer struct {
+	size        int64        // of a body, if that is known
 	bytes       atomic.Int64 // that its request holds
 	moved       atomic.Int64 // when, since the process began
 	setDeadline func(time.Time) error
@@ -41,8 +42,10 @@ func (t *transfer) still() time.Duration {
 	return time.Since(processStart) - time.Duration(t.moved.Load())
 }
 
+func (t *transfer) isQuiet() bool { return t.still() > quietAfter }
+
 func newQueue(c Config) *queue {
-	const drainedInASecond = 32 << 20 // which takes a few hundredths of a core
+	const drainedInASecond = 16 << 20 // which takes a few hundredths of a core
 	return &queue{
 		turns: make(chan struct{}, c.Workers), most: c.Workers + c.Queue, transfers: map[*transfer]bool{},
 		drains: rate.NewLimiter(drainedInASecond, int(min(2*c.MaxBodyBytes, 1<<30))),
@@ -53,11 +56,38 @@ func newQueue(c Config) *queue {
 func (q *queue) enter() bool {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if q.requests >= q.most && q.requests-q.count(func(t *transfer) bool { return t.still() > quietAfter }) >= q.most {
+	if q.requests >= q.most && (q.hasBacklog() || q.requests-q.count((*transfer).isQuiet) >= q.most) {
 		return false
 	}
 	q.requests++
 	return true
+}
+
+// hasBacklog tells that many requests wait for a worker. A place that a slow client gave up would then be of no use.
+func (q *queue) hasBacklog() bool {
+	workers := cap(q.turns)
+	return q.requests-len(q.transfers) >= workers+max((q.most-workers)/8, 1)
+}
+
+// expected is the room that bodies which are arriving have yet to take.
+func (q *queue) expected() (bytes int64) {
+	q.mutex.Lock()
+	defer q.mutex.Unlock()
+	hasBacklog := q.hasBacklog()
+	for t := range q.transfers {
+		if hasBacklog || !t.isQuiet() {
+			bytes += max(t.size-t.bytes.Load(), 0)
+		}
+	}
+	return bytes
+}
+
+// endStalledForBody is endStalled, unless there is a backlog.
+func (q *queue) endStalledForBody() bool {
+	q.mutex.Lock()
+	hasBacklog := q.hasBacklog()
+	q.mutex.Unlock()
+	return !hasBacklog && q.endStalled()
 }
 
 // isOverfull is asked when a body has arrived, since that may have been quiet when others were let in.
@@ -88,8 +118,8 @@ func (q *queue) inside() int {
 	return q.requests
 }
 
-func (q *queue) begin(bytes int64, setDeadline func(time.Time) error) *transfer {
-	t := &transfer{setDeadline: setDeadline}
+func (q *queue) begin(bytes, size int64, setDeadline func(time.Time) error) *transfer {
+	t := &transfer{size: size, setDeadline: setDeadline}
 	t.bytes.Store(bytes)
 	t.move()
 	q.mutex.Lock()
@@ -115,6 +145,6 @@ func (q *queue) endStalled() bool {
 			t.isEnded = true
 			_ = t.setDeadline(time.Now())
 		}
-		return t.bytes.Load() > 0 && t.still() > quietAfter
+		return t.bytes.Load() > 0 && t.isQuiet()
 	}) > 0
 }

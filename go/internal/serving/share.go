@@ -38,10 +38,11 @@ func (m *memory) spareTakes(bytes int64) bool {
 	return m.isClaimed() && bytes <= m.spare.Limit()/8
 }
 
-// mayHold is false if a body would surely be refused.
-func (m *memory) mayHold(bytes int64) bool {
-	bodies := m.bodyBytes()
-	return bodies == 0 || bodies+bytes <= m.bodyShare() || m.spareTakes(bytes) && m.spare.Used()+bytes < m.spare.Limit()
+// mayHold tells whether there will be room for a body, after those that are expected. A client that has only just stalled is
+// still expected, so a body that is small beside the others does not give way to them.
+func (m *memory) mayHold(bytes, expected int64) bool {
+	bodies := m.bodyBytes() + min(expected, 8*bytes)
+	return m.bodyBytes() == 0 || bodies+bytes <= m.bodyShare() || m.spareTakes(bytes) && m.spare.Used()+bytes < m.spare.Limit()
 }
 
 func (m *memory) inMain(h holding) int64 {
@@ -82,7 +83,7 @@ func (x *Exchange) makeRoom(bytes int64) error {
 			return nil
 		case bytes > m.total:
 			return Failf(http.StatusRequestEntityTooLarge, "the body needs more memory than the server's budget of %d MiB", x.Core.MemoryBudget>>20)
-		case !x.Core.queue.endStalled() || time.Since(start) > stalledAfter+quietAfter:
+		case !x.Core.queue.endStalledForBody() || time.Since(start) > stalledAfter+quietAfter:
 			return errNoMemory
 		}
 	}
