@@ -1,4 +1,4 @@
-"""The engines that gpu.py races, each in float32 without TF32. Only those that are installed, and find a GPU, take part."""
+"""The engines that gpu.py races, each in float32 without TF32. Those that are installed and find a GPU take part."""
 
 import importlib.util
 import os

@@ -2,8 +2,9 @@
 
     python bench/operators.py FOLDER [NAME...]      after building Coracle in build/
 
-Paddle saves each line of operators.txt, and each of programs.py, in FOLDER, unless it is there already. Paddle's time is its better one, with oneDNN
-or without, and leaves out its copies of inputs and outputs. The script fails if Coracle ever takes over twice as long.
+Paddle saves each line of operators.txt, and each of programs.py, in FOLDER, unless it is there already. Paddle's time
+is its better one, with oneDNN or without, and leaves out its copies of inputs and outputs. The script fails if Coracle
+ever takes over twice as long.
 """
 
 import argparse
@@ -103,7 +104,9 @@ def main() -> None:
                 apart(export_program, name, args.folder / name)
             ratios.append(race(name, args.folder / name, args.threads))
     raced = [ratio for ratio in ratios if not math.isnan(ratio)]
-    print(f"\n{len(raced)} races. Geometric mean of the ratios {np.exp(np.log(raced).mean()):.2f}, worst {max(raced):.2f}")
+    print(
+        f"\n{len(raced)} races. Geometric mean of the ratios {np.exp(np.log(raced).mean()):.2f}, worst {max(raced):.2f}"
+    )
     sys.exit(max(raced) > ALLOWED_RATIO)
 
 

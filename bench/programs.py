@@ -38,7 +38,11 @@ def decoder_loop(c: Any) -> Any:
     """Samples 50 tokens, each after attending to an encoder's states."""
     width, vocabulary = 384, 8000
     states, masked = c.x(1, 196, width), c.x(1, 1, 196, dtype="bool")
-    embedding, mix, classify = nn.Embedding(vocabulary, width), nn.Linear(2 * width, width), nn.Linear(width, vocabulary)
+    embedding, mix, classify = (
+        nn.Embedding(vocabulary, width),
+        nn.Linear(2 * width, width),
+        nn.Linear(width, vocabulary),
+    )
     widen, narrow, norm = nn.Linear(width, 4 * width), nn.Linear(4 * width, width), nn.LayerNorm(width)
 
     def step(count: Any, token: Any, tokens: Any) -> list[Any]:
@@ -67,12 +71,20 @@ def boxes(c: Any, count: int) -> Any:
 
 
 def proposals(c: Any) -> Any:
-    options = {"anchor_sizes": [32.0, 64.0, 128.0, 256.0, 512.0], "aspect_ratios": [0.5, 1.0, 2.0], "stride": [16.0, 16.0]}
+    options = {
+        "anchor_sizes": [32.0, 64.0, 128.0, 256.0, 512.0],
+        "aspect_ratios": [0.5, 1.0, 2.0],
+        "stride": [16.0, 16.0],
+    }
     scores = c.x(1, 15, 50, 84, low=0, high=1)
-    anchors, variances = c.op("anchor_generator", {"Input": scores}, "Anchors Variances", variances=[1.0] * 4, **options)
+    anchors, variances = c.op(
+        "anchor_generator", {"Input": scores}, "Anchors Variances", variances=[1.0] * 4, **options
+    )
     inputs = {"Scores": scores, "BboxDeltas": c.x(1, 60, 50, 84) * 0.1, "ImInfo": c.feed([[800, 1333, 1]], "float32")}
     limits = {"pre_nms_topN": 6000, "post_nms_topN": 1000, "nms_thresh": 0.7, "min_size": 0.0, "eta": 1.0}
-    return c.op("generate_proposals", inputs | {"Anchors": anchors, "Variances": variances}, "RpnRois RpnRoiProbs", **limits)
+    return c.op(
+        "generate_proposals", inputs | {"Anchors": anchors, "Variances": variances}, "RpnRois RpnRoiProbs", **limits
+    )
 
 
 def rotated_suppression(c: Any) -> Any:
@@ -85,7 +97,9 @@ def rotated_suppression(c: Any) -> Any:
 
 def density_prior_box(c: Any) -> Any:
     options = {"fixed_sizes": [32.0, 64.0], "fixed_ratios": [1.0], "densities": [4, 2], "variances": [0.1] * 4}
-    return c.op("density_prior_box", {"Input": c.x(1, 1, 32, 32), "Image": c.x(1, 1, 64, 64)}, "Boxes Variances", **options)
+    return c.op(
+        "density_prior_box", {"Input": c.x(1, 1, 32, 32), "Image": c.x(1, 1, 64, 64)}, "Boxes Variances", **options
+    )
 
 
 PROGRAMS: dict[str, Program] = {

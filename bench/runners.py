@@ -100,7 +100,9 @@ class Coracle:
         self.c.coracle_model_output.restype = ctypes.POINTER(Tensor)
         self.failure = ctypes.pointer(Failure())
         precision = REDUCED if reduced else FLOAT32
-        options = ctypes.pointer(Options(ctypes.sizeof(Options), threads, backend=backend.encode(), precision=precision))
+        options = ctypes.pointer(
+            Options(ctypes.sizeof(Options), threads, backend=backend.encode(), precision=precision)
+        )
         if files.weights:
             model = self.c.coracle_model_open_files(bytes(files.program), bytes(files.weights), options, self.failure)
         else:

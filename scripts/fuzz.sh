@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . scripts/packages.sh
 seconds=${1:-200}
 targets=("${@:2}")
-[ ${#targets[@]} -gt 0 ] || targets=(json protobuf weights npy cache run requests)
+[ ${#targets[@]} -gt 0 ] || targets=(json protobuf weights npy cache run requests messages documents)
 
 need "command -v clang-14" clang-14
 need "ls /usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*" libclang-rt-14-dev
@@ -20,8 +20,14 @@ cmake --build build-fuzz --parallel "$cores" --target fuzzer
 python3 scripts/fuzz_seeds.py build-fuzz/inputs
 
 for target in "${targets[@]}"; do
-  if [ "$target" = requests ]; then # the server's, for which Go keeps the inputs
-    go test ./go/server -run '^$' -fuzz Requests -fuzztime "${seconds}s"
+  case $target in # Go keeps the inputs of these itself
+  requests) package=server ;;
+  messages) package=server/grpcserver ;;
+  documents) package=document ;;
+  *) package= ;;
+  esac
+  if [ -n "$package" ]; then
+    go test "./go/$package" -run '^$' -fuzz "${target^}" -fuzztime "${seconds}s"
     continue
   fi
   FUZZ_TARGET=$target build-fuzz/tests/fuzzer "build-fuzz/inputs/$target" -max_total_time="$seconds" -max_len=40000 \

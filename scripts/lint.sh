@@ -34,5 +34,6 @@ committed=$(generated)
 
 "$tools/bin/ruff" check --quiet
 "$tools/bin/ruff" format --check --quiet
-"$tools/bin/mypy" scripts bench examples
+"$tools/bin/mypy" --exclude bench/documents scripts bench examples
+"$tools/bin/mypy" bench/documents # apart, since its __main__ is not the only one
 files '*.sh' .ci/run | xargs -0 shellcheck -x

@@ -4,6 +4,7 @@
 #
 #     CORACLE_VARIANTS=FOLDER go test ./go/heif -run Variants -v
 set -euo pipefail
+# shellcheck source=scripts/packages.sh
 . "$(dirname "$0")/packages.sh"
 need "command -v convert-im6" imagemagick
 need "command -v gm" graphicsmagick

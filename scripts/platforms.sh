@@ -124,7 +124,7 @@ part_musl() {
   local enter=(chroot)
   [ "$(id -u)" -eq 0 ] || enter=(sudo chroot)
   expect "Coracle reads: 2718281828" "${enter[@]}" "$work/empty" /digits
-  CC=musl-gcc go build -tags netgo,osusergo -ldflags '-linkmode external -extldflags -static' -o "$work/empty/" ./go/cmd/coracle
+  CC=musl-gcc go build -tags netgo,osusergo,nodynamic -ldflags '-linkmode external -extldflags -static' -o "$work/empty/" ./go/cmd/coracle
   expect "cpu " "${enter[@]}" "$work/empty" /coracle devices
 }
 

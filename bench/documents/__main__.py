@@ -2,8 +2,9 @@
 
     python bench/documents FOLDER FIRST COUNT -- coracle document [FLAG...]
 
-It first generates in FOLDER those of the documents that are not there; a document follows from its number. That needs Chromium,
-Poppler, the fonts of compose.py, and Pillow, NumPy and RapidFuzz. Documents from 1000 on were not looked at during development.
+It first generates in FOLDER those of the documents that are not there; a document follows from its number. That needs
+Chromium, Poppler, the fonts of compose.py, and Pillow, NumPy and RapidFuzz. Documents from 1000 on were not looked at
+during development.
 """
 
 import argparse
@@ -18,7 +19,9 @@ from score import blocks_of, score
 
 
 def summary(result: Counter[str]) -> str:
-    kinds = ", ".join(f"{result[f'right {kind}']} of {result[kind]} {kind}s" for kind in ("table", "heading", "paragraph", "item"))
+    kinds = ", ".join(
+        f"{result[f'right {kind}']} of {result[kind]} {kind}s" for kind in ("table", "heading", "paragraph", "item")
+    )
     share = result["wrong"] / result["characters"]
     return f"{result['wrong']} wrong characters ({share:.2%}); {kinds}; {result['false heading']} headings too many"
 
@@ -42,7 +45,9 @@ def main() -> None:
     total: Counter[str] = Counter()
     for number, file, line in zip(numbers, files, printed.splitlines(), strict=True):
         document = json.loads(line)
-        result = score(blocks_of(document), [Block(**block) for block in json.loads((args.folder / f"{number}.json").read_text())])
+        result = score(
+            blocks_of(document), [Block(**block) for block in json.loads((args.folder / f"{number}.json").read_text())]
+        )
         total.update(result, pages=len(document["pages"]))
         print(f"{file.name}: {summary(result)}")
     print(f"{total['pages']} pages: {summary(total)}")

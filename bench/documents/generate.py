@@ -18,7 +18,9 @@ def typeset(html: str, work: Path) -> Path:
     offline = ["--disable-background-networking", "--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND"]
     printing = ["--no-pdf-header-footer", f"--print-to-pdf={work}/page.pdf", f"--user-data-dir={work}/profile"]
     as_root = ["--no-sandbox"] if os.geteuid() == 0 else []
-    subprocess.run(["chromium", "--headless", *as_root, *offline, *printing, work / "page.html"], check=True, capture_output=True)
+    subprocess.run(
+        ["chromium", "--headless", *as_root, *offline, *printing, work / "page.html"], check=True, capture_output=True
+    )
     return work / "page.pdf"
 
 
@@ -47,5 +49,9 @@ def generate(seed: int, folder: Path) -> None:
             if kind == "clean" and len(pages) == 1:
                 pages[0].save(target.with_suffix(".png"))
             else:
-                pages[0].save(target, save_all=True, append_images=pages[1:], resolution=dpi, quality=random.choice([60, 85]))
-    (folder / f"{seed}.json").write_text(json.dumps([dataclasses.asdict(block) for block in composer.truth], ensure_ascii=False))
+                pages[0].save(
+                    target, save_all=True, append_images=pages[1:], resolution=dpi, quality=random.choice([60, 85])
+                )
+    (folder / f"{seed}.json").write_text(
+        json.dumps([dataclasses.asdict(block) for block in composer.truth], ensure_ascii=False)
+    )

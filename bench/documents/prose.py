@@ -2,19 +2,22 @@
 
 from random import Random
 
-NOUNS = """harbour council orchard engine ledger bridge survey kitchen timetable reservoir workshop committee library furnace
-meadow invoice contractor railway laboratory cellar pavement warehouse exhibition neighbourhood thermometer greenhouse
-newsletter foundation estuary machinery volunteer parish budget lantern quarry tenant roof pump path mill""".split()
-VERBS = """repaired measured ordered inspected replaced described opened supplied painted approved recommended photographed
-delivered examined rebuilt moved sold found kept funded""".split()
-ADJECTIVES = """old northern quiet temporary wooden larger annual damaged second narrow unexpected agricultural electrical
-international comfortable small new empty grey public""".split()
+NOUNS = """harbour council orchard engine ledger bridge survey kitchen timetable reservoir workshop
+committee library furnace meadow invoice contractor railway laboratory cellar pavement warehouse
+exhibition neighbourhood thermometer greenhouse newsletter foundation estuary machinery volunteer parish
+budget lantern quarry tenant roof pump path mill""".split()
+VERBS = """repaired measured ordered inspected replaced described opened supplied painted approved
+recommended photographed delivered examined rebuilt moved sold found kept funded""".split()
+ADJECTIVES = """old northern quiet temporary wooden larger annual damaged second narrow unexpected
+agricultural electrical international comfortable small new empty grey public""".split()
 LINKS = ["and", "but", "because", "although", "while", "after", "so"]
 PLACES = ["near", "behind", "for", "with", "under", "beside", "without", "from"]
 MONTHS = "January February March April May June July August September October November December".split()
 HAN_SUBJECTS = "社区中心 当地居民 研究小组 这家工厂 学校图书室 管理部门 志愿者们 新建车站".split()
 HAN_VERBS = "完成了 检查了 增加了 讨论了 记录了 改善了 提供了 安排了".split()
-HAN_OBJECTS = "年度维修计划 周边道路交通 冬季供水情况 各类设备费用 农业技术培训 河流水质数据 夜间值班时间 公共服务项目".split()
+HAN_OBJECTS = (
+    "年度维修计划 周边道路交通 冬季供水情况 各类设备费用 农业技术培训 河流水质数据 夜间值班时间 公共服务项目".split()
+)
 
 
 class Prose:
@@ -23,12 +26,20 @@ class Prose:
 
     def thing(self) -> str:
         pick = self.random.choice
-        return pick([f"the {pick(NOUNS)}", f"the {pick(ADJECTIVES)} {pick(NOUNS)}", f"{self.random.randint(2, 480)} {pick(NOUNS)}s"])
+        return pick(
+            [
+                f"the {pick(NOUNS)}",
+                f"the {pick(ADJECTIVES)} {pick(NOUNS)}",
+                f"{self.random.randint(2, 480)} {pick(NOUNS)}s",
+            ]
+        )
 
     def clause(self) -> str:
         pick = self.random.choice
         if self.chinese:
-            return pick(["", f"{self.random.randint(1, 12)}月"]) + pick(HAN_SUBJECTS) + pick(HAN_VERBS) + pick(HAN_OBJECTS)
+            return (
+                pick(["", f"{self.random.randint(1, 12)}月"]) + pick(HAN_SUBJECTS) + pick(HAN_VERBS) + pick(HAN_OBJECTS)
+            )
         tail = pick(["", f" {pick(PLACES)} {self.thing()}", f" in {pick(MONTHS)}"])
         return f"{self.thing()} {pick(VERBS)} {self.thing()}{tail}"
 

@@ -17,7 +17,10 @@ def blocks_of(document: dict[str, Any]) -> list[Block]:
     for block in (block for page in document["pages"] for block in page.get("blocks", [])):
         if block["kind"] == "table":
             cells = block["table"]["cells"]
-            rows = [[(c["text"], c["row_span"], c["column_span"]) for c in cells if c["row"] == row] for row in range(block["table"]["rows"])]
+            rows = [
+                [(c["text"], c["row_span"], c["column_span"]) for c in cells if c["row"] == row]
+                for row in range(block["table"]["rows"])
+            ]
             found.append(Block("table", rows=rows))
         elif block["kind"] == "list":
             found += [Block("item", item["text"]) for item in block["items"]]
@@ -35,12 +38,17 @@ def letters(text: str) -> str:
 
 
 def key(block: Block) -> str:
-    return letters(block.text) + "/".join("|".join(f"{letters(t)}:{down}:{across}" for t, down, across in row) for row in block.rows)
+    return letters(block.text) + "/".join(
+        "|".join(f"{letters(t)}:{down}:{across}" for t, down, across in row) for row in block.rows
+    )
 
 
 def score(found: list[Block], truth: list[Block]) -> Counter[str]:
-    """Wrong characters are the edit distance of all the text in order. A block is right if its kind and all of its text are."""
-    got, wanted = (letters("".join(b.text + "".join(c[0] for row in b.rows for c in row) for b in blocks)) for blocks in (found, truth))
+    """Wrong characters are the edit distance of all the text in order. A right block has its kind and all its text."""
+    got, wanted = (
+        letters("".join(b.text + "".join(c[0] for row in b.rows for c in row) for b in blocks))
+        for blocks in (found, truth)
+    )
     result = Counter(wrong=Levenshtein.distance(got, wanted), characters=len(wanted))
     keys = {(block.kind, key(block)) for block in found}
     for block in truth:

@@ -118,8 +118,9 @@ typedef struct coracle_options {
     const char *instruction_set;
     /* Read only the program, and accept operators that are not supported. Such a model can be described, not run. */
     bool describe_only;
-    /* "cpu", the default; "opencl", for the first GPU or else the first device; or another name that
-     * coracle_device_describe gives. What the back end does not support stays on the CPU. */
+    /* "cpu", the default; "opencl", for the first GPU or else the first device; "auto", for a GPU if one works and else
+     * the CPU; or another name that coracle_device_describe gives. What the back end does not support stays on the CPU.
+     */
     const char *backend;
     coracle_precision precision;
     int32_t reserved; /* must be zero */

@@ -106,3 +106,21 @@ func TestAScanThatIsSidewaysAndAskew(t *testing.T) {
 		t.Errorf("it was turned by %d and %v", page.Turn, page.Skew)
 	}
 }
+
+// Whatever a page draws and says, it becomes a tree that each format can write.
+func FuzzDocuments(f *testing.F) {
+	f.Add("BT /B 20 Tf 20 170 Td (Title) Tj /F 9 Tf 0 -30 Td (1. The outer wall of the harbour is-) Tj 0 -11 Td (sound.) Tj 0 1 -1 0 5 5 Tm (up) Tj ET 150 20 40 40 re f")
+	f.Add("20 20 60 20 re 80 20 60 20 re 20 40 120 20 re S BT /F 9 Tf 25 45 Td (Fares) Tj 0 -20 Td (12) Tj 60 0 Td (3.5) Tj 0 70 Td (a) Tj -60 0 Td (b) Tj ET")
+	f.Fuzz(func(t *testing.T, contents string) {
+		data := fixture.PDF(200, 200, contents, "")
+		file, err := pages.New(bytes.NewReader(data), int64(len(data)), pages.Options{DPI: 100})
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		page, _ := (&document.Converter{KeepImages: true}).Reader(file).Page(t.Context(), 0)
+		for _, format := range []document.Format{document.Markdown, document.JSON, document.Text, document.HOCR, document.PDF} {
+			written(t, format, page)
+		}
+	})
+}

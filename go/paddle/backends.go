@@ -11,7 +11,8 @@ import (
 )
 
 // WithBackend hands what it can of the model to an accelerator: "opencl" for the first GPU or else the first OpenCL
-// device, or a name that [Devices] gives. The rest stays on the CPU. The default is "cpu".
+// device, "auto" for a GPU if one works and else the CPU, or a name that [Devices] gives. The rest stays
+// on the CPU. The default is "cpu".
 func WithBackend(name string) Option { return func(s *native.Settings) { s.Backend = name } }
 
 // Device is something that a model can run on.

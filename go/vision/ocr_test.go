@@ -117,6 +117,7 @@ func TestEveryLineIsReadOrCounted(t *testing.T) {
 	}
 	fixture.Equal(t, len(fixture.Must(ocr.Read(t.Context(), cells))(t).Lines), 1120)
 	ocr.Trim()
+	fixture.Equal(t, ocr.Config().Recognizer, toys.Recognizer)
 	page := fixture.Must(ocr.ReadWith(t.Context(), cells, vision.ReadOptions{MaxLines: 3}))(t)
 	fixture.Equal(t, []int{len(page.Lines), page.LeftOut}, []int{3, 1117})
 }

@@ -3,8 +3,9 @@
     python scripts/coverage export FOLDER       with each version of Paddle, in an environment of its own
     python scripts/coverage check FOLDER...     with NumPy, after building Coracle in build/
 
-The check prints the figures for docs/operators.md, and fails if a function is wrong or fewer than 95% run. A function is
-not counted if Paddle itself cannot export and run it; one that the table has no working call for counts as not running.
+The check prints the figures for docs/operators.md, and fails if a function is wrong or fewer than 95% run. A function
+is not counted if Paddle itself cannot export and run it; one that the table has no working call for counts as not
+running.
 """
 
 import argparse

@@ -50,7 +50,9 @@ class Call:
 
 def alternatives(expression: str) -> list[str]:
     def choose(number: int) -> str:
-        return GROUP.sub(lambda group: next(itertools.islice(itertools.cycle(group[1].split("|")), number, None)), expression)
+        return GROUP.sub(
+            lambda group: next(itertools.islice(itertools.cycle(group[1].split("|")), number, None)), expression
+        )
 
     return [choose(number) for number in range(max((g.count("|") + 1 for g in GROUP.findall(expression)), default=1))]
 

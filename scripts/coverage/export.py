@@ -26,7 +26,11 @@ import paddle
 from calls import Array, Call, evaluate, read_table
 
 PATIENCE_SECONDS = 30  # some of Paddle's loops never end
-NO_KERNEL = re.compile(r"not registered|kernel with key|only supports? (on )?(GPU|CUDA)|does not have kernel|FLAGS_cudnn|legacy. has no attribute", re.I)
+NO_KERNEL = re.compile(
+    r"not registered|kernel with key|only supports? (on )?(GPU|CUDA)"
+    r"|does not have kernel|FLAGS_cudnn|legacy. has no attribute",
+    re.I,
+)
 
 
 class OneLine(paddle.nn.Layer):

@@ -1,44 +1,23 @@
-"""Holds `coracle serve` to real clients, KServe's models and a browser:  python serving_test.py CORACLE [SCREENSHOT]
+"""Holds `coracle serve` to real clients, and its manifests to KServe's models:  python serving_test.py CORACLE
 
 It serves the fixtures, and the real models too if CORACLE_CORPUS names them."""
 
 import asyncio
-import base64
-import contextlib
 import json
 import os
 import re
-import shutil
-import subprocess
 import sys
-import tempfile
-import threading
 from pathlib import Path
 
 import kserve
 import numpy as np
 import tritonclient.http as triton
 import yaml
-from playwright.sync_api import expect, sync_playwright
+from server import serving
 from tritonclient.utils import InferenceServerException, np_to_triton_dtype
 
 ROOT = Path(__file__).resolve().parents[2]
 FIXTURES, CORPUS = ROOT / "tests/fixtures/models", os.environ.get("CORACLE_CORPUS")
-
-
-@contextlib.contextmanager
-def serving(*arguments, **environment):
-    command = [sys.argv[1], *map(str, arguments)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, env=os.environ | environment) as process:
-        try:
-            records = (json.loads(line) for line in process.stderr)
-            port = next(records)["address"].rpartition(":")[2]
-            next(record for record in records if record["msg"] == "ready")
-            threading.Thread(target=process.stderr.read, daemon=True).start()
-            yield f"127.0.0.1:{port}"
-        finally:
-            process.terminate()
-        assert process.wait() == 0
 
 
 def cases():
@@ -123,49 +102,10 @@ def check_manifests():
         ask_triton(address, *next(cases())[1:])
 
 
-def check_page(folder):
-    markup, shot = '<img src=x onerror="document.title=1">', sys.argv[2:]
-    shutil.copytree(FIXTURES / "linear", folder / "models" / markup)
-    (folder / "letters.txt").write_text(f"{markup}\n" * 38)
-    toys = ["--det", FIXTURES / "ink_finder", "--rec", FIXTURES / "colour_reader"]
-    picture, text = ROOT / "tests/fixtures/pictures/palette.png", markup
-    pipelines = [([*toys, "--dictionary", folder / "letters.txt"], picture, text)]
-    if CORPUS:
-        real = ["--det", f"{CORPUS}/models/PP-OCRv6_tiny_det", "--rec", f"{CORPUS}/models/PP-OCRv5_mobile_rec"]
-        pipelines.append((real, ROOT / "examples/ocr/sign.png", "Coracles for hire"))
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for flags, picture, text in pipelines:
-            with serving("serve", folder / "models", "--http_port=0", *flags, CORACLE_TOKEN="secret") as address:
-                page, asked = browser.new_page(viewport={"width": 1100, "height": 760}), []
-                page.on("request", lambda request, asked=asked: asked.append(request.url))
-                page.goto(f"http://{address}/")
-                page.fill("#token", "secret")
-                page.click("button")
-                expect(page.locator("h3")).to_have_text(markup)
-                page.evaluate(
-                    """data => {
-                        const dataTransfer = new DataTransfer();
-                        dataTransfer.items.add(new File([Uint8Array.from(atob(data), c => c.charCodeAt(0))], "a"));
-                        document.dispatchEvent(new DragEvent("drop", {dataTransfer}));
-                    }""",
-                    base64.b64encode(picture.read_bytes()).decode(),
-                )
-                expect(page.locator("li").first).to_contain_text(text, timeout=60_000)
-                assert page.locator("polygon").count() == page.locator("li").count()
-                assert page.locator("img").count() == 1
-                assert all(address in url for url in asked)
-                if shot:
-                    page.screenshot(path=shot[0])
-                page.close()
-
-
 for model, inputs, want in cases():
     with serving("serve", "--model_dir", model, "--model_name=m", "--http_port=0", "--drain-delay=0s") as address:
         ask_triton(address, inputs, want)
         asyncio.run(ask_kserve(address, inputs, want))
     print(f"{model.name}: Triton's and KServe's clients get Paddle's outputs")
 check_manifests()
-with tempfile.TemporaryDirectory() as scratch:
-    check_page(Path(scratch))
-print("The manifests and the page hold")
+print("The manifests hold")

@@ -67,13 +67,18 @@ static tiling tile_product(const cr_cl_dispatch *d, const cr_cl_multiplication *
                     .split_depth = split_depth};
 }
 
+/* In a compute unit's cycles, roughly; only the order of the estimates matters. For each slice of the depth, a
+ * work-item multiplies its tile and reads both operands from local memory. Groups take turns on a unit, but a slice
+ * takes at least the wait for global memory. Adding the splits is another launch. No GPU has tuned these numbers. */
 static double estimate_time(const cr_cl_dispatch *d, const cr_cl_multiplication *m, const tile_shape *tile,
                             const tiling *t)
 {
+    const double read_cost = 3, barriers = 60, memory_latency = 500, launch = 7000;
     const double turns = ceil((double)groups_of_tiling(m, t) / d->queue->device->compute_units);
-    const double slice = 16.0 * (4 * tile->quads * tile->rows + 3 * tile->rows + 12 * tile->quads) + 60;
+    const double columns = 4 * tile->quads;
+    const double slice = CR_CL_SLICE * (columns * tile->rows + read_cost * (tile->rows + columns)) + barriers;
     const double slices = (double)t->split_depth / CR_CL_SLICE;
-    return (slices + 1) * fmax(turns * slice, slice + 500) + (t->splits > 1 ? 7000 : 0);
+    return (slices + 1) * fmax(turns * slice, slice + memory_latency) + (t->splits > 1 ? launch : 0);
 }
 
 /* A device may have too few registers for the larger tiles. */

@@ -129,7 +129,6 @@ func (f *serveFlags) fitRuntime() {
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(f.config.MemoryBudget / 5 * 3)
 	}
-	f.config.Logger.Info("limits", "memory_budget", f.config.MemoryBudget, "go_memory_limit", debug.SetMemoryLimit(-1), "gomaxprocs", runtime.GOMAXPROCS(0))
 }
 
 // open gives a listener for HTTP, and perhaps one for gRPC. It gives those that it has opened even if it fails.
@@ -171,7 +170,6 @@ func (f *serveFlags) serve(command *cobra.Command, arguments []string) (err erro
 	}
 	log := slog.New(slog.NewJSONHandler(command.ErrOrStderr(), nil))
 	f.config.Logger = log
-	f.kserve.noteUnused(command.Flags(), log)
 	f.fitRuntime()
 	s, stopped := server.New(f.config), make(chan error, 2)
 	listeners, err := f.open(command, s, stopped)
@@ -181,6 +179,8 @@ func (f *serveFlags) serve(command *cobra.Command, arguments []string) (err erro
 	if err != nil {
 		return err
 	}
+	log.Info("limits", "memory_budget", f.config.MemoryBudget, "go_memory_limit", debug.SetMemoryLimit(-1), "gomaxprocs", runtime.GOMAXPROCS(0))
+	f.kserve.noteUnused(command.Flags(), log)
 	if err := f.load(command, s); err != nil {
 		return err
 	}

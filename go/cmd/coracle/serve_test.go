@@ -5,10 +5,14 @@ package main
 import (
 	"bufio"
 	"context"
+	"crypto/x509"
 	"encoding/json"
+	"encoding/pem"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"strings"
@@ -103,4 +107,45 @@ func TestServeRefusesToStartWrong(t *testing.T) {
 	expect(t, false, []string{"serve", t.TempDir(), "--http_port=0"}, "no model")
 	expect(t, false, []string{"serve", "--det", fixture.Model("ink_finder"), "--http_port=0"}, "both needed")
 	expect(t, false, []string{"serve", fixture.Model("linear"), "--token-file", fixture.Write(t, "\n", t.TempDir(), "token")}, "one token")
+}
+
+// launch gives what the log has said until the server was ready, and closes the log.
+func launch(t *testing.T, arguments ...string) (said map[string]any) {
+	command := exec.CommandContext(t.Context(), os.Args[0], append([]string{"serve", "--port=0"}, arguments...)...)
+	command.Env = append(os.Environ(), "CORACLE_TEST_AS_COMMAND=1", "GOMEMLIMIT=")
+	log := fixture.Must(command.StderrPipe())(t)
+	defer log.Close()
+	fixture.Equal(t, command.Start(), nil)
+	t.Cleanup(func() { _ = command.Wait() })
+	for records := json.NewDecoder(log); said["msg"] != "ready"; {
+		if err := records.Decode(&said); err != nil {
+			t.Fatalf("after %v: %v", said, err)
+		}
+	}
+	return said
+}
+
+func TestKServesArgumentsTLSAndABrokenModel(t *testing.T) {
+	issuer := httptest.NewUnstartedServer(nil) // for its certificate, and a client that trusts that
+	issuer.EnableHTTP2 = true
+	issuer.StartTLS()
+	defer issuer.Close()
+	own, folder := issuer.TLS.Certificates[0], t.TempDir()
+	certificate := fixture.Write(t, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: own.Certificate[0]}), folder, "cert.pem")
+	key := fixture.Write(t, pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: fixture.Must(x509.MarshalPKCS8PrivateKey(own.PrivateKey))(t)}), folder, "key.pem")
+	fixture.Copy(t, "linear", folder+"/sound")
+	fixture.Write(t, "cut", fixture.Copy(t, "linear", folder+"/torn"), "inference.pdiparams")
+	said := launch(t, "--model_dir", folder, "--grpc_port", "0", "--enable_grpc", "True", "--max_threads", "4", "--enable_predictor_health_check",
+		"--ssl_certfile", certificate, "--ssl_keyfile", key, "--memory-budget", "1000Mi")
+	fixture.Equal(t, said["go_memory_limit"], float64(600<<20))
+	read := func(response *http.Response, err error) string {
+		return string(fixture.Must(io.ReadAll(fixture.Must(response, err)(t).Body))(t))
+	}
+	address := fmt.Sprint("https://", said["address"])
+	for range 3 { // each is logged, to a pipe that is closed
+		fixture.Contains(t, read(issuer.Client().Post(address+"/v1/models/sound:predict", "", strings.NewReader(`{"instances":[[0,0]]}`))), "[[10.0,20.0,30.0]]")
+	}
+	fixture.Contains(t, read(issuer.Client().Get(address+"/v2/models/torn/ready")), "inference.pdiparams")
+	const empty, isTrue = "\x00\x00\x00\x00\x00", "\x00\x00\x00\x00\x02\x08\x01"
+	fixture.Equal(t, read(issuer.Client().Post(fmt.Sprint("https://", said["grpc_address"], "/inference.GRPCInferenceService/ServerReady"), "application/grpc", strings.NewReader(empty))), isTrue)
 }

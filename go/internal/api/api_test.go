@@ -73,7 +73,7 @@ func undocumented(file *ast.File) (names []string) {
 }
 
 func TestPublicNamesAreListedDocumentedAndTested(t *testing.T) {
-	for _, name := range []string{"paddle", "goapi", "vision", "hub", "kernel", "buffer", "server", "pages", "document"} {
+	for _, name := range []string{"paddle", "goapi", "vision", "hub", "kernel", "buffer", "server", "server/grpcserver", "pages", "document"} {
 		var lines []string
 		var tests []byte
 		for _, path := range fixture.Must(filepath.Glob(fixture.Path("go", name, "*.go")))(t) {
@@ -89,11 +89,11 @@ func TestPublicNamesAreListedDocumentedAndTested(t *testing.T) {
 		slices.Sort(lines)
 		listed := []byte(strings.Join(lines, "\n") + "\n")
 		if *held.Update {
-			if err := os.WriteFile(name+".txt", listed, 0o666); err != nil {
+			if err := os.WriteFile(filepath.Base(name)+".txt", listed, 0o666); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if !bytes.Equal(listed, fixture.Must(os.ReadFile(name+".txt"))(t)) {
+		if !bytes.Equal(listed, fixture.Must(os.ReadFile(filepath.Base(name)+".txt"))(t)) {
 			t.Errorf("go/%s differs from its list; if that is meant, run scripts/compatibility.sh --update", name)
 		}
 		for _, line := range lines {

@@ -22,6 +22,7 @@ const routeList = held.List("routes.txt")
 var (
 	picture  = string(fixture.Page("RGB"))
 	jsonFile = `{"fileType":1,"file":"` + base64.StdEncoding.EncodeToString([]byte(picture)) + `"}`
+	twoLines = string(fixture.PDF(200, 100, "1 0 0 rg 20 60 24 8 re f 0 0 1 rg 20 20 24 8 re f", ""))
 	tensors  = `{"id":"a","inputs":[{"name":"x","datatype":"FP32","shape":[1,2],"data":[1,0]}]}`
 )
 
@@ -49,6 +50,11 @@ var requests = []struct{ title, body string }{
 	{"POST /ocr", picture},
 	{"POST /ocr (PaddleX)", jsonFile},
 	{"POST /ocr (PaddleX, bad file)", `{"file":"?"}`},
+	{"POST /ocr?words (PDF)", twoLines},
+	{"POST /document?format=json", twoLines},
+	{"POST /layout-parsing", jsonFile},
+	{"GET /health", ""},
+	{"GET /openapi.yaml", ""},
 	{"GET /metrics", ""}, // last, so that there are requests to count
 }
 

@@ -41,8 +41,8 @@ func shell(t *testing.T, folder, script, want string) {
 }
 
 func TestEveryBlockIsCoveredHere(t *testing.T) {
-	if blocks := strings.Count(read(t, "README.md"), "```") / 2; blocks != 9 {
-		t.Errorf("the README has %d code blocks, and nine are tested", blocks)
+	if blocks := strings.Count(read(t, "README.md"), "```") / 2; blocks != 11 {
+		t.Errorf("the README has %d code blocks, and eleven are tested", blocks)
 	}
 }
 
@@ -55,7 +55,16 @@ func TestFirstCommands(t *testing.T) {
 }
 
 func TestCommandLine(t *testing.T) {
-	shell(t, fixture.Path(), block(t, "sh", "cmd/coracle"), "GFLOP/s")
+	shell(t, fixture.Path(), block(t, "sh", "coracle bench"), "GFLOP/s")
+}
+
+func TestTheDocument(t *testing.T) {
+	command := exec.CommandContext(t.Context(), "bash", "-ec", block(t, "sh", "coracle document"))
+	command.Dir = fixture.Path()
+	shown := strings.ReplaceAll(regexp.QuoteMeta(block(t, "markdown", "#")), " …", " .*")
+	if printed := fixture.Must(command.Output())(t); !regexp.MustCompile("^" + shown + "$").Match(printed) {
+		t.Errorf("it prints:\n%s", printed)
+	}
 }
 
 // newProject makes an empty folder beside a link to the clone, and saves the README's copy of an example in it.
