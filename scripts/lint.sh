@@ -34,6 +34,6 @@ committed=$(generated)
 
 "$tools/bin/ruff" check --quiet
 "$tools/bin/ruff" format --check --quiet
-"$tools/bin/mypy" --exclude bench/documents scripts bench examples
-"$tools/bin/mypy" bench/documents # apart, since its __main__ is not the only one
+"$tools/bin/mypy" --exclude bench/documents bench
+for folder in bench/documents scripts examples; do "$tools/bin/mypy" "$folder"; done # whose modules share names
 files '*.sh' .ci/run | xargs -0 shellcheck -x
