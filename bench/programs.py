@@ -135,5 +135,6 @@ def export_program(name: str, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "stage").write_text("unexportable")
     feeds, lods, _, _ = export([(name, PROGRAMS[name], None)], 0, folder / "model")
-    np.savez(folder / "inputs.npz", **feeds, **{f"{name}.lod": np.array(lod[0]) for name, lod in lods.items() if lod})
+    offsets = {f"{name}.lod": np.array(lod[0]) for name, lod in lods.items() if lod}
+    np.savez(folder / "inputs.npz", allow_pickle=False, **feeds, **offsets)
     (folder / "stage").write_text("exported")

@@ -1,7 +1,9 @@
 package document
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"image"
 
@@ -42,6 +44,7 @@ type reading struct {
 	picture image.Image // in which the sheet was found
 	scale   float64     // its pixels to one of the page's
 	regions []layout.Region
+	isForm  bool
 }
 
 // Convert reads a picture as a document of one page.
@@ -72,7 +75,8 @@ func (c *Converter) recognize(ctx context.Context, r *reading, layer *sheet.Read
 	if layer != nil {
 		text = layer.With(text)
 	}
-	if r.sheet = sheet.New(r.picture, bounds.Size(), text); read.LeftOut > 0 {
+	r.sheet = sheet.New(r.picture, bounds.Size(), text)
+	if read.LeftOut > 0 { // their ink must not be read after all
 		r.warn("%d of %d lines are left out by the limit on lines or on their score", read.LeftOut, read.LeftOut+len(read.Lines))
 		return nil
 	}
@@ -105,14 +109,17 @@ func (c *Converter) findRegions(ctx context.Context, r *reading) error {
 	return err
 }
 
-// analyze goes on without the table model if that fails, and says so.
+// analyze goes on without the table model if that fails, and says so, unless it is for want of memory.
 func (c *Converter) analyze(ctx context.Context, r *reading, analyzer *layout.Analyzer) error {
+	var shortage error
 	models := layout.Models{Regions: r.regions}
 	if c.Tables != nil && !r.sheet.Vertical && !r.sheet.RightToLeft {
 		models.Cells = func(box geometry.Box) (proposals []table.Proposal) {
 			picture, toSheet := r.view(box)
 			cells, err := c.Tables.Cells(ctx, picture)
-			if err != nil {
+			if errors.Is(err, paddle.ErrOutOfMemory) {
+				shortage = err
+			} else if err != nil {
 				r.warn("the grid of a table is doubtful, and the table model could not be asked: %v", err)
 			}
 			for _, cell := range cells {
@@ -122,5 +129,5 @@ func (c *Converter) analyze(ctx context.Context, r *reading, analyzer *layout.An
 		}
 	}
 	exporter{r.sheet}.fill(r.page, analyzer.Analyze(r.sheet, models))
-	return ctx.Err()
+	return cmp.Or(ctx.Err(), shortage)
 }

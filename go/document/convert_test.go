@@ -124,3 +124,23 @@ func FuzzDocuments(f *testing.F) {
 		}
 	})
 }
+
+func TestGlyphsPlacedOneByOneInALongTableMakeWords(t *testing.T) {
+	contents := ""
+	for row := range 50 {
+		for _, x := range []int{60, 400} {
+			contents += fmt.Sprintf("BT /F 10 Tf %d %d Td (1) Tj 5.56 0 Td (2) Tj 5.56 0 Td (3) Tj ET ", x, 750-14*row)
+		}
+	}
+	data := fixture.PDF(612, 792, contents, "")
+	file := fixture.Must(pages.New(bytes.NewReader(data), int64(len(data)), pages.Options{}))(t)
+	defer file.Close()
+	fixture.Equal(t, strings.Count(written(t, document.Text, all(t, new(document.Converter), file)...), "123"), 100)
+}
+
+func TestAPageThatIsReadAgainIsTheSame(t *testing.T) {
+	reader := new(document.Converter).Reader(report(t, ""))
+	for range 2 {
+		fixture.Equal(t, written(t, document.Markdown, fixture.Must(reader.Page(t.Context(), 0))(t)), reportMarkdown)
+	}
+}

@@ -21,7 +21,7 @@ func (t *Table) texts(escape func(string) string) [][]string {
 
 var (
 	formulaStart = regexp.MustCompile(`^\s*[-+=@＝＋－＠]`)
-	signedAmount = regexp.MustCompile(`^[-+]\p{Sc}?[\d.,]* ?[%\p{Sc}]?$`)
+	signedAmount = regexp.MustCompile(`^[-+]\p{Sc}?(\d[\d., ]*(%|\p{Sc}| [A-Z]{3})?)?$`)
 )
 
 // WriteCSV writes UTF-8 with a byte order mark, which Excel needs. A merged cell has its text in its first row and column. Text

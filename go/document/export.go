@@ -17,8 +17,9 @@ type exporter struct{ *sheet.Sheet }
 func (e exporter) fill(page *Page, blocks []*layout.Block) {
 	page.Width, page.Height, page.Turn, page.Skew = e.Page.X, e.Page.Y, e.Turn, math.Round(e.Skew*100)/100
 	for i, value := range e.ToPage.Inverse().Then(e.ToPicture) {
-		page.ToPicture[i] = math.Round(value*1e6)/1e6 + 0
+		page.ToPicture[i] = math.Round(value*1e6)/1e6 + 0 // adding makes -0 a 0
 	}
+	page.picture = e.Picture
 	page.Blocks = make([]Block, len(blocks))
 	for i, block := range blocks {
 		page.Blocks[i] = e.block(block)

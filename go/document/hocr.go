@@ -64,7 +64,9 @@ func (e *hocrEncoder) end() error {
 
 func (e *hocrEncoder) bbox(box Box) string {
 	r := geometry.Transform(e.ToPicture).Box(geometry.BoxOf(box.rectangle())).Pixels()
-	r.Min = image.Pt(max(r.Min.X, 0), max(r.Min.Y, 0))
+	if e.picture != (image.Point{}) {
+		r = r.Intersect(image.Rectangle{Max: e.picture})
+	}
 	return fmt.Sprintf("bbox %d %d %d %d", r.Min.X, r.Min.Y, r.Max.X, r.Max.Y)
 }
 

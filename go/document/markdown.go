@@ -114,7 +114,7 @@ func markdownList(items []Item) string {
 		marker, text := "-", item.Text
 		if listNumber.MatchString(item.Marker) {
 			marker = item.Marker
-		} else if len([]rune(item.Marker)) > 1 || strings.ContainsAny(item.Marker, "✓☐☑□") {
+		} else if len([]rune(item.Marker)) > 1 || strings.ContainsAny(item.Marker, "✓✗☐☑☒□◉") {
 			text = item.Marker + " " + text
 		}
 		indents = indents[:min(max(item.Depth, 0)+1, len(indents))]

@@ -5,6 +5,7 @@ import (
 	"context"
 	"image"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/coracle-engine/coracle/go/document/internal/layout"
@@ -22,7 +23,8 @@ type Reader struct {
 	converter *Converter
 	file      *source.File
 	analyzer  layout.Analyzer
-	next      int // the index after that of the last page that was read
+	before    layout.Analyzer // as it was before the last page
+	next      int             // the index after that of the last page
 }
 
 // Reader is for a caller that needs a context for each page. [Converter.Pages] is faster.
@@ -30,17 +32,21 @@ func (c *Converter) Reader(file *pages.File) *Reader {
 	return &Reader{converter: c, file: (*source.File)(file)}
 }
 
-// Page reads the page at an index from 0. If that fails, it gives with the error a page that has only its Number and Error.
+// Page reads the page at an index from 0; reading the last one again gives the same. If it fails,
+// it gives with the error a page that has only its Number and Error.
 func (r *Reader) Page(ctx context.Context, index int) (*Page, error) {
 	read, err := r.converter.read(ctx, r.file, index)
 	return r.finish(ctx, index, read, err)
 }
 
 func (r *Reader) finish(ctx context.Context, index int, read *reading, err error) (*Page, error) {
-	if err == nil && index != r.next {
-		r.analyzer.SkipPage()
-	}
 	if err == nil {
+		if index == r.next-1 {
+			r.analyzer = r.before
+		} else if index != r.next {
+			r.analyzer.SkipPage()
+		}
+		r.before = r.analyzer
 		r.next, err = index+1, r.converter.analyze(ctx, read, &r.analyzer)
 	}
 	if err != nil {
@@ -96,7 +102,7 @@ func (c *Converter) read(ctx context.Context, file *source.File, index int) (*re
 	if err != nil {
 		return nil, err
 	}
-	needsOCR := layer == nil || r.sheet.ShowsMoreText()
+	needsOCR := layer == nil || r.sheet.ShowsMoreText(r.isForm)
 	if needsOCR && layer != nil && c.OCR == nil {
 		r.warn("it shows text that its text layer lacks, and there is no OCR to read that")
 		needsOCR = false
@@ -110,7 +116,8 @@ func (c *Converter) read(ctx context.Context, file *source.File, index int) (*re
 			r.page.Image = whole.Image
 		}
 		if needsOCR {
-			r.picture, r.scale, r.page.DPI, r.page.Warnings = whole.Image, 1, whole.DPI, whole.Warnings
+			r.picture, r.scale, r.page.DPI = whole.Image, 1, whole.DPI
+			r.page.Warnings = slices.Compact(slices.Sorted(slices.Values(append(r.page.Warnings, whole.Warnings...))))
 			if err := c.recognize(ctx, r, layer); err != nil {
 				return nil, err
 			}
@@ -132,7 +139,7 @@ func (c *Converter) readLayer(ctx context.Context, file *source.File, index int,
 		if words, err = d.Words(ctx, index, size); err != nil || !sheet.IsSound(words) {
 			return err
 		}
-		r.scale, r.page.DPI = min(coarseDPI/dpi, 1), dpi
+		r.scale, r.page.DPI, r.isForm = min(coarseDPI/dpi, 1), dpi, d.HasForm()
 		coarse := image.Pt(max(int(float64(size.X)*r.scale), 1), max(int(float64(size.Y)*r.scale), 1))
 		const drawnCopiedAndMeasured = 10 // bytes of a pixel
 		if err := native.Charge(ctx, drawnCopiedAndMeasured*int64(coarse.X)*int64(coarse.Y)); err != nil {
@@ -141,7 +148,10 @@ func (c *Converter) readLayer(ctx context.Context, file *source.File, index int,
 		r.picture, r.page.Warnings, err = d.Render(ctx, index, coarse)
 		return err
 	})
-	if err != nil || !sheet.IsSound(words) {
+	if err == pdf.ErrTooMuchText {
+		r.warn("%v, so it is read by OCR", err)
+		return nil, nil
+	} else if err != nil || !sheet.IsSound(words) {
 		return nil, err
 	}
 	layer := sheet.FromLayer(words, size)

@@ -44,19 +44,32 @@ func (e pdfEncoder) page(page *Page) error {
 	var words []searchable.Word
 	for _, block := range page.Blocks {
 		for _, line := range block.Lines {
-			for word, after := range line.spacedWords() {
-				box := word.Box // as thick as its line, so that readers see one baseline
-				if line.Turn%180 == 0 {
-					box[1], box[3] = line.Box[1], line.Box[3]
-				} else {
-					box[0], box[2] = line.Box[0], line.Box[2]
-				}
-				words = append(words, searchable.Word{Box: geometry.BoxOf(box.rectangle()), Text: plain(word.Text), Quarters: line.Turn / 90, HasSpace: after != ""})
-			}
+			words = append(words, wordsOf(line)...)
 		}
 	}
 	return e.file.AddPage(searchable.Page{
 		Width: page.Width, Height: page.Height, DPI: cmp.Or(page.DPI, assumedDPI),
 		Picture: page.Image, FromPicture: geometry.Transform(page.ToPicture).Inverse(), Words: words,
 	})
+}
+
+// wordsOf makes each word as thick as its line, so that readers see one baseline. Words without a space between them are made to
+// meet, or readers would put one there.
+func wordsOf(line Line) (words []searchable.Word) {
+	whole, isLevel := geometry.BoxOf(line.Box.rectangle()), line.Turn%180 == 0
+	for word, after := range line.spacedWords() {
+		box := geometry.BoxOf(word.Box.rectangle())
+		if isLevel {
+			box.Top, box.Bottom = whole.Top, whole.Bottom
+		} else {
+			box.Left, box.Right = whole.Left, whole.Right
+		}
+		if last := len(words) - 1; last >= 0 && !words[last].HasSpace && line.Turn == 0 {
+			words[last].Right = max(box.Left, words[last].Left+1)
+		} else if last >= 0 && !words[last].HasSpace && line.Turn == 90 {
+			words[last].Bottom = max(box.Top, words[last].Top+1)
+		}
+		words = append(words, searchable.Word{Box: box, Text: plain(word.Text), Quarters: line.Turn / 90, HasSpace: after != ""})
+	}
+	return words
 }

@@ -31,6 +31,8 @@ type Page struct {
 
 	// Image is the picture, not turned. The pages of a file have it only with [Converter.KeepImages].
 	Image image.Image `json:"-"`
+
+	picture image.Point // its size, if that is known
 }
 
 // Kind is what a block is. A later release may add kinds.

@@ -28,8 +28,10 @@ func parseJSON(text []byte, into any) error {
 	var mistyped *json.UnmarshalTypeError
 	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\ufeff")), into); errors.As(err, &mistyped) {
 		return serving.BadRequest("the request's JSON has a %s at %q, which does not belong there", mistyped.Value, mistyped.Field)
-	} else if err != nil {
+	} else if errors.As(err, new(*json.SyntaxError)) {
 		return serving.BadRequest("the request is not valid JSON: %v", err)
+	} else if err != nil {
+		return serving.BadRequest("%v", err)
 	}
 	return nil
 }

@@ -60,7 +60,8 @@ type inferInput struct {
 type inferOutput struct {
 	Name       string
 	Parameters struct {
-		Binary *bool `json:"binary_data"`
+		Binary         *bool `json:"binary_data"`
+		Classification json.RawMessage
 	}
 }
 
@@ -132,6 +133,9 @@ func rawRequest(m *serving.Model, size int) (r inferRequest, err error) {
 		}
 		in.Shape[free] = size / max(serving.ByteSize(in.Datatype, in.Shape), 1)
 	}
+	if needed := serving.ByteSize(in.Datatype, in.Shape); needed != size {
+		return r, serving.BadRequest("the body has %d bytes, and %s of shape %v needs %d bytes", size, in.Datatype, in.Shape, needed)
+	}
 	in.Parameters.BinarySize, r.Parameters.BinaryOutput = &size, true
 	r.Inputs = append(r.Inputs, in)
 	return r, nil
@@ -150,6 +154,9 @@ func (r *inferRequest) writeJSON(out *bufio.Writer, m *serving.Model, outputs []
 		parameters, fields := object{}, object{"name": output.Name, "datatype": serving.Datatypes[output.DType()], "shape": output.Shape()}
 		if r.isBinary(i) {
 			parameters["binary_data_size"] = len(output.Bytes())
+		}
+		if i < len(r.Outputs) && r.Outputs[i].Parameters.Classification != nil {
+			parameters["warning"] = "classification is not followed; this is the tensor itself"
 		}
 		if lod := output.LoDText(); lod != "" {
 			parameters["lod"] = lod

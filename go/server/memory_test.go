@@ -45,6 +45,7 @@ func TestStalledUploadsGiveWay(t *testing.T) {
 	s.await("coracle_memory_held_bytes 8.388608e+06")
 	for !strings.HasPrefix(s.ask(t.Context(), linear, input("[1,2]", `"data":[1,0]`)), "200") { // they count until they have been quiet for a moment
 	}
+	s.expect(200, "33.0", linear, input("[1,2]", `"data":[1,0]`)+strings.Repeat(" ", 1<<19))
 	fixture.Equal(t, statusOf(stalled[0]), "408 Request Timeout")
 }
 
@@ -56,4 +57,18 @@ func TestWorkThatCannotFitIsRefusedAndTheRestIsServed(t *testing.T) {
 	s.withOCR()
 	s.expect(413, "budget of 512 MiB", "/ocr?dpi=1000", string(fixture.PDF(612, 792, "", "")))
 	s.expect(200, binary, linear, rows(1<<20), length, "0", "Content-Encoding", "gzip")
+}
+
+func TestManyDocumentsAtOnceLoseNoPage(t *testing.T) {
+	debug.FreeOSMemory()
+	s := start(t, server.Config{MemoryBudget: 512 << 20})
+	s.withOCR()
+	file, answers := read(t, "tests/fixtures/pages/three.pdf"), make(chan string)
+	const clients = 24
+	for range clients {
+		go func() { answers <- s.ask(t.Context(), "/document?format=text&dpi=72", file) }()
+	}
+	for range clients {
+		fixture.Contains(t, <-answers, "\fGB\n\fBR\n")
+	}
 }

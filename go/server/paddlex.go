@@ -107,7 +107,9 @@ func (r *paddleXRequest) readOptions(options vision.ReadOptions, config vision.O
 	positive("textDetUnclipRatio", 10, &options.UnclipRatio)
 	side := option(r, "textDetLimitSideLen", 0, func(v int) bool { return v >= 1 && v <= 1<<14 })
 	if option(r, "textDetLimitType", "min", func(v string) bool { return v == "min" || v == "max" }) == "max" {
-		options.MaxSide = side
+		if options.MaxSide = side; side == 0 {
+			r.upload.warn("textDetLimitType is not followed: it needs textDetLimitSideLen")
+		}
 	} else {
 		options.MinSide = side
 	}

@@ -93,6 +93,9 @@ func (s *Server) readText(x *exchange) error {
 	if err != nil {
 		return err
 	} else if u.paddleX != nil {
+		if withWords || options.MinScore > 0 {
+			u.warn("words and min_score are ignored; PaddleX's JSON has returnWordBox and textRecScoreThresh")
+		}
 		return x.answerPaddleXOCR(u, ocr)
 	}
 	return x.answerPictures(u, task{flatten: picture.OverContrast, run: func(ctx context.Context, picture image.Image) (object, error) {
@@ -114,7 +117,7 @@ func (s *Server) classify(x *exchange) error {
 		return err
 	}
 	q := x.query()
-	top := int(q.number("top", 1e6))
+	top := q.count("top")
 	return x.serveTask(q, task{flatten: picture.OverWhite, run: func(ctx context.Context, picture image.Image) (object, error) {
 		if model.Embeds() {
 			vector, err := model.Embed(ctx, picture)

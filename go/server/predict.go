@@ -84,7 +84,7 @@ func instancesOf(m *serving.Model, body []byte) (inputs []serving.Input, err err
 	var request struct{ Instances, Inputs json.RawMessage }
 	if err := parseJSON(body, &request); err != nil {
 		return nil, err
-	} else if request.Instances == nil {
+	} else if request.Instances == nil || string(request.Instances) == "null" {
 		request.Instances = request.Inputs
 	}
 	arrays, err := columns(m, request.Instances)

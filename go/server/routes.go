@@ -17,7 +17,7 @@ var files embed.FS
 
 type route struct {
 	method, path string
-	label        string // in the metrics and the log
+	label        string // in the metrics and the log. Those of "health" and "page" need no token.
 	serve        func(*exchange) error
 }
 

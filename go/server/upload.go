@@ -13,7 +13,6 @@ import (
 	"mime/multipart"
 	"net/http"
 	"slices"
-	"strconv"
 
 	"github.com/coracle-engine/coracle/go/internal/native"
 	"github.com/coracle-engine/coracle/go/internal/pdf"
@@ -38,45 +37,6 @@ func need[T any](x *exchange, model *T, what string) (*T, error) {
 		return nil, serving.Failf(http.StatusNotFound, "this server has no %s", what)
 	}
 	return model, nil
-}
-
-// query reads the parameters of the address, and keeps the first mistake in them.
-type query struct {
-	values map[string][]string // those not yet read
-	err    error
-}
-
-func (x *exchange) query() *query { return &query{values: x.Request.URL.Query()} }
-
-func (q *query) text(name string) (value string, isGiven bool) {
-	values := q.values[name]
-	if delete(q.values, name); len(values) == 0 {
-		return "", false
-	}
-	return values[len(values)-1], true
-}
-
-func (q *query) refuse(name, value, wanted string) {
-	q.err = cmp.Or(q.err, serving.BadRequest("%s is %q, and must be %s", name, value, wanted))
-}
-
-func (q *query) number(name string, most float64) float64 {
-	text, isGiven := q.text(name)
-	value, err := strconv.ParseFloat(text, 64)
-	if isGiven && (err != nil || !(value >= 0 && value <= most)) {
-		q.refuse(name, text, fmt.Sprintf("a number from 0 to %.0f", most))
-		return 0
-	}
-	return value
-}
-
-func (q *query) flag(name string) bool {
-	text, isGiven := q.text(name)
-	value, err := strconv.ParseBool(cmp.Or(text, "true"))
-	if err != nil {
-		q.refuse(name, text, "true or false")
-	}
-	return isGiven && value
 }
 
 // fromForm gives the form's first file, or its field "file".
@@ -141,6 +101,7 @@ func (x *exchange) receive(q *query, takesPaddleX bool) (*upload, error) {
 		if err != nil {
 			return err
 		}
+		defer u.restIfBusy(x)
 		return u.open(x, body[:copy(body, data)], dpi) // which lies where it stays counted
 	})
 	if err != nil {
@@ -149,6 +110,12 @@ func (x *exchange) receive(q *query, takesPaddleX bool) (*upload, error) {
 	x.Later(func() { _ = u.Close() })
 	for name := range q.values {
 		u.warn("the parameter %.80q is not known, and is ignored", name)
+	}
+	if q.isMalformed {
+		u.warn("some of the parameters are not of the form name=value&name=value, and are ignored")
+	}
+	if dpi > 0 && !u.IsPDF() {
+		u.warn("dpi is ignored, since the file is no PDF")
 	}
 	slices.Sort(u.warnings)
 	return u, u.choose(x, &ranges)
@@ -160,6 +127,13 @@ func (u *upload) open(x *exchange, data []byte, dpi float64) (err error) {
 		return serving.Failf(http.StatusUnprocessableEntity, "%s; send it in the header X-PDF-Password", serving.FailureOf(err).Message)
 	}
 	return err
+}
+
+// restIfBusy ends each job, since PDFium is charged only during one, and many requests may be waiting.
+func (u *upload) restIfBusy(x *exchange) {
+	if u.File != nil && x.Core.IsBusy() {
+		u.Rest()
+	}
 }
 
 func (u *upload) choose(x *exchange, ranges *source.Ranges) error {
@@ -195,45 +169,4 @@ func (u *upload) picture(ctx context.Context, x *exchange, index int, bytesOfAPi
 		return nil, err
 	}
 	return u.FlatPage(ctx, index, flatten)
-}
-
-// pagedAnswer is written page by page, into a buffer that is sent after each.
-type pagedAnswer struct {
-	contentType string
-	page        func(ctx context.Context, index int) error // it writes nothing if it fails
-	failed      func(index int, message string) error
-	end         func() error
-}
-
-// eachPage does each page as a job of its own, so that others' requests come between. A page that fails is reported in its
-// place, unless it is the only one, or the first and the server is short of something.
-func (x *exchange) eachPage(u *upload, out *bytes.Buffer, answer pagedAnswer) error {
-	for turn, index := range u.indexes {
-		if err := x.Work(func(ctx context.Context) error { return answer.page(ctx, index) }); err != nil {
-			f := serving.FailureOf(err)
-			isShort := f.Status == http.StatusTooManyRequests || f.Status == http.StatusServiceUnavailable
-			if len(u.indexes) == 1 || turn == 0 && isShort || f.Status == serving.StatusClientLeft {
-				return err
-			} else if err := answer.failed(index, f.Message); err != nil {
-				return err
-			}
-			x.Problem = fmt.Sprintf("page %d: %s", index+1, f.Message)
-		}
-		size := -1
-		if turn == len(u.indexes)-1 {
-			if err := answer.end(); err != nil {
-				return err
-			}
-			size = out.Len()
-		}
-		if x.Keep(int64(out.Cap())); turn == 0 {
-			x.begin(http.StatusOK, answer.contentType, size)
-		}
-		if _, err := x.Write(out.Bytes()); err != nil {
-			return err
-		}
-		*out = bytes.Buffer{}
-		x.Flush()
-	}
-	return nil
 }

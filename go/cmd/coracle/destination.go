@@ -24,6 +24,7 @@ var extensions = map[string][]string{
 // destination is where documents go: to a file, to files in a folder, or with neither to standard output.
 type destination struct {
 	format, file, folder string
+	isDevice             bool // the file is no regular one, so nothing goes beside it
 	inputs               []string
 	taken                map[string]bool
 }
@@ -31,7 +32,7 @@ type destination struct {
 func (d *destination) isStandardOutput() bool { return d.folder == "" }
 
 func (d *destination) savesPictures() bool {
-	return !d.isStandardOutput() && (d.format == "markdown" || d.format == "json")
+	return !d.isStandardOutput() && !d.isDevice && (d.format == "markdown" || d.format == "json")
 }
 
 func (d *destination) needsImages() bool { return d.savesPictures() || d.format == "pdf" }
@@ -49,12 +50,17 @@ func (f *documentFlags) chooseDestination(command *cobra.Command, inputs []strin
 	case isFolder || err != nil && (filepath.Ext(f.output) == "" || os.IsPathSeparator(f.output[len(f.output)-1])):
 		d.folder = f.output
 	default:
-		d.folder, d.file = filepath.Dir(f.output), f.output
+		d.folder, d.file, d.isDevice = filepath.Dir(f.output), f.output, err == nil && !info.Mode().IsRegular()
 	}
 	for format, known := range extensions {
 		if slices.Contains(known, "."+d.format) || d.format == "" && slices.Contains(known, strings.ToLower(filepath.Ext(d.file))) {
 			d.format = format
 		}
+	}
+	if d.format == "" && filepath.Ext(d.file) != "" {
+		return nil, usageError{fmt.Errorf("no format has the extension of %s; name one with --format", printable(d.file))}
+	} else if d.format == csvFormat && f.output == "-" {
+		return nil, usageError{errors.New("csv makes a file for each table, and cannot go to standard output")}
 	}
 	if d.format = cmp.Or(d.format, "markdown"); d.format == csvFormat {
 		d.folder = cmp.Or(d.folder, ".")
@@ -78,13 +84,26 @@ func (d *destination) isInput(path string) bool {
 	return slices.ContainsFunc(d.inputs, func(input string) bool { return sameFile(input, path) })
 }
 
-// create numbers a name that an input has, or an earlier result of this run.
-func (d *destination) create(wanted string) (*os.File, error) {
+// isForeign tells a file that is there already, and may well not be an earlier result: a PDF that we did not write, or other text
+// beside its input. The file that the user named is theirs to replace.
+func (r *result) isForeign(path string) bool {
+	if _, err := os.Lstat(path); err != nil || path == r.file {
+		return false
+	} else if r.format == "pdf" {
+		return !isOurs(path)
+	}
+	return sameFile(r.folder, filepath.Dir(r.name))
+}
+
+// create numbers a name that an input has, or a foreign file, or an earlier result of this run.
+func (r *result) create(wanted string) (*os.File, error) {
 	path, extension := wanted, filepath.Ext(wanted)
-	for n := 2; d.taken[keyOf(path)] || d.isInput(path); n++ {
+	for n := 2; !r.isDevice && (r.taken[keyOf(path)] || r.isInput(path) || r.isForeign(path)); n++ {
 		path = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(wanted, extension), n, extension)
 	}
-	d.taken[keyOf(path)] = true
+	if r.taken[keyOf(path)] = true; r.isForeign(wanted) {
+		warn(r.batch.command, "%s is not replaced, so it writes %s", printable(wanted), printable(path))
+	}
 	return os.Create(path)
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -57,7 +58,9 @@ func (l *lazy[Model]) Close() {
 // modelError is a model's failure to open, which no later page would get past.
 type modelError struct{ error }
 
-func (e modelError) Error() string { return message(e.error) }
+func (e modelError) Error() string {
+	return "a model that it needs cannot be opened: " + message(e.error)
+}
 func (e modelError) Unwrap() error { return e.error }
 
 type lazyOCR struct{ *lazy[*vision.OCR] }
@@ -162,12 +165,15 @@ func (f *documentFlags) run(command *cobra.Command, arguments []string) error {
 // convert leaves a well-formed document of the pages so far, whatever stops it.
 func (f *documentFlags) convert(b *batch, to *destination, name string, file *source.File, indexes []int) (err error) {
 	result := to.resultOf(b, name)
-	defer func() { err = errors.Join(err, result.close()) }()
+	defer func() { err = cmp.Or(err, result.close()) }()
 	for page, failure := range f.converter.Pages(b.command.Context(), (*pages.File)(file), indexes...) {
-		if errors.As(failure, new(modelError)) || b.command.Context().Err() != nil {
-			return failure
-		}
 		at := place{name, file, page.Number - 1}
+		if errors.As(failure, new(modelError)) || failure != nil && b.command.Context().Err() != nil {
+			if page.Error += "; the run ended here"; result.writer != nil {
+				_ = result.writer.Write(page)
+			}
+			return fmt.Errorf("%v: %w", at, failure)
+		}
 		b.warn(at, page.Warnings)
 		if err := result.add(at, page); err != nil {
 			return err

@@ -33,6 +33,11 @@ func TestWhereDocumentsGo(t *testing.T) {
 	fixture.Contains(t, read("scan.hocr"), ">RGB</span>")
 	expect(t, true, []string{"document", sample, "--format", "pdf", "-o", folder}, "a b-2.pdf")
 
+	fixture.Write(t, "my own", in("scan.md"))
+	expect(t, true, []string{"document", scan, "-o", folder}, "scan.md is not replaced")
+	expect(t, true, []string{"document", folder, "--format", "pdf", "-o", folder}, "skipped as an earlier result: a b-2.pdf")
+
+	expect(t, false, []string{"document", scan, "-o", in("a.docx")}, "name one with --format")
 	expect(t, false, []string{"document", sample, "-o", sample}, "is an input")
 	expect(t, false, []string{"document", sample, scan, "-o", in("both.md")}, "must name a folder")
 	expect(t, false, []string{"document", sample, "--format", "docx"}, "choose from")

@@ -5,7 +5,6 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"strings"
@@ -37,14 +36,6 @@ func (f *kserveFlags) register(flags *pflag.FlagSet) {
 		_ = flags.MarkHidden(name)
 	}
 	flags.Lookup("enable_predictor_health_check").NoOptDefVal = "true"
-}
-
-func (f *kserveFlags) noteUnused(flags *pflag.FlagSet, log *slog.Logger) {
-	for _, name := range unusedKServeFlags {
-		if flags.Changed(name) {
-			log.Warn("this argument of KServe's has no effect here", "flag", "--"+name)
-		}
-	}
 }
 
 // wantsGRPC takes the spellings of Python's strtobool.

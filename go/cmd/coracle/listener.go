@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
@@ -71,24 +70,24 @@ func (l *listener) track(connection net.Conn, state http.ConnState) {
 	}
 }
 
-// drain goes on accepting for a while, until load balancers have seen that it is not ready, and then finishes.
-func (l *listener) drain(delay, limit time.Duration) error {
+// drain goes on accepting for a while, until load balancers have seen that it is not ready, and then finishes. Each step of a
+// request has a time limit of its own, so it needs none.
+func (l *listener) drain(delay time.Duration) error {
 	l.draining.Store(true)
 	time.Sleep(delay)
 	l.socket.Close()
-	if <-l.stopped; l.Protocols != nil { // HTTP/2 tells clients which of their requests it has taken
-		ctx, cancel := context.WithTimeout(context.Background(), limit)
-		defer cancel()
-		return l.Shutdown(ctx)
+	<-l.stopped
+	if l.Protocols != nil { // HTTP/2 tells clients which of their requests it has taken
+		return l.Shutdown(context.Background())
 	}
-	for end := time.Now().Add(limit); ; time.Sleep(10 * time.Millisecond) {
-		l.mutex.Lock()
-		left := len(l.busy)
-		l.mutex.Unlock()
-		if left == 0 {
-			return nil
-		} else if time.Now().After(end) {
-			return fmt.Errorf("%d requests were still unfinished after %v", left, limit)
-		}
+	for l.isBusy() {
+		time.Sleep(10 * time.Millisecond)
 	}
+	return nil
+}
+
+func (l *listener) isBusy() bool {
+	l.mutex.Lock()
+	defer l.mutex.Unlock()
+	return len(l.busy) > 0
 }

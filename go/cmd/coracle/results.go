@@ -25,6 +25,7 @@ var signature = func() []byte {
 
 const pngHeaderSize = 33
 
+// isOurs tells a PNG or PDF file that Coracle wrote.
 func isOurs(path string) bool {
 	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 		return false
@@ -34,8 +35,8 @@ func isOurs(path string) bool {
 		return false
 	}
 	defer file.Close()
-	start, _ := io.ReadAll(io.LimitReader(file, int64(pngHeaderSize+len(signature))))
-	return bytes.HasSuffix(start, signature)
+	start, _ := io.ReadAll(io.LimitReader(file, 1<<10))
+	return bytes.Index(start, signature) == pngHeaderSize || bytes.HasPrefix(start, []byte("%PDF-")) && bytes.Contains(start, []byte("<< /Producer (Coracle)"))
 }
 
 // stemOf is what the names of a file's results begin with.

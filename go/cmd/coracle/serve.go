@@ -11,16 +11,19 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/coracle-engine/coracle/go/internal/native"
+	"github.com/coracle-engine/coracle/go/internal/serving"
 	"github.com/coracle-engine/coracle/go/server"
 	"github.com/coracle-engine/coracle/go/server/grpcserver"
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 	"golang.org/x/sync/errgroup"
 )
 
@@ -61,7 +64,7 @@ func serveCommand() *cobra.Command {
 	flags.StringVar(&f.host, "host", "127.0.0.1", "the `ADDRESS` to listen on; 0.0.0.0 is all of them")
 	flags.StringVar(&f.tokenFile, "token-file", "", "require the bearer token that is in `FILE`")
 	flags.IntVar(&f.config.Workers, "workers", 0, "requests that run at once (default: one for each core)")
-	flags.IntVar(&f.config.Queue, "queue", 128, "requests that may wait")
+	flags.IntVar(&f.config.Queue, "queue", 128, "requests that may wait; 0 is the default too")
 	flags.Int64Var(&f.config.MaxBodyBytes, "max-body", 64<<20, "the largest body, in `BYTES`")
 	flags.IntVar(&f.config.MaxElements, "max-elements", 1<<24, "the most elements in a request's tensors")
 	flags.IntVar(&f.config.MaxPixels, "max-pixels", 100_000_000, "the most pixels in a picture or page")
@@ -160,6 +163,25 @@ func (f *serveFlags) open(command *cobra.Command, s *server.Server, stopped chan
 	return listeners, err
 }
 
+// leastRoom is in bytes.
+const leastRoom = 16 << 20
+
+// noteUnused logs the flags that have no effect with the others.
+func (f *serveFlags) noteUnused(flags *pflag.FlagSet) {
+	unused := slices.Clone(unusedKServeFlags)
+	if !flags.Changed("grpc_port") {
+		unused = append(unused, "enable_grpc")
+	}
+	if f.pipeline.Detector == "" {
+		unused = append(unused, strings.Fields("line-orientation page-orientation dictionary min-side max-side pixel-threshold box-threshold unclip-ratio min-score")...)
+	}
+	for _, name := range unused {
+		if flags.Changed(name) {
+			f.config.Logger.Warn("this flag has no effect here", "flag", "--"+name)
+		}
+	}
+}
+
 func (f *serveFlags) serve(command *cobra.Command, arguments []string) (err error) {
 	signal.Ignore(syscall.SIGPIPE) // whoever reads the log may go away
 	if err := f.check(command, arguments); err != nil {
@@ -180,9 +202,12 @@ func (f *serveFlags) serve(command *cobra.Command, arguments []string) (err erro
 		return err
 	}
 	log.Info("limits", "memory_budget", f.config.MemoryBudget, "go_memory_limit", debug.SetMemoryLimit(-1), "gomaxprocs", runtime.GOMAXPROCS(0))
-	f.kserve.noteUnused(command.Flags(), log)
+	f.noteUnused(command.Flags())
 	if err := f.load(command, s); err != nil {
 		return err
+	}
+	if room := serving.CoreOf(s).Room(); room < leastRoom {
+		return fmt.Errorf("a memory budget of %s leaves no room for requests beside the program and its models; raise --memory-budget", humanize.IBytes(uint64(f.config.MemoryBudget)))
 	}
 	s.SetReady(true)
 	log.Info("ready")
@@ -195,7 +220,7 @@ func (f *serveFlags) serve(command *cobra.Command, arguments []string) (err erro
 	log.Info("draining")
 	var draining errgroup.Group
 	for _, l := range listeners {
-		draining.Go(func() error { return l.drain(f.drainDelay, f.config.Timeout+2*f.config.IOTimeout) })
+		draining.Go(func() error { return l.drain(f.drainDelay) })
 	}
 	return draining.Wait()
 }

@@ -105,6 +105,8 @@ func TestHelpDoesNotPromiseUnlimitedMemory(t *testing.T) {
 func TestServeRefusesToStartWrong(t *testing.T) {
 	expect(t, false, []string{"serve"}, "--model_dir")
 	expect(t, false, []string{"serve", t.TempDir(), "--http_port=0"}, "no model")
+	t.Setenv("GOMEMLIMIT", "off") // or this process would get that limit
+	expect(t, false, []string{"serve", fixture.Model("linear"), "--port=0", "--memory-budget=512"}, "leaves no room")
 	expect(t, false, []string{"serve", "--det", fixture.Model("ink_finder"), "--http_port=0"}, "both needed")
 	expect(t, false, []string{"serve", fixture.Model("linear"), "--token-file", fixture.Write(t, "\n", t.TempDir(), "token")}, "one token")
 }

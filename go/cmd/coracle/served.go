@@ -3,9 +3,11 @@ package main
 import (
 	"cmp"
 	"errors"
+	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"github.com/coracle-engine/coracle/go/document"
@@ -15,8 +17,17 @@ import (
 	"github.com/spf13/cobra"
 )
 
+var modelFile = regexp.MustCompile(`\.(pdmodel|pdiparams|pdparams)$|^(inference|model)\.json$|^__(model|params)__$`)
+
+// holdsModel is true of a folder with any part of one.
+func holdsModel(folder string) bool {
+	entries, _ := os.ReadDir(folder)
+	_, err := paddle.Inspect(folder)
+	return !errors.Is(err, paddle.ErrIO) || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return modelFile.MatchString(e.Name()) })
+}
+
 // modelsIn gives the path of each model by its name.
-func modelsIn(path, name string) (map[string]string, error) {
+func modelsIn(path, name string, log *slog.Logger) (map[string]string, error) {
 	_, whyNot := paddle.Inspect(path)
 	if !errors.Is(whyNot, paddle.ErrIO) {
 		absolute, err := filepath.Abs(path)
@@ -30,8 +41,10 @@ func modelsIn(path, name string) (map[string]string, error) {
 	for _, entry := range entries {
 		inner := filepath.Join(path, entry.Name())
 		if info, err := os.Stat(inner); err == nil && info.IsDir() && entry.Name()[0] != '.' {
-			if _, err := paddle.Inspect(inner); !errors.Is(err, paddle.ErrIO) {
+			if holdsModel(inner) {
 				models[entry.Name()], last = inner, inner
+			} else {
+				log.Warn("skipped a folder that has no model", "path", inner)
 			}
 		}
 	}
@@ -39,6 +52,8 @@ func modelsIn(path, name string) (map[string]string, error) {
 		return nil, whyNot
 	} else if len(models) == 1 && name != "" {
 		return map[string]string{name: last}, nil
+	} else if name != "" {
+		log.Warn("--model_name has no effect on a folder of several models")
 	}
 	return models, nil
 }
@@ -49,7 +64,7 @@ func (f *serveFlags) loadFolder(command *cobra.Command, s *server.Server, option
 	if err != nil {
 		return err
 	}
-	paths, err := modelsIn(folder, f.name)
+	paths, err := modelsIn(folder, f.name, f.config.Logger)
 	var failures []error
 	for _, name := range slices.Sorted(maps.Keys(paths)) {
 		model, err := paddle.Open(paths[name], options...)

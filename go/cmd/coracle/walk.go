@@ -50,6 +50,9 @@ func sameFile(a, b string) bool {
 // walk gives the pictures in and below a folder, and the other entries by the reason for which they are skipped.
 func walk(folder string, outputFolders []string) (files []string, skipped map[string][]string) {
 	skipped = map[string][]string{}
+	isOutput := func(path string) bool {
+		return slices.ContainsFunc(outputFolders, func(output string) bool { return sameFile(path, output) })
+	}
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		path, reason := filepath.Join(folder, name), ""
 		switch {
@@ -58,9 +61,11 @@ func walk(folder string, outputFolders []string) (files []string, skipped map[st
 			return nil
 		case entry.Name()[0] == '.':
 			reason = "hidden"
+		case !entry.IsDir() && isOutput(filepath.Dir(path)) && isOurs(path):
+			reason = "an earlier result"
 		case !entry.IsDir():
 			reason = whyNotPicture(path)
-		case slices.ContainsFunc(outputFolders, func(output string) bool { return sameFile(path, output) }):
+		case isOutput(path):
 			reason = "the folder of the results"
 		default:
 			return nil

@@ -25,7 +25,7 @@ func (r *textReader) isEmbedded(index int) bool {
 // lacksFont looks at the first character of each run that needs a font of its own.
 func (d *Document) lacksFont(ctx context.Context, index int) (lacks bool, err error) {
 	err = d.withText(ctx, index, func(r *textReader, _ requests.Page, count int) {
-		text := []rune(ask(r, d.engine.FPDFText_GetText, requests.FPDFText_GetText{TextPage: r.page, Count: count}).Text)
+		text := []rune(ask(r, d.engine.FPDFText_GetText, requests.FPDFText_GetText{TextPage: r.page, Count: min(count, MaxCharacters)}).Text)
 		for i := 0; i < len(text) && !lacks; i++ {
 			if needsOwnFont(text[i]) && (i == 0 || !needsOwnFont(text[i-1])) {
 				c, _ := r.character(i)

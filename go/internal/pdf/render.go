@@ -25,7 +25,9 @@ func (d *Document) Render(ctx context.Context, index int, size image.Point) (dra
 		return drawn, gaps, err
 	}
 	words, err := d.Words(ctx, index, size)
-	if !supplyGlyphs(drawn, words) {
+	if err == ErrTooMuchText {
+		return drawn, append(gaps, "some Chinese, Japanese or Korean text is not drawn: "+err.Error()), nil
+	} else if !supplyGlyphs(drawn, words) {
 		gaps = append(gaps, "some Chinese, Japanese or Korean text is not drawn: the PDF has no font for it, and it is turned or Noto Sans CJK is not installed")
 	}
 	return drawn, gaps, err

@@ -1,7 +1,9 @@
 package pdf
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"image"
 	"math"
 	"regexp"
@@ -15,7 +17,10 @@ import (
 )
 
 // MaxCharacters is the most that are taken from a page's text layer.
-const MaxCharacters = 200_000
+const MaxCharacters = 500_000
+
+// ErrTooMuchText is for a page of over [MaxCharacters].
+var ErrTooMuchText = fmt.Errorf("its text layer is over the limit of %d characters", MaxCharacters)
 
 // Word is a run of a page's own characters between spaces, or one Chinese or Japanese character. Lengths are in the pixels
 // of the page as it is shown.
@@ -122,14 +127,27 @@ func IsUnspaced(c rune) bool {
 
 var ligatures = strings.NewReplacer("ﬀ", "ff", "ﬁ", "fi", "ﬂ", "fl", "ﬃ", "ffi", "ﬄ", "ffl")
 
+// abut tells whether the second character stands where the first one's advance ends.
+func (r *textReader) abut(first, second int) bool {
+	a := ask(r, r.engine.FPDFText_GetLooseCharBox, requests.FPDFText_GetLooseCharBox{TextPage: r.page, Index: first}).Rect
+	b := ask(r, r.engine.FPDFText_GetLooseCharBox, requests.FPDFText_GetLooseCharBox{TextPage: r.page, Index: second}).Rect
+	across, down := max(b.Left-a.Right, a.Left-b.Right), max(b.Bottom-a.Top, a.Bottom-b.Top)
+	return across < (a.Top-a.Bottom)/10 && down < -(a.Top-a.Bottom)/2
+}
+
+// words takes PDFium's line breaks for spaces only where the characters are apart. On a page that it takes for vertical writing,
+// such as a long table, it puts one after each.
 func (r *textReader) words(ctx context.Context, count int) (words []Word) {
-	spaced, wasUnspaced := true, false
+	spaced, isBroken, wasUnspaced, previous := true, false, false, 0
 	for index, length := 0, 0; index < count && r.err == nil; index += length {
 		var c rune
 		if c, length = r.character(index); unicode.IsSpace(c) {
-			spaced, r.err = true, ctx.Err()
+			isBroken = c == '\r' || c == '\n'
+			spaced, r.err = spaced || !isBroken, cmp.Or(r.err, ctx.Err())
 			continue
 		}
+		spaced = spaced || isBroken && !r.abut(previous, index)
+		isBroken, previous = false, index
 		box := ask(r, r.engine.FPDFText_GetCharBox, requests.FPDFText_GetCharBox{TextPage: r.page, Index: index})
 		x0, y0 := r.pixels(box.Left, box.Top, 1)
 		x1, y1 := r.pixels(box.Right, box.Bottom, 1)
@@ -154,12 +172,12 @@ func (r *textReader) words(ctx context.Context, count int) (words []Word) {
 	return words
 }
 
-// withText does no work on a page of over [MaxCharacters].
+// withText does no work on a page without text.
 func (d *Document) withText(ctx context.Context, index int, work func(r *textReader, page requests.Page, count int)) error {
 	return d.use(ctx, index, func(page requests.Page) error {
 		r := &textReader{Document: d}
 		r.page = ask(r, d.engine.FPDFText_LoadPage, requests.FPDFText_LoadPage{Page: page}).TextPage
-		if count := ask(r, d.engine.FPDFText_CountChars, requests.FPDFText_CountChars{TextPage: r.page}).Count; count > 0 && count <= MaxCharacters {
+		if count := ask(r, d.engine.FPDFText_CountChars, requests.FPDFText_CountChars{TextPage: r.page}).Count; count > 0 {
 			work(r, page, count)
 		}
 		ask(r, d.engine.FPDFText_ClosePage, requests.FPDFText_ClosePage{TextPage: r.page})
@@ -169,9 +187,17 @@ func (d *Document) withText(ctx context.Context, index int, work func(r *textRea
 
 // Words gives a page's text layer in the order of the file, for a picture of that size.
 func (d *Document) Words(ctx context.Context, index int, size image.Point) (words []Word, err error) {
+	var refusal error
 	err = d.withText(ctx, index, func(r *textReader, page requests.Page, count int) {
+		if count > MaxCharacters {
+			refusal = ErrTooMuchText
+			return
+		}
 		r.locate(page, size)
 		words = r.words(ctx, count)
 	})
-	return words, err
+	return words, cmp.Or(err, refusal)
 }
+
+// HasForm tells whether the document has fields. Their values are drawn, and are not among a page's words.
+func (d *Document) HasForm() bool { return d.form != enums.FPDF_FORMTYPE_NONE }

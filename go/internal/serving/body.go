@@ -75,28 +75,52 @@ func Decoded(source io.ReadCloser, encoding string) (io.ReadCloser, error) {
 	return nil, Failf(http.StatusUnsupportedMediaType, "the encoding %q is not gzip or deflate", encoding)
 }
 
-// ReadBody admits the request and reads its body, which has a size or else -1, so that the byte at an offset is aligned. It
-// takes memory in a few steps as the bytes come, so a client that stalls at the start holds little.
+// ReadBody admits the request and reads its body, which has a size or else -1, so that the byte at an offset is aligned.
 func (x *Exchange) ReadBody(size int64, encoding string, aligned int64) (read []byte, err error) {
 	if size > x.Core.MaxBodyBytes {
 		return nil, x.bodyFailure(&http.MaxBytesError{})
 	} else if err := x.Admit(); err != nil {
 		return nil, err
-	} else if size > transferStep && !x.Core.memory.mayHold(size, x.Core.queue.expected()) && !x.Core.queue.endStalledForBody() {
+	} else if size > transferStep && !x.Core.memory.mayHold(size, x.Core.queue.expected()) && !x.Core.queue.cutStalledForBody() {
 		return nil, errNoMemory
 	}
 	x.body.isBegun = true
-	t := x.Core.queue.begin(0, size, x.controller.SetReadDeadline)
-	source, err := Decoded(x.Request.Body, encoding)
-	const factorIfKnown, factorIfUnknown = 32, 3 // by which its room grows
-	end, factor := size, int64(factorIfKnown)
-	if size < 0 || source != x.Request.Body {
-		end, factor = x.Core.MaxBodyBytes+1, factorIfUnknown
+	read, err = x.receive(size, encoding, aligned)
+	if err != nil {
+		return nil, x.bodyFailure(err)
 	}
-	for source = http.MaxBytesReader(nil, source, x.Core.MaxBodyBytes); err == nil && int64(len(read)) < end; t.move() {
+	x.body.isWhole = true
+	if x.Core.queue.isOverfull() {
+		return nil, errQueueFull
+	} else if cap(read)-len(read) > 4*transferStep {
+		return x.grow(read, int64(len(read)), aligned)
+	}
+	return read, nil
+}
+
+// receive doubles its room as the bytes come, so a client that stalls holds little more than it has sent. Most bodies of a known
+// size then get all of theirs at the second step.
+func (x *Exchange) receive(size int64, encoding string, aligned int64) (read []byte, err error) {
+	const secondStep = 8 << 20
+	t := x.Core.queue.begin(0, size, x.controller.SetReadDeadline)
+	defer x.Core.queue.end(t)
+	source, err := Decoded(x.Request.Body, encoding)
+	if err != nil {
+		return nil, err
+	}
+	isSizeKnown, end := size >= 0 && source == x.Request.Body, x.Core.MaxBodyBytes+1
+	if isSizeKnown {
+		end = size
+	}
+	source = http.MaxBytesReader(nil, source, x.Core.MaxBodyBytes)
+	for err == nil && int64(len(read)) < end {
 		if len(read) == cap(read) {
+			room := max(2*int64(len(read)), transferStep)
+			if isSizeKnown && len(read) > 0 {
+				room = max(room, secondStep)
+			}
 			t.bytes.Store(0) // it is the server that waits
-			read, err = x.grow(read, min(max(factor*int64(len(read)), transferStep), end), aligned)
+			read, err = x.grow(read, min(room, end), aligned)
 			t.move()
 			t.bytes.Store(x.body.bytes)
 		}
@@ -105,14 +129,12 @@ func (x *Exchange) ReadBody(size int64, encoding string, aligned int64) (read []
 			n, err = source.Read(read[len(read):goal])
 			read = read[:len(read)+n]
 		}
+		t.move()
 	}
-	if x.Core.queue.end(t); err == io.EOF && factor == factorIfKnown && int64(len(read)) < size {
-		err = io.ErrUnexpectedEOF
-	}
-	if x.body.isWhole = err == nil || err == io.EOF; !x.body.isWhole {
-		return nil, x.bodyFailure(err)
-	} else if x.Core.queue.isOverfull() {
-		return nil, errQueueFull
+	if err != io.EOF {
+		return read, err
+	} else if isSizeKnown && int64(len(read)) < size {
+		return nil, io.ErrUnexpectedEOF
 	}
 	return read, nil
 }
@@ -142,10 +164,8 @@ func (x *Exchange) Refuse(send func()) {
 	x.Header().Set("Connection", "close")
 	_ = x.controller.EnableFullDuplex()
 	send()
-	if x.Flush(); x.isAdmitted {
-		x.isAdmitted = false
-		x.Core.queue.leave()
-	}
+	x.Flush()
+	x.leave()
 	if x.body.isBegun || x.Request.Header.Get("Expect") == "" {
 		time.Sleep(2*timeToHear - time.Since(processStart)%timeToHear) // all wake together, which interrupts the runs less often
 		for err := error(nil); err == nil && x.Core.queue.drains.AllowN(time.Now(), min(transferStep, x.Core.queue.drains.Burst())); {

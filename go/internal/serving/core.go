@@ -94,8 +94,13 @@ var validName = regexp.MustCompile(`^[^/:\pC]*[^/:.\pC][^/:\pC]*$`)
 func (c *Core) Add(name string, m *paddle.Model, failure error) error {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
-	if m == nil && failure == nil || !validName.MatchString(name) || c.models[name] != nil && c.models[name].Failure == nil {
-		return fmt.Errorf("server: %q is taken or cannot be a model's name, or the model is nil", name)
+	switch {
+	case m == nil && failure == nil:
+		return fmt.Errorf("server: the model %q is nil", name)
+	case !validName.MatchString(name):
+		return fmt.Errorf("server: %q cannot be a model's name, which has no slash, colon or control character", name)
+	case c.models[name] != nil && c.models[name].Failure == nil:
+		return fmt.Errorf("server: the name %q is taken", name)
 	}
 	added := &Model{Model: m, Name: name, Failure: failure}
 	if c.models[name] = added; m != nil {

@@ -45,17 +45,23 @@ func (x *Exchange) Finish() {
 	}
 	x.DropBody()
 	x.Keep(0)
-	if x.isAdmitted {
-		x.Core.queue.leave()
-		x.Core.memory.noteWork(func() bool { return x.Core.queue.inside() == 0 })
-	}
+	wasAdmitted := x.isAdmitted
+	x.leave()
 	took := time.Since(x.start)
 	x.Core.metrics.record(x.Route, x.Model, x.Status, took)
 	attributes := []any{"route", x.Route, "model", x.Model, "status", x.Status, "seconds", took.Seconds(), "client", x.Request.RemoteAddr}
 	if x.Problem != "" && x.Route != "health" {
 		x.Core.Logger.Warn("request", append(attributes, "error", x.Problem)...)
-	} else if x.isAdmitted {
+	} else if wasAdmitted {
 		x.Core.Logger.Info("request", attributes...)
+	}
+}
+
+func (x *Exchange) leave() {
+	if queue := x.Core.queue; x.isAdmitted {
+		x.isAdmitted = false
+		queue.leave()
+		x.Core.memory.noteWork(func() bool { return queue.inside() == 0 })
 	}
 }
 

@@ -151,7 +151,8 @@ func (x *Exchange) Infer(ctx context.Context, m *Model, inputs []Input, names []
 	for _, result := range *results {
 		kept += int64(len(result.Bytes()))
 	}
-	if x.Keep(kept); x.ReusesOutputs && kept < x.Core.memory.total/64 { // a larger one would be held by small requests, uncounted
+	x.Keep(kept)
+	if x.ReusesOutputs && kept < x.Core.memory.little() { // a larger one would be held by small requests, uncounted
 		x.Later(func() { m.spare.Put(results) })
 	}
 	for i, index := range indexes {

@@ -28,6 +28,7 @@ type memory struct {
 	inGo      int64 // of what the two have given out
 	bodies    int64 // of that, in main
 	weights   int64
+	largest   int64 // that main has been, but for the weights
 	reclaimed time.Time
 	idle      *time.Timer
 }
@@ -60,8 +61,30 @@ func (m *memory) measure() {
 	if uncounted := native.Footprint() - working; working == 0 || uncounted > m.weights { // a block is counted just before it exists
 		m.weights = uncounted
 	}
-	m.main.SetLimit(m.total - m.spare.Limit() - m.weights - max(goResident()-m.inGo, 0))
+	room := m.total - m.spare.Limit() - max(goResident()-m.inGo, 0)
+	m.largest = max(m.largest, room)
+	m.main.SetLimit(room - m.weights)
 }
+
+// little is an amount that decides nothing.
+func (m *memory) little() int64 { return m.total / 64 }
+
+// isMainWhole is false while other requests have much in Go that they have not charged.
+func (m *memory) isMainWhole() bool {
+	const buffersAndTables = 24 << 20 // that Go keeps once it has served anything
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.main.Limit()+m.weights > m.largest-m.little()-buffersAndTables
+}
+
+// Room is the bytes that the budget leaves for requests.
+func (c *Core) Room() int64 {
+	c.memory.collect()
+	return c.memory.main.Limit()
+}
+
+// IsBusy tells whether any request has to wait for a worker.
+func (c *Core) IsBusy() bool { return c.queue.inside() > c.Workers }
 
 // resize reports whether there was room.
 func (m *memory) resize(h *holding, bytes int64) bool {
@@ -90,11 +113,12 @@ func (m *memory) collect() {
 	m.measure()
 }
 
+const reclaimPause = 200 * time.Millisecond
+
 // reclaim also gives back the working memory of idle models. Unless it must, it does nothing if it has just been done.
 func (m *memory) reclaim(must bool) {
-	const pause = 200 * time.Millisecond
 	m.mutex.Lock()
-	isDue := must || time.Since(m.reclaimed) > pause
+	isDue := must || time.Since(m.reclaimed) > reclaimPause
 	if isDue {
 		m.reclaimed = time.Now()
 	}

@@ -56,7 +56,7 @@ func newQueue(c Config) *queue {
 func (q *queue) enter() bool {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	if q.requests >= q.most && (q.hasBacklog() || q.requests-q.count((*transfer).isQuiet) >= q.most) {
+	if q.requests >= q.most && (q.hasBacklog() || q.requests-q.countQuiet() >= q.most) {
 		return false
 	}
 	q.requests++
@@ -64,6 +64,7 @@ func (q *queue) enter() bool {
 }
 
 // hasBacklog tells that many requests wait for a worker. A place that a slow client gave up would then be of no use.
+// It needs the mutex.
 func (q *queue) hasBacklog() bool {
 	workers := cap(q.turns)
 	return q.requests-len(q.transfers) >= workers+max((q.most-workers)/8, 1)
@@ -82,12 +83,12 @@ func (q *queue) expected() (bytes int64) {
 	return bytes
 }
 
-// endStalledForBody is endStalled, unless there is a backlog.
-func (q *queue) endStalledForBody() bool {
+// cutStalledForBody is cutStalled, unless there is a backlog.
+func (q *queue) cutStalledForBody() bool {
 	q.mutex.Lock()
 	hasBacklog := q.hasBacklog()
 	q.mutex.Unlock()
-	return !hasBacklog && q.endStalled()
+	return !hasBacklog && q.cutStalled()
 }
 
 // isOverfull is asked when a body has arrived, since that may have been quiet when others were let in.
@@ -97,9 +98,10 @@ func (q *queue) isOverfull() bool {
 	return q.requests-len(q.transfers) > q.most
 }
 
-func (q *queue) count(chosen func(*transfer) bool) (count int) {
+// countQuiet needs the mutex.
+func (q *queue) countQuiet() (count int) {
 	for t := range q.transfers {
-		if chosen(t) {
+		if t.isQuiet() {
 			count++
 		}
 	}
@@ -136,15 +138,20 @@ func (q *queue) end(t *transfer) bool {
 	return t.isEnded
 }
 
-// endStalled tells whether memory may soon come free: whether any transfer that holds some has stalled, or may be stalling.
-func (q *queue) endStalled() bool {
+// cutStalled ends the stalled transfers that hold memory. It tells whether some may soon come free, from those or from quiet ones.
+func (q *queue) cutStalled() bool {
 	q.mutex.Lock()
 	defer q.mutex.Unlock()
-	return q.count(func(t *transfer) bool {
-		if t.bytes.Load() > 0 && t.still() > stalledAfter && !t.isEnded {
+	mayFree := false
+	for t := range q.transfers {
+		if t.bytes.Load() == 0 || !t.isQuiet() {
+			continue
+		}
+		mayFree = true
+		if t.still() > stalledAfter && !t.isEnded {
 			t.isEnded = true
 			_ = t.setDeadline(time.Now())
 		}
-		return t.bytes.Load() > 0 && t.isQuiet()
-	}) > 0
+	}
+	return mayFree
 }

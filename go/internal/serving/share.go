@@ -7,7 +7,13 @@ import (
 	"github.com/coracle-engine/coracle/go/internal/native"
 )
 
-// Bodies wait, and so may be many. They get only a share of main, and a smaller one while it is claimed; a lone body may pass it.
+// A request is admitted in these steps, and gets 429 at the first that fails.
+//
+//  1. It needs a place in the queue. Quiet clients give theirs up, unless there is a backlog of work anyway.
+//  2. Its body must be expected to fit. Bodies wait, and so may be many: they get a third of main, and a twelfth while that is
+//     claimed. A lone body may pass that share, and a small one may lie in spare.
+//  3. The body takes room as it arrives. If there is none, and no backlog, stalled transfers are cut to make some.
+//  4. The queue must not have filled meanwhile.
 
 func (m *memory) bodyShare() int64 {
 	if m.isClaimed() {
@@ -33,9 +39,9 @@ func (m *memory) countBody(from, to int64, must bool) bool {
 	return true
 }
 
-// spareTakes tells a small body that arrives while main is claimed. It leaves room for a run.
+// spareTakes tells a tiny body, or a small one that arrives while main is claimed. Either leaves room for a run.
 func (m *memory) spareTakes(bytes int64) bool {
-	return m.isClaimed() && bytes <= m.spare.Limit()/8
+	return bytes <= m.spare.Limit()/8 && (m.isClaimed() || bytes < transferStep)
 }
 
 // mayHold tells whether there will be room for a body, after those that are expected. A client that has only just stalled is
@@ -78,12 +84,14 @@ func (x *Exchange) holdBody(from *native.Budget, bytes int64) bool {
 func (x *Exchange) makeRoom(bytes int64) error {
 	m := x.Core.memory
 	for start := time.Now(); ; time.Sleep(pollEvery) {
-		switch {
-		case x.holdBody(m.main, bytes) || m.spareTakes(bytes) && x.holdBody(m.spare, bytes):
+		isAlone := x.Core.queue.inside() == 1
+		if x.holdBody(m.main, bytes) || m.spareTakes(bytes) && x.holdBody(m.spare, bytes) {
 			return nil
-		case bytes > m.total:
-			return Failf(http.StatusRequestEntityTooLarge, "the body needs more memory than the server's budget of %d MiB", x.Core.MemoryBudget>>20)
-		case !x.Core.queue.endStalledForBody() || time.Since(start) > stalledAfter+quietAfter:
+		} else if bytes > m.total || isAlone && time.Since(start) > reclaimPause {
+			return Failf(http.StatusRequestEntityTooLarge, "the body needs more memory than the server's budget of %d MiB leaves for it", x.Core.MemoryBudget>>20)
+		}
+		mayFree := x.Core.queue.cutStalledForBody()
+		if !isAlone && (!mayFree || time.Since(start) > stalledAfter+quietAfter) {
 			return errNoMemory
 		}
 	}

@@ -29,14 +29,14 @@ func (x *Exchange) Work(job func(context.Context) error) error {
 	m := x.Core.memory
 	x.patience = x.Core.IOTimeout
 	if !m.isClaimed() {
-		if err := x.attempt(ctx, m.main, job); err != errNoRoom {
+		if err := x.attempt(ctx, m.main, false, job); err != errNoRoom {
 			return err
 		}
 	}
-	err := x.attempt(ctx, m.spare, job)
+	err := x.attempt(ctx, m.spare, false, job)
 	if used := m.spare.Used(); err == errNoRoom {
 		if m.trim(); m.spare.Used() < used {
-			err = x.attempt(ctx, m.spare, job)
+			err = x.attempt(ctx, m.spare, false, job)
 		}
 	}
 	if err != errNoRoom {
@@ -63,33 +63,46 @@ func whileWaiting(ctx context.Context, timedOut error) error {
 // attemptWithClaim tries whenever others have given some of main back, until only bodies are left in it. Those wait for the claim.
 func (x *Exchange) attemptWithClaim(ctx context.Context, job func(context.Context) error) error {
 	m := x.Core.memory
-	little := m.total / 64
 	for {
 		m.reclaim(true)
-		before, bodies := m.main.Used(), m.bodyBytes()
-		switch err := x.attempt(ctx, m.main, job); {
-		case err != errNoRoom:
+		used, bodies, isWhole := m.main.Used(), m.bodyBytes(), m.isMainWhole()
+		if err := x.attempt(ctx, m.main, true, job); err != errNoRoom {
 			return err
-		case before-x.body.bytes < little:
+		}
+		m.trim()
+		wasAlone := max(used, m.main.Used())-x.body.bytes < m.little() && (isWhole || x.Core.queue.inside() == 1)
+		if wasAlone {
 			return Failf(http.StatusRequestEntityTooLarge, "the request needs more memory than the server's budget of %d MiB leaves for it", x.Core.MemoryBudget>>20)
-		case before-bodies < little && !x.Core.queue.endStalled():
+		}
+		if isStalling := x.Core.queue.cutStalled(); used-bodies < m.little() && !isStalling {
 			return errNoMemory
 		}
-		for start := time.Now(); m.main.Used() > before-little/2; m.trim() {
-			select {
-			case <-time.After(pollEvery):
-			case <-ctx.Done():
-				return whileWaiting(ctx, errNoMemory)
-			}
-			if isFreeing := x.Core.queue.endStalled(); !isFreeing && time.Since(start) > stalledAfter && m.main.Used()-m.bodyBytes() < little {
-				break
-			}
+		if err := x.awaitLessThan(ctx, used-m.little()/2); err != nil {
+			return err
 		}
 	}
 }
 
+// awaitLessThan returns when main holds less, or when nothing is left in it that would go.
+func (x *Exchange) awaitLessThan(ctx context.Context, bytes int64) error {
+	m := x.Core.memory
+	for start := time.Now(); m.main.Used() >= bytes; {
+		select {
+		case <-time.After(pollEvery):
+		case <-ctx.Done():
+			return whileWaiting(ctx, errNoMemory)
+		}
+		m.trim()
+		isStalling, hasOnlyBodies := x.Core.queue.cutStalled(), m.main.Used()-m.bodyBytes() < m.little()
+		if hasOnlyBodies && !isStalling && time.Since(start) > stalledAfter {
+			break
+		}
+	}
+	return nil
+}
+
 // attempt gives errNoRoom only if this budget refused, and not for a model's own limit.
-func (x *Exchange) attempt(ctx context.Context, from *native.Budget, job func(context.Context) error) error {
+func (x *Exchange) attempt(ctx context.Context, from *native.Budget, hasClaim bool, job func(context.Context) error) error {
 	x.Keep(0)
 	select {
 	case x.Core.queue.turns <- struct{}{}:
@@ -97,7 +110,11 @@ func (x *Exchange) attempt(ctx context.Context, from *native.Budget, job func(co
 	case <-ctx.Done():
 		return whileWaiting(ctx, Failf(http.StatusServiceUnavailable, "no worker came free within the server's time limit"))
 	}
-	x.Core.memory.measure()
+	m := x.Core.memory
+	if from == m.main && !hasClaim && m.isClaimed() { // since it began to wait
+		return errNoRoom
+	}
+	m.measure()
 	x.results.from = from
 	refusals := from.Refusals()
 	err := job(native.WithAccount(ctx, native.Account{Budget: from, Take: x.charge}))
@@ -114,7 +131,7 @@ func (x *Exchange) charge(bytes int64) error {
 	m := x.Core.memory
 	if !m.resize(&x.results, max(x.results.bytes+bytes, 0)) {
 		return errNoRoom
-	} else if -bytes > m.total/32 { // the run that follows may need it
+	} else if -bytes > 2*m.little() { // the run that follows may need it
 		m.collect()
 	}
 	return nil

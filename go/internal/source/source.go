@@ -230,6 +230,11 @@ func (f *File) draw(ctx context.Context, d *pdf.Document, index int, size image.
 	return nil
 }
 
+// Rest gives back PDFium's memory until a page is next asked for.
+func (f *File) Rest() {
+	_ = f.WithPDF(func(d *pdf.Document) error { d.Close(); return nil })
+}
+
 // Close may be called more than once.
 func (f *File) Close() error {
 	f.mutex.Lock()

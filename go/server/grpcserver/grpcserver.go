@@ -3,6 +3,7 @@ package grpcserver
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/binary"
 	"io"
@@ -55,7 +56,11 @@ type callKey struct{}
 
 func callOf(ctx context.Context) *call { return ctx.Value(callKey{}).(*call) }
 
-var routes = map[string]string{"ModelInfer": "infer", "ModelMetadata": "metadata", "ServerMetadata": "metadata"}
+// routes label the methods in the metrics and the log. Only those of "health" need no token.
+var routes = map[string]string{
+	"ModelInfer": "infer", "ModelMetadata": "metadata", "ServerMetadata": "metadata",
+	"ServerLive": "health", "ServerReady": "health", "ModelReady": "health", "Check": "health", "Watch": "health",
+}
 
 const prefixSize = 5
 
@@ -64,10 +69,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, "this port serves gRPC only", http.StatusUnsupportedMediaType)
 		return
 	}
-	route, needsToken := routes[path.Base(r.URL.Path)]
-	if !needsToken {
-		route = "health"
-	}
+	route := cmp.Or(routes[path.Base(r.URL.Path)], "other")
 	c := &call{Exchange: h.core.Begin(w, r, route)}
 	defer func() {
 		c.mutex.Lock()
@@ -75,7 +77,10 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		c.refusal = context.Canceled
 		c.Finish()
 	}()
-	if needsToken {
+	if route == "other" {
+		c.Status = http.StatusNotFound
+	}
+	if route != "health" {
 		c.refusal = c.Authorize()
 	}
 	var message []byte

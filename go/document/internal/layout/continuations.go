@@ -75,8 +75,11 @@ func (a *Analyzer) goesOn(b *Block) bool {
 		return true
 	case !a.last.isProse || !wasFull || isIndented(b) && !a.last.isItem:
 		return false
+	case !a.last.hasEnded:
+		return first.IsProse() || text.EndsSentence(b.Text)
 	}
-	return !a.last.hasEnded && (first.IsProse() || text.EndsSentence(b.Text)) || a.last.hasEnded && b.isOpener && !a.last.isItem && (a.indents || a.last.isJustified)
+	wouldShowItsEnd := a.indents || a.last.isJustified
+	return b.isOpener && !a.last.isItem && wouldShowItsEnd
 }
 
 // SkipPage says that the next page does not follow the last.

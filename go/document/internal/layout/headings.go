@@ -44,7 +44,7 @@ func (p *page) isHeading(b *Block, before, after *Block) bool {
 	if len(b.Lines) > 4 || letters < 2 || letters > 160 || b.Lines[0].Quarters != 0 || strings.HasPrefix(b.Text, "•") || captionStart.MatchString(b.Text) {
 		return false
 	}
-	isByline := before != nil && before.Kind == Heading && text.UsualSize(before.Lines) > 1.3*size*p.body && (after == nil || after.Kind != Paragraph || strings.Contains(b.Text, ",") || areCentred(before.Lines[0], b.Lines[0]) && math.Abs(b.Left-after.Left) > 3*p.body)
+	isByline := p.isByline(b, before, after)
 	isLone := len(b.Lines) == 1 && isPhrase && after != nil && after.Kind == Paragraph && after.Lines[0].IsProse()
 	isSubsection := strings.Contains(numberOf(b.Text), ".") || hanSection.MatchString(b.Text)
 	switch {
@@ -59,6 +59,16 @@ func (p *page) isHeading(b *Block, before, after *Block) bool {
 	}
 	isInCapitals := letters > 3 && b.Text == strings.ToUpper(b.Text) && b.Text != strings.ToLower(b.Text) && !text.IsUnspaced(b.Text)
 	return isLone && !isByline && size > 0.9 && (isSubsection || isInCapitals || b.Lines[0].Size > 1.06*text.UsualSize(after.Lines) && after.Top-b.Bottom < 1.2*p.body)
+}
+
+// isByline tells the authors or a subtitle: smaller type under a heading, which is a list of names or leads no text of its own.
+func (p *page) isByline(b, before, after *Block) bool {
+	if before == nil || before.Kind != Heading || text.UsualSize(before.Lines) < 1.3*text.UsualSize(b.Lines) {
+		return false
+	} else if after == nil || after.Kind != Paragraph || strings.Contains(b.Text, ",") {
+		return true
+	}
+	return areCentred(before.Lines[0], b.Lines[0]) && math.Abs(b.Left-after.Left) > 3*p.body
 }
 
 func numberOf(heading string) string {

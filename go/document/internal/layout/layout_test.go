@@ -141,3 +141,8 @@ func TestNoWordIsLostOnRandomPages(t *testing.T) {
 		analyze(t, new(Analyzer), drawing, Models{})
 	}
 }
+
+func TestBodyTextInANarrowMarginIsNoHeader(t *testing.T) {
+	got := analyze(t, new(Analyzer), "\nPayment is due by the first of May.\n\nThe council met on Tuesday to talk\nabout the harbour.", Models{})
+	fixture.Equal(t, got[0], "paragraph Payment is due by the first of May.")
+}

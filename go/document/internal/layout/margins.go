@@ -54,6 +54,9 @@ func keyOf(row text.Row) string {
 // How far the margins reach, in heights of the page.
 const veryMargin, nearMargin = 0.062, 0.14
 
+// wideGap is the ems of a blank that is more than one between paragraphs.
+const wideGap = 2.2
+
 // margin is the top or the bottom of a page.
 type margin struct {
 	*page
@@ -83,33 +86,44 @@ func (m margin) count(rows []text.Row, floats []*Block) (count int) {
 				return count
 			}
 		}
-		if gap > 0.9*m.body && m.isRunning(rows[count:n], gap) {
+		if gap > 0.9*m.body && m.isRunning(rows[count:n], gap/m.body) {
 			count = n
 		}
 	}
 	return count
 }
 
+// isRunning takes the blank between the rows and the body, in ems.
 func (m margin) isRunning(rows []text.Row, gap float64) bool {
 	lines, inner := text.LinesOf(rows), rows[len(rows)-1]
-	size, isBold := text.UsualSize(lines)/m.body, slices.ContainsFunc(lines, func(l *text.Line) bool { return l.Bold })
-	isNumbered := slices.ContainsFunc(lines, func(l *text.Line) bool { return pageNumber.MatchString(l.Text) })
+	some := func(test func(*text.Line) bool) bool { return slices.ContainsFunc(lines, test) }
+	size, isInVeryMargin := text.UsualSize(lines)/m.body, m.depth(inner.Box) < veryMargin
+	isBold := some(func(l *text.Line) bool { return l.Bold })
+	isNumbered := some(func(l *text.Line) bool { return pageNumber.MatchString(l.Text) })
+	isSentence := text.EndsSentence(lines[len(lines)-1].Text)
 	isRuledOff := slices.ContainsFunc(m.rules, func(r ink.Rule) bool {
 		return r.Width() > m.Width()/2 && r.Gap(inner.Box) < m.body && m.depth(r.Box) > m.depth(inner.Box)
 	})
-	isBodyText := captionStart.MatchString(lines[0].Text) || text.StartsLower(lines[0].Text) && text.EndsSentence(lines[len(lines)-1].Text)
+	isSmall := size < 0.94
+	isProse := !isSmall && some(func(l *text.Line) bool { return l.Next != nil || l.Previous != nil }) || isSentence && text.StartsLower(lines[0].Text)
 	switch {
-	case isBodyText || len(inner.Lines) > 3 || size > 1.3:
+	case isProse || captionStart.MatchString(lines[0].Text) || len(inner.Lines) > 3 || size > 1.3:
 		return false
-	case m.depth(inner.Box) < veryMargin && size < 1.12 && !(isBold && size > 0.93):
+	case isInVeryMargin && (isSmall || isNumbered):
 		return true
-	case len(rows) == 1 && isNumbered && len(lines) == 1:
-		return gap > 1.2*m.body || m.depth(inner.Box) < 1.5*veryMargin
-	case len(rows) == 1 && keyOf(inner) != "" && slices.Contains(m.known, keyOf(inner)):
-		return gap > 1.5*m.body || m.depth(inner.Box) < veryMargin || len(lines) == 1 && !isBold
+	case len(rows) > 1:
+		return isInVeryMargin && gap > wideGap
+	case isNumbered && len(lines) == 1:
+		return gap > 1.2 || m.depth(inner.Box) < 1.5*veryMargin
+	case keyOf(inner) != "" && slices.Contains(m.known, keyOf(inner)):
+		return gap > 1.5 || isInVeryMargin || len(lines) == 1 && !isBold
+	case isBold || size > 1.12:
+		return false
+	case isInVeryMargin:
+		return gap > wideGap || !isSentence && gap > 1.5
 	}
-	isFootnote := !m.isTop && text.EndsSentence(inner.Lines[0].Text)
-	return len(rows) == 1 && size < 1.05 && !isBold && !isFootnote && (gap > 1.6*m.body && size < 0.88 || gap > 2.2*m.body && isNumbered || isRuledOff && gap > 1.6*m.body)
+	isFootnote := !m.isTop && isSentence
+	return !isFootnote && gap > 1.6 && (size < 0.88 || isRuledOff || isNumbered && gap > wideGap)
 }
 
 func (m margin) blockOf(line *text.Line) *Block {

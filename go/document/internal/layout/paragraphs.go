@@ -76,25 +76,31 @@ func areCentred(a, b *text.Line) bool {
 	return math.Abs(a.CentreX()-b.CentreX()) < a.Size/2 && math.Abs(a.Left-b.Left) > a.Size/2
 }
 
+// beginsParagraph decides at a seam where the spacing and the type do not.
 func beginsParagraph(sofar, rest []*text.Line, margins geometry.Box) bool {
-	last, next := sofar[len(sofar)-1], rest[0]
-	isInItem, hasEnded := text.Marker(sofar[0].Text) != "", text.EndsSentence(last.Text)
-	indent := (next.Left - last.Left) / last.Size
+	first, last, next := sofar[0], sofar[len(sofar)-1], rest[0]
+	em := last.Size
+	hasEnded, hadRoom := text.EndsSentence(last.Text), isShort(last, next, margins)
+	indent, fromFirst := (next.Left-last.Left)/em, (next.Left-first.Left)/em
+	isInItem, isFirstSeam := text.Marker(first.Text) != "", len(sofar) == 1
+	readsOn := !hasEnded && (last.Next == next || math.Abs(last.Right-next.Right) < em/4)
 	switch {
-	case text.Marker(next.Text) != "":
-		return isInItem && (next.Left < sofar[0].Left+last.Size || hasEnded) || hasEnded || isShort(last, next, margins) || strings.HasPrefix(next.Text, "•")
+	case text.Marker(next.Text) != "": // or else a number or a dash that the wrapping has put first
+		isSibling := isInItem && fromFirst < 1
+		return isSibling || hasEnded || hadRoom || strings.HasPrefix(next.Text, "•")
 	case isInItem:
-		return hasEnded && next.Left < sofar[0].Left+last.Size/2 && (len(sofar) > 1 && indent < -0.5 || isShort(last, next, margins)) || next.Left < sofar[0].Left-last.Size/2 && last.Next != next
-	case last.Next == next && !hasEnded || areCentred(last, next) || !hasEnded && math.Abs(last.Right-next.Right) < last.Size/4:
+		isUnderMarker := fromFirst < 0.5 && (hadRoom || !isFirstSeam && indent < -0.5)
+		return hasEnded && isUnderMarker || fromFirst < -0.5 && last.Next != next
+	case readsOn || areCentred(last, next):
 		return false
-	case indent > 0.8:
-		return hasEnded || len(sofar) > 1 || isShort(last, next, margins)
-	case indent < -0.8 && len(sofar) > 1: // the next entry with a hanging indent
+	case indent > 0.8: // a first line, or else the second of a hanging indent
+		return hasEnded || hadRoom || !isFirstSeam
+	case indent < -0.8 && !isFirstSeam: // the next entry with a hanging indent
 		return hasEnded
-	case indent > -0.5 && len(sofar) == 1 && next.Left > margins.Left+0.8*last.Size:
+	case indent > -0.5 && isFirstSeam && next.Left > margins.Left+0.8*em: // two first lines
 		return hasEnded
 	}
-	return hasEnded && isShort(last, next, margins)
+	return hasEnded && hadRoom
 }
 
 // textOf keeps the line breaks that are meant, as in an address.

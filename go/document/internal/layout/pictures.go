@@ -1,6 +1,8 @@
 package layout
 
 import (
+	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -13,7 +15,7 @@ import (
 // background, and ink along the page's edge is the scanner's.
 func (p *page) takePictures(lines []*text.Line, tables []*Block) (pictures []*Block, _ []*text.Line) {
 	isClear := func(box geometry.Box) bool {
-		return !isBackground(box, lines) && !slices.ContainsFunc(tables, func(t *Block) bool { return t.SharedArea(box) > 0.3*min(t.Area(), box.Area()) })
+		return !p.isBackground(box, lines) && !slices.ContainsFunc(tables, func(t *Block) bool { return t.SharedArea(box) > 0.3*min(t.Area(), box.Area()) })
 	}
 	var parts []geometry.Box
 	for _, mark := range p.Marks {
@@ -57,18 +59,26 @@ func (p *page) isEdge(mark ink.Mark) bool {
 	return isThin && len(p.Lines) > 0 && inner.Union(mark.Box) != inner
 }
 
-func isBackground(box geometry.Box, lines []*text.Line) bool {
+// isBackground tells a box that holds prose, much text, a column of lines, or most of the page with most of its text.
+func (p *page) isBackground(box geometry.Box, lines []*text.Line) bool {
+	inside, _ := geometry.Partition(lines, func(l *text.Line) bool { return box.Holds(l.Box) && len(l.Text) > 2 })
 	covered, prose := 0.0, 0
-	for _, line := range lines {
-		if box.Holds(line.Box) && len(line.Text) > 2 {
-			if covered += line.SharedArea(box); line.IsProse() && (line.Next != nil || line.Previous != nil) {
-				prose += 2
-			} else if line.IsProse() {
-				prose++
-			}
+	byLeft := map[int]int{}
+	for _, line := range inside {
+		covered += line.SharedArea(box)
+		if line.IsProse() {
+			prose++
+		}
+		if line.Next != nil || line.Previous != nil {
+			prose++
+		}
+		if !text.IsNumber(line.Text) && line.Size > 0.85*p.body {
+			byLeft[int(math.Round(line.Left/p.body))]++
 		}
 	}
-	return prose >= 4 || covered > 0.2*box.Area()
+	hasColumn := slices.ContainsFunc(slices.Collect(maps.Values(byLeft)), func(count int) bool { return count >= 5 })
+	isThePage := box.Area() > 0.7*p.Area() && len(inside) >= 2 && 2*len(inside) > len(lines)
+	return prose >= 4 || covered > 0.2*box.Area() || hasColumn || isThePage
 }
 
 // joinWhile unites boxes that are within reach, for as long as any union is allowed.

@@ -42,7 +42,7 @@ func (p *page) takeProposedFloats(floats []*Block, lines []*text.Line) ([]*Block
 			continue
 		}
 		inside, outside := within(region.Box, lines)
-		if region.kind() == Picture && !isBackground(region.Box, lines) {
+		if region.kind() == Picture && !p.isBackground(region.Box, lines) {
 			floats, lines = append(floats, pictureBlock(region.Box, inside)), outside
 		} else if region.kind() == Table && len(inside) >= 4 {
 			rules := p.rulesAt(region.Box, region.Top-p.body, region.Bottom+p.body)

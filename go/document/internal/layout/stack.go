@@ -56,66 +56,6 @@ func (p *page) rulesAt(box geometry.Box, top, bottom float64) []ink.Rule {
 	return rules
 }
 
-// alignedRows gives the range of rows around a seed whose lines keep to the same columns.
-func (p *page) alignedRows(rows []text.Row, seed int) (first, end int) {
-	const mostSampled, mostLoneRows = 12, 8
-	var shared []text.Row // the latest rows of several lines
-	var channels []table.Channel
-	crossings := func(row text.Row) int {
-		return geometry.Count(channels, func(c table.Channel) bool {
-			return slices.ContainsFunc(row.Lines, func(l *text.Line) bool { return l.Left < c.Left-p.body/2 && c.Right+p.body/2 < l.Right })
-		})
-	}
-	hull := rows[seed].Box
-	for next := seed; next < len(rows) && next-end <= mostLoneRows || next == seed; next++ {
-		row := rows[next]
-		if next > seed && (!p.areClose(rows[next-1], row, hull) || p.isSetOff(rows[seed:next], row, hull)) {
-			break
-		}
-		if len(row.Lines) > 1 && (len(shared) < 2 || crossings(row) < len(channels)) {
-			shared, end, hull = append(shared[max(len(shared)-mostSampled, 0):], row), next+1, hull.Union(row.Box)
-			channels = table.Channels(shared)
-		} else if line := row.Lines[0]; 2*crossings(row) >= len(channels) && line.IsProse() || line.Size > 1.2*text.UsualSize(rows[seed].Lines) && line.Size > 1.12*p.body || captionStart.MatchString(line.Text) {
-			break
-		}
-	}
-	belongs := func(row, neighbour text.Row, beyond []ink.Rule) bool {
-		isWrapped := -row.OverlapY(neighbour.Box) < 0.45*p.body && (crossings(row) == 0 || row.Left > hull.Left+2*p.body)
-		isRuledIn := len(beyond) > 0 && crossings(row) < len(channels) && len(p.rulesAt(hull, hull.Top-p.body, hull.Bottom+p.body)) > 0 && !row.Lines[0].IsProse()
-		return len(row.Lines) == 1 && !captionStart.MatchString(row.Lines[0].Text) && (isWrapped || isRuledIn && p.areClose(row, neighbour, hull))
-	}
-	keepsStep := func(i int) bool { // a last row with one cell filled
-		pitch := func(i int) float64 { return rows[i].Bottom - rows[i-1].Bottom }
-		isCell := len(rows[i].Lines) == 1 && !rows[i].Lines[0].IsProse() && crossings(rows[i]) == 0 && math.Abs(rows[i].Left-hull.Left) < p.body/4
-		return i >= seed+2 && isCell && math.Abs(pitch(i)-pitch(i-1)) < p.body/6
-	}
-	for end < len(rows) && (keepsStep(end) || belongs(rows[end], rows[end-1], p.rulesAt(hull, rows[end].Bottom, rows[end].Bottom+p.body))) {
-		end++
-	}
-	first = seed
-	for first > 0 && rows[first-1].Left > hull.Left+2*p.body && belongs(rows[first-1], rows[first], p.rulesAt(hull, rows[first-1].Top-p.body, rows[first-1].Top)) {
-		first--
-	}
-	return first, end
-}
-
-// areClose allows more space where a rule runs between the rows.
-func (p *page) areClose(a, b text.Row, hull geometry.Box) bool {
-	blank := -a.OverlapY(b.Box)
-	rules := p.rulesAt(hull, min(a.Bottom, b.Bottom), max(a.Top, b.Top))
-	areTwoTables := len(rules) > 1 && geometry.Hull(rules).Height() > p.body
-	return !areTwoTables && (blank < 2.2*p.body || blank < 3.5*p.body && len(rules) > 0)
-}
-
-// isSetOff tells a row after a blank that is much larger than any of those before it.
-func (p *page) isSetOff(before []text.Row, row text.Row, hull geometry.Box) bool {
-	last, largest := before[len(before)-1], 0.0
-	for i := max(len(before)-6, 1); i < len(before); i++ {
-		largest = max(largest, before[i].Top-before[i-1].Bottom)
-	}
-	return len(before) > 1 && row.Top-last.Bottom > max(1.7*p.body, 3*largest) && p.rulesAt(hull, last.Bottom, row.Top) == nil
-}
-
 // standsAlone tells the lines on one side of a channel that are a paragraph, and keep to no rows of the other side.
 func standsAlone(side, other []*text.Line) bool {
 	level := geometry.Count(side, func(a *text.Line) bool {

@@ -31,7 +31,7 @@ type File struct {
 func New(out io.Writer, title string) *File {
 	f := &File{out: out, offsets: make([]int, infoObject), font: font{codes: map[rune]int{}}}
 	f.printf("%%PDF-1.5\n%%\xe2\xe3\xcf\xd3\n")
-	f.define(infoObject, "<< /Title <FEFF%s> /Producer (Coracle) >>", hexOf([]rune(title)...))
+	f.define(infoObject, "<< /Producer (Coracle) /Title <FEFF%s> >>", hexOf([]rune(title)...))
 	return f
 }
 

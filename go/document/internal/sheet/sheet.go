@@ -20,7 +20,7 @@ type Sheet struct {
 	Rules []ink.Rule
 	Marks []ink.Mark // the ink that is neither
 
-	Page                  image.Point // the size of the upright, straightened page
+	Picture, Page         image.Point // the sizes of that, and of the upright, straightened page
 	ToPage, ToPicture     geometry.Transform
 	Turn                  int     // degrees counter-clockwise from the picture to the page
 	Skew                  float64 // and the rest of them
@@ -39,7 +39,7 @@ func New(picture image.Image, size image.Point, r Reading) *Sheet {
 	scaleY := float64(picture.Bounds().Dy()) / float64(size.Y*reduction)
 	toSeen := geometry.Scaling(scaleX, scaleY)
 
-	s := &Sheet{Em: max(em/float64(reduction), 4), Turn: r.Turn, Vertical: r.Vertical, RightToLeft: r.isRightToLeft()}
+	s := &Sheet{Picture: size, Em: max(em/float64(reduction), 4), Turn: r.Turn, Vertical: r.Vertical, RightToLeft: r.isRightToLeft()}
 	seen.RemovePaper(r.lineBoxes(toSeen), s.Em)
 	s.Skew = seen.Skew(r.scannedLines(toSeen))
 	toPage := s.straighten(size, r)

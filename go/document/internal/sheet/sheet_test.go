@@ -63,5 +63,7 @@ func TestWhichTextLayersAreTrusted(t *testing.T) {
 	fixture.Equal(t, order(on(paper(own))), []string{"Tea"})
 	fixture.Equal(t, []bool{on(paper(own)).ShowsItsWords(), on(paper()).ShowsItsWords()}, []bool{true, false})
 	more := paper(own, image.Rect(20, 80, 23, 94), image.Rect(28, 80, 31, 94), image.Rect(36, 80, 39, 94))
-	fixture.Equal(t, []bool{on(paper(own)).ShowsMoreText(), on(more).ShowsMoreText()}, []bool{false, true})
+	fixture.Equal(t, []bool{on(paper(own)).ShowsMoreText(false), on(more).ShowsMoreText(false)}, []bool{false, true})
+	lone := on(paper(own, image.Rect(100, 20, 103, 34)))
+	fixture.Equal(t, []bool{lone.ShowsMoreText(false), lone.ShowsMoreText(true)}, []bool{false, true})
 }

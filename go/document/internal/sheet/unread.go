@@ -32,20 +32,20 @@ func (s *Sheet) isInDrawing(box geometry.Box) bool {
 	return slices.ContainsFunc(s.Marks, func(m ink.Mark) bool { return s.IsDrawing(m) && m.Area() < s.Area()/2 && m.Grow(s.Em, s.Em).Holds(box) })
 }
 
-// ShowsMoreText tells whether the ink has text that the reading lacks: a scan on the page, a filled field, or outlines.
-func (s *Sheet) ShowsMoreText() bool {
+// ShowsMoreText tells whether the ink has text that the reading lacks: a scan on the page, a filled field, or outlines. In a form
+// one character is enough.
+func (s *Sheet) ShowsMoreText(isForm bool) bool {
 	return slices.ContainsFunc(s.letterRuns(3*s.Em), func(run []ink.Mark) bool {
 		hull := geometry.Hull(run)
-		if strokes := s.ink.Crossings(hull); s.isInDrawing(hull) {
+		strokes := s.ink.Crossings(hull)
+		if s.isInDrawing(hull) {
 			return strokes >= 12 && len(run) >= 6 && hull.Width() > 5*hull.Height()
-		} else {
-			return strokes >= 3 && len(run) >= 2 && hull.Width() > hull.Height()
 		}
+		return strokes >= 3 && len(run) >= 2 && hull.Width() > hull.Height() || isForm && !s.ink.IsFrame(hull)
 	})
 }
 
-// ShowsItsWords tells whether the reading's words can be seen. Those of an earlier OCR may lie under the scan instead, but
-// then they seldom fit its ink, which [Sheet.ShowsMoreText] finds.
+// ShowsItsWords tells whether most of the reading's lines have any ink.
 func (s *Sheet) ShowsItsWords() bool {
 	seen := geometry.Count(s.Lines, func(l *text.Line) bool { return s.ink.HasInk(l.Box) })
 	return 2*seen > len(s.Lines)
@@ -55,9 +55,9 @@ func (s *Sheet) ShowsItsWords() bool {
 type Recognizer func(boxes [][4]image.Point) (*vision.Page, error)
 
 // ReadMissed reads what the detector passed over, such as a lone digit in a table. It takes only ink that is level with other
-// text or in the margin, and only a confident reading of it.
+// text or in the margin, and only a confident reading of it. More such pieces than a table could have are noise.
 func (s *Sheet) ReadMissed(bounds image.Rectangle, recognize Recognizer) error {
-	const mostBoxes, leastScore = 200, 0.8
+	const mostBoxes, leastScore = 1000, 0.8
 	var boxes [][4]image.Point
 	for _, run := range s.letterRuns(1.5 * s.Em) {
 		hull := geometry.Hull(run)

@@ -45,7 +45,9 @@ func (b *builder) findRows(entries []*Cell) (cells []*Cell) {
 			continue
 		}
 		first := len(b.rowEdges)
-		if b.rowEdges = append(b.rowEdges, ruled[i]); !areRowsRuled || hasRecords(band) || (b.down == nil || i == 0 && len(byColumn(band)) > 2) && b.isLoose(band) {
+		b.rowEdges = append(b.rowEdges, ruled[i])
+		mayLackRules := b.down == nil || i == 0 && len(byColumn(band)) > 2 // a head's are lost on a dark fill
+		if !areRowsRuled || hasRecords(band) || mayLackRules && b.isLoose(band) {
 			band = b.unwrap(band, pitches)
 			b.rowEdges = append(b.rowEdges, b.stack(band)...)
 		}

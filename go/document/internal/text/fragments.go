@@ -68,7 +68,7 @@ func isLikeSpaces(gap Gap, a, b *Line) bool {
 	return gap.Width() < 1.2*a.Size && slices.ContainsFunc(append(a.Gaps(), b.Gaps()...), func(space Gap) bool { return gap.Width() < 1.2*space.Width() })
 }
 
-var marker = regexp.MustCompile(`^(?:[•●○◦▪■□◆◇▶►➢✓☐☑·]|(?:[-–—*.]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)])(?: |$)|[（(]?\d{1,2}[、）]|(\d{1,2}\.)\pL)`)
+var marker = regexp.MustCompile(`^(?:[•●○◦▪■□◆◇▶►➢✓✗☐☑☒◉·]|(?:[-–—*.]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)])(?: |$)|[（(]?\d{1,2}[、）]|(\d{1,2}\.)\pL)`)
 
 // Marker is the bullet or number that begins an item of a list, or nothing.
 func Marker(text string) string {

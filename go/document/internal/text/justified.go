@@ -56,6 +56,7 @@ func widestBlank(gap Gap, lines []*Line) (widest float64) {
 
 // joinFlush joins words that are equally far apart, and that reach from side to side of the prose just above or below.
 func (s spacing) joinFlush(lines []*Line) []*Line {
+	const mostWords = 12 // more would share the stretch among them
 	neighbours := rightNeighbours(lines)
 	prose, _ := geometry.Partition(lines, (*Line).IsProse)
 	slices.SortFunc(prose, geometry.ByTop)
@@ -63,7 +64,7 @@ func (s spacing) joinFlush(lines []*Line) []*Line {
 		run := []*Line{start}
 		for end := start; neighbours[end] != nil && !s.isWalled(end, Gap{end.Right, neighbours[end].Left}); {
 			end = neighbours[end]
-			if run = append(run, end); !isEvenlySpaced(Merge(run...)) {
+			if run = append(run, end); len(run) > mostWords || !isEvenlySpaced(Merge(run...)) {
 				break
 			}
 			if slices.ContainsFunc(near(prose, start.Top-1.9*start.Size, start.Top+1.9*start.Size), func(p *Line) bool {

@@ -47,9 +47,9 @@ func EndsSentence(text string) bool {
 // StartsLower tells whether a text begins with a small letter.
 func StartsLower(text string) bool { return unicode.IsLower(first(text)) }
 
-var number = regexp.MustCompile(`^[-−–+(<>~\p{Sc} ]*\d[\d.,:/' -]*[%)\p{Sc}A-Za-z ]{0,3}$`)
+var number = regexp.MustCompile(`^[-−–+(<>~\p{Sc} .…]*\d[\d.,:/' -]*[%)\p{Sc}A-Za-z ]{0,3}$`)
 
-// IsNumber tells amounts, shares and dates in digits.
+// IsNumber tells amounts, shares and dates in digits, even after the leader dots of a table of contents.
 func IsNumber(text string) bool { return number.MatchString(text) }
 
 // IsProse tells a line that is long enough to be part of running text.
