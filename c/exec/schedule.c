@@ -60,7 +60,8 @@ static void note_read(scheduler *s, cr_value_info *value)
     value->owns_memory |= value->step < segment->first_step;
 }
 
-/* A program runs in the place of its last node, and only then reads what all of its nodes do. */
+/* A program runs in the place of its last node, and only then reads what all of its nodes do, and writes what they
+ * make. So even an output that nothing reads keeps its memory until then. */
 static void read_at_launch(scheduler *s, const cr_program *program)
 {
     for (size_t i = 0; i < program->shown.operation_count; i++) {
@@ -68,6 +69,8 @@ static void read_at_launch(scheduler *s, const cr_program *program)
         for (int j = 0; j < node->input_count; j++)
             if (node->inputs[j] && !cr_node_operand(node, j)->shape_only)
                 note_read(s, info_of(s, node->inputs[j]));
+        for (int j = 0; j < node->output_count; j++)
+            note_read(s, info_of(s, node->outputs[j]));
     }
 }
 

@@ -100,9 +100,9 @@ static void find_internal_values(const cr_compilation *c, cr_program *program)
 {
     for (size_t i = 0; i < program->shown.argument_count; i++) {
         cr_argument *argument = &program->arguments[i];
-        /* A value whose shape alone is wanted is still written somewhere. */
-        if (argument->role == CR_OUTPUT && argument->reads > 0 &&
-            argument->reads == c->data_uses[argument->value->id]) {
+        /* A value that nothing reads is still written somewhere, unless our own back end keeps it on its device. */
+        const bool may_stay = argument->reads > 0 || (program->target->built_in && cr_target_device(program->target));
+        if (argument->role == CR_OUTPUT && may_stay && argument->reads == c->data_uses[argument->value->id]) {
             argument->role = CR_INTERNAL;
             argument->value->internal = true;
         }

@@ -140,11 +140,11 @@ TEST(every_tile_and_large_means_agree_with_the_cpu)
         program_fetch(&p, excite(&p, same_conv(&p, x, (int[]){12, 30, 124}[i], 3, 1)).value);
     const pair both = open_pair(&p, CORACLE_PRECISION_FLOAT32);
     const int own_units = device->compute_units;
-    for (device->compute_units = 1; device->compute_units <= 64; device->compute_units *= 8)
+    for (device->compute_units = 1; device->compute_units <= 512; device->compute_units *= 8)
         assert_agree_on_image(both, random_image(1, 4, 33, 35), 5e-5);
     device->compute_units = own_units;
     const char *const tiles[] = {"gemm of large tiles", "gemm of tall tiles", "gemm of small tiles",
-                                 "gemm of narrow tiles"};
+                                 "gemm of narrow tiles", "gemm of short tiles"};
     for (size_t i = 0; i < CR_COUNT(tiles); i++)
         assert_has_run(both.device, tiles[i]);
     close_pair(both);
@@ -201,6 +201,31 @@ TEST(long_rows_with_ties_are_ranked_and_reduced_as_on_the_cpu)
     assert_agree(both, &(coracle_tensor){NULL, CORACLE_FLOAT32, 2, {9, LENGTH}, numbers, .size = 4 * 9 * LENGTH}, 1,
                  1e-4);
     assert_has_run(both.device, "transpose");
+    free(numbers);
+    close_pair(both);
+}
+
+/* As a map is from which a detector's priors are made. */
+TEST(a_value_wanted_only_for_its_shape_overwrites_nothing)
+{
+    need_device();
+    program p;
+    program_begin(&p);
+    const int x = program_input(&p, "x", "f32", "-1,-1,-1,-1");
+    const char *dims = "-1,-1,-1,-1";
+    int chain = program_op(&p, "tanh", OPERANDS(x), dims, "");
+    const int unread = program_op(&p, "transpose", OPERANDS(chain), dims, "perm=[0,1,3,2]");
+    const int priors = program_typed_op(&p, "prior_box", OPERANDS(unread, x), "f32 f32", dims,
+                                        "min_sizes=[2.0] aspect_ratios=[1.0] variances=[0.1,0.1,0.2,0.2]");
+    for (int i = 0; i < 8; i++)
+        chain = program_op(&p, "softmax", OPERANDS(chain), dims, "");
+    program_fetch(&p, program_op(&p, "kron", OPERANDS(priors, chain), dims, ""));
+    program_end(&p);
+    const pair both = {session_of(&p, (coracle_options){sizeof(coracle_options), .backend = "opencl"}),
+                       session_of(&p, (coracle_options){sizeof(coracle_options), .backend = "cpu"})};
+    program_free(&p);
+    float *numbers = random_floats(64);
+    assert_agree(both, &(coracle_tensor){NULL, CORACLE_FLOAT32, 4, {1, 4, 4, 4}, numbers, .size = 4 * 64}, 1, 1e-4);
     free(numbers);
     close_pair(both);
 }
@@ -301,5 +326,5 @@ RUN_TESTS_AFTER(set_up_opencl, T(the_device_gives_paddles_answers), T(random_lay
                 T(random_layers_agree_in_half_precision), T(every_tile_and_large_means_agree_with_the_cpu),
                 T(a_value_too_large_for_half_precision_is_computed_again_in_float32),
                 T(long_rows_with_ties_are_ranked_and_reduced_as_on_the_cpu), T(the_top_class_is_the_cpus),
-                T(bad_integers_get_the_cpus_messages), T(a_divisor_is_exact_below_two_to_the_31),
-                T(a_float_is_narrowed_to_the_nearest_half))
+                T(a_value_wanted_only_for_its_shape_overwrites_nothing), T(bad_integers_get_the_cpus_messages),
+                T(a_divisor_is_exact_below_two_to_the_31), T(a_float_is_narrowed_to_the_nearest_half))

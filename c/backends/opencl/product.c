@@ -14,6 +14,7 @@ static const tile_shape tile_shapes[] = {
     {"gemm of large tiles", 8, 2, 8, 33, INT64_MAX},
     {"gemm of tall tiles", 8, 1, 8, 17, INT64_MAX},
     {"gemm of narrow tiles", 4, 1, 4, 1, 16},
+    {"gemm of short tiles", 8, 1, 2, 17, INT64_MAX},
 };
 
 struct cr_cl_product {
@@ -30,7 +31,7 @@ const cr_cl_product *cr_cl_prepare_product(cr_cl_compiler *compiler, cr_cl_produ
         const tile_shape *tile = &tile_shapes[i];
         if (kind.columns > 0 && (kind.columns < tile->fewest_columns || kind.columns > tile->most_columns))
             continue;
-        if (!kind.aligned && tile->rows > 4)
+        if (!kind.aligned && tile->rows != tile_shapes[SMALL_TILE].rows)
             continue;
         const cr_cl_macro macros[] = {operands, cr_cl_number_macro(compiler, "ALIGNED", kind.aligned),
                                       cr_cl_number_macro(compiler, "ACROSS", tile->across),
