@@ -7,14 +7,12 @@ typedef struct {
     int64_t fewest_columns, most_columns; /* that it is built for */
 } tile_shape;
 
-enum { SMALL_TILE }; /* which every product has */
+enum { SMALL_TILE };
 
 static const tile_shape tile_shapes[] = {
-    {"gemm of small tiles", 8, 1, 4, 1, INT64_MAX},
-    {"gemm of large tiles", 8, 2, 8, 33, INT64_MAX},
-    {"gemm of tall tiles", 8, 1, 8, 17, INT64_MAX},
-    {"gemm of narrow tiles", 4, 1, 4, 1, 16},
-    {"gemm of short tiles", 8, 1, 2, 17, INT64_MAX},
+    {"gemm of small tiles", 8, 1, 4, 1, INT64_MAX}, /* which every product has */
+    {"gemm of large tiles", 8, 2, 8, 33, INT64_MAX}, {"gemm of tall tiles", 8, 1, 8, 17, INT64_MAX},
+    {"gemm of narrow tiles", 4, 1, 4, 1, 16},        {"gemm of short tiles", 8, 1, 2, 17, INT64_MAX},
 };
 
 struct cr_cl_product {
