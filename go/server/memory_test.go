@@ -49,6 +49,22 @@ func TestStalledUploadsGiveWay(t *testing.T) {
 	fixture.Equal(t, statusOf(stalled[0]), "408 Request Timeout")
 }
 
+func TestASmallBodyPassesLargeOnesThatHaveTheirWholeShare(t *testing.T) {
+	const large = 4 << 20
+	s := start(t, server.Config{MaxBodyBytes: large})
+	var uploads []net.Conn
+	for range 8 {
+		uploads = append(uploads, s.begin(linear, large, strings.Repeat(" ", large/2), ""))
+	}
+	s.await("coracle_memory_held_bytes 3.3554432e+07")
+	request := input("[1,2]", `"data":[1,0]`)
+	s.expect(200, "33.0", linear, request+strings.Repeat(" ", 300<<10))
+	for _, upload := range uploads { // none was cut for it
+		fmt.Fprint(upload, request, strings.Repeat(" ", large/2-len(request)))
+		fixture.Equal(t, statusOf(upload), "200 OK")
+	}
+}
+
 func TestWorkThatCannotFitIsRefusedAndTheRestIsServed(t *testing.T) {
 	debug.FreeOSMemory()
 	s := start(t, server.Config{MemoryBudget: 512 << 20, MaxElements: 1 << 26})

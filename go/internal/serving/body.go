@@ -81,7 +81,7 @@ func (x *Exchange) ReadBody(size int64, encoding string, aligned int64) (read []
 		return nil, x.bodyFailure(&http.MaxBytesError{})
 	} else if err := x.Admit(); err != nil {
 		return nil, err
-	} else if size > transferStep && !x.Core.memory.mayHold(size, x.Core.queue.expected()) && !x.Core.queue.cutStalledForBody() {
+	} else if size > transferStep && !x.Core.mayHold(size) && !x.Core.queue.cutStalledForBody() {
 		return nil, errNoMemory
 	}
 	x.body.isBegun = true

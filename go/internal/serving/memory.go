@@ -7,6 +7,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/coracle-engine/coracle/go/internal/native"
 )
 
@@ -21,6 +23,7 @@ type memory struct {
 	total       int64
 	mostBodies  int64
 	main, spare *native.Budget
+	spareJobs   *semaphore.Weighted
 	claim       chan struct{} // holds a token while one request waits for all of main, or uses it
 	trim        func()
 
@@ -42,6 +45,7 @@ type holding struct {
 func newMemory(c Config, trim func()) *memory {
 	margin := min(c.MemoryBudget/4, 64<<20+c.MemoryBudget/32)
 	m := &memory{total: c.MemoryBudget - margin, mostBodies: 8 * c.MaxBodyBytes, main: native.NewBudget(), spare: native.NewBudget(), claim: make(chan struct{}, 1), trim: trim}
+	m.spareJobs = semaphore.NewWeighted(ownsSpare)
 	m.spare.SetLimit(m.total / 12)
 	m.measure()
 	return m

@@ -83,13 +83,15 @@ func (q *queue) expected() (bytes int64) {
 	return bytes
 }
 
-// cutStalledForBody is cutStalled, unless there is a backlog.
-func (q *queue) cutStalledForBody() bool {
+// isBehind is hasBacklog for those who do not hold the mutex.
+func (q *queue) isBehind() bool {
 	q.mutex.Lock()
-	hasBacklog := q.hasBacklog()
-	q.mutex.Unlock()
-	return !hasBacklog && q.cutStalled()
+	defer q.mutex.Unlock()
+	return q.hasBacklog()
 }
+
+// cutStalledForBody is cutStalled, unless there is a backlog.
+func (q *queue) cutStalledForBody() bool { return !q.isBehind() && q.cutStalled() }
 
 // isOverfull is asked when a body has arrived, since that may have been quiet when others were let in.
 func (q *queue) isOverfull() bool {

@@ -39,16 +39,21 @@ func (m *memory) countBody(from, to int64, must bool) bool {
 	return true
 }
 
-// spareTakes tells a tiny body, or a small one that arrives while main is claimed. Either leaves room for a run.
-func (m *memory) spareTakes(bytes int64) bool {
-	return bytes <= m.spare.Limit()/8 && (m.isClaimed() || bytes < transferStep)
+// spareTakes tells a body that leaves room for a run there, and must not give way to others: a tiny one, any while main is
+// claimed, and one far below the limit unless there is a backlog.
+func (c *Core) spareTakes(bytes int64) bool {
+	if bytes > c.memory.spare.Limit()/8 {
+		return false
+	}
+	return bytes < transferStep || c.memory.isClaimed() || bytes <= c.MaxBodyBytes/8 && !c.queue.isBehind()
 }
 
 // mayHold tells whether there will be room for a body, after those that are expected. A client that has only just stalled is
 // still expected, so a body that is small beside the others does not give way to them.
-func (m *memory) mayHold(bytes, expected int64) bool {
-	bodies := m.bodyBytes() + min(expected, 8*bytes)
-	return m.bodyBytes() == 0 || bodies+bytes <= m.bodyShare() || m.spareTakes(bytes) && m.spare.Used()+bytes < m.spare.Limit()
+func (c *Core) mayHold(bytes int64) bool {
+	m := c.memory
+	bodies := m.bodyBytes() + min(c.queue.expected(), 8*bytes)
+	return m.bodyBytes() == 0 || bodies+bytes <= m.bodyShare() || c.spareTakes(bytes) && m.spare.Used()+bytes < m.spare.Limit()
 }
 
 func (m *memory) inMain(h holding) int64 {
@@ -85,7 +90,7 @@ func (x *Exchange) makeRoom(bytes int64) error {
 	m := x.Core.memory
 	for start := time.Now(); ; time.Sleep(pollEvery) {
 		isAlone := x.Core.queue.inside() == 1
-		if x.holdBody(m.main, bytes) || m.spareTakes(bytes) && x.holdBody(m.spare, bytes) {
+		if x.holdBody(m.main, bytes) || x.Core.spareTakes(bytes) && x.holdBody(m.spare, bytes) {
 			return nil
 		} else if bytes > m.total || isAlone && time.Since(start) > reclaimPause {
 			return Failf(http.StatusRequestEntityTooLarge, "the body needs more memory than the server's budget of %d MiB leaves for it", x.Core.MemoryBudget>>20)

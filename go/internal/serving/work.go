@@ -3,6 +3,7 @@ package serving
 import (
 	"context"
 	"errors"
+	"math"
 	"net/http"
 	"time"
 
@@ -33,15 +34,19 @@ func (x *Exchange) Work(job func(context.Context) error) error {
 			return err
 		}
 	}
-	err := x.attempt(ctx, m.spare, false, job)
+	err := x.attemptInSpare(ctx, sharesSpare, job)
 	if used := m.spare.Used(); err == errNoRoom {
 		if m.trim(); m.spare.Used() < used {
-			err = x.attempt(ctx, m.spare, false, job)
+			err = x.attemptInSpare(ctx, sharesSpare, job)
 		}
 	}
 	if err != errNoRoom {
 		return err
-	} else if !x.holdBody(m.main, x.body.bytes) {
+	}
+	if !x.holdBody(m.main, x.body.bytes) { // so it cannot wait for the claim; but another job may have been in its way
+		if err := x.attemptInSpare(ctx, ownsSpare, job); err != errNoRoom {
+			return err
+		}
 		return errNoMemory
 	}
 	select {
@@ -51,6 +56,21 @@ func (x *Exchange) Work(job func(context.Context) error) error {
 	case <-ctx.Done():
 		return whileWaiting(ctx, errNoMemory)
 	}
+}
+
+// The weights of a job in memory.spareJobs.
+const sharesSpare, ownsSpare = 1, math.MaxInt32
+
+func (x *Exchange) attemptInSpare(ctx context.Context, weight int64, job func(context.Context) error) error {
+	m := x.Core.memory
+	if m.spareJobs.Acquire(ctx, weight) != nil {
+		return whileWaiting(ctx, errNoMemory)
+	}
+	defer m.spareJobs.Release(weight)
+	if weight == ownsSpare {
+		m.trim()
+	}
+	return x.attempt(ctx, m.spare, false, job)
 }
 
 func whileWaiting(ctx context.Context, timedOut error) error {
