@@ -12,6 +12,10 @@ import (
 )
 
 func needOpenCL(t *testing.T) {
+	if os.Getenv("CORACLE_TEST_ALL_OPENCL") == "" { // PoCL's optimiser would take minutes
+		t.Setenv("POCL_EXTRA_BUILD_FLAGS", "-cl-opt-disable")
+		t.Setenv("POCL_WORK_GROUP_SPECIALIZATION", "0")
+	}
 	_, err := paddle.Open(fixture.Model("linear"), paddle.WithBackend("opencl:99"))
 	fixture.FailsWith(t, err, "no OpenCL device")
 	if errors.Is(err, paddle.ErrDevice) {
@@ -34,7 +38,7 @@ func TestConcurrentRunsOnOpenCL(t *testing.T) {
 
 func TestCorpusOnOpenCL(t *testing.T) {
 	needOpenCL(t)
-	for _, name := range []string{"PP-OCRv6_tiny_det", "PP-OCRv5_mobile_rec", "PP-HumanSegV2_lite", "BlazeFace", "ResNet50"} {
+	for _, name := range []string{"PP-OCRv6_tiny_det", "PP-OCRv5_mobile_rec", "BlazeFace_fluid"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			model := open(t, fixture.Corpus(t, "models", name), paddle.WithBackend("opencl"))

@@ -28,7 +28,7 @@ __lsan_default_suppressions(void) /* NOLINT(bugprone-reserved-identifier) */
 }
 
 /* With an empty cache PoCL optimises every kernel, and compiles it again for the size of its work-group, which takes
- * five times as long as all the rest. The Go tests leave it as it is, and so does CORACLE_TEST_ALL_OPENCL. */
+ * five times as long as all the rest. CORACLE_TEST_ALL_OPENCL leaves it as it is. */
 static void hurry_pocl(void)
 {
     if (getenv("CORACLE_TEST_ALL_OPENCL"))
