@@ -73,7 +73,8 @@ func Merge(lines ...*Line) *Line {
 		if i > 0 {
 			gap := (line.Left - lines[i-1].Right) / line.Size
 			isLastLetter := gap < 0.12 && len(words[first].Text) == 1 && StartsLower(line.Text) && line.Text[0] != 'a' // which the detector cut off
-			words[first].Spaced = !isLastLetter && (gap > 0.5 || !joinsUnspaced(lines[i-1].Text, line.Text))
+			isApart := gap-blankOfPunctuation(lines[i-1].Text, line.Text) > 0.5
+			words[first].Spaced = !isLastLetter && (isApart || !joinsUnspaced(lines[i-1].Text, line.Text))
 		}
 	}
 	return NewLine(words)

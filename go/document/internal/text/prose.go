@@ -39,6 +39,16 @@ func joinsUnspaced(before, after string) bool {
 	return pdf.IsUnspaced(last(before)) || pdf.IsUnspaced(first(after))
 }
 
+// blankOfPunctuation is how much of the gap between two texts belongs to full-width marks, in ems. Their ink is a third of their width.
+func blankOfPunctuation(before, after string) (blank float64) {
+	for _, c := range []rune{last(before), first(after)} {
+		if pdf.IsUnspaced(c) && unicode.IsPunct(c) {
+			blank += 2.0 / 3
+		}
+	}
+	return blank
+}
+
 // EndsSentence looks past closing quotation marks and brackets.
 func EndsSentence(text string) bool {
 	return strings.ContainsRune(".!?:。！？：…؟।", last(strings.TrimRight(text, `"'”’»)]）」』`)))

@@ -43,6 +43,16 @@ func TestSeams(t *testing.T) {
 	}
 }
 
+func TestTheBlankOfAFullWidthCommaIsNoSpace(t *testing.T) {
+	line := func(content string, left float64) *text.Line {
+		merged := text.NewLine([]text.Word{{Text: content, Box: geometry.Box{Left: left, Right: left + 20, Bottom: 10}}})
+		merged.Size = 10
+		return merged
+	}
+	fixture.Equal(t, text.Merge(line("东侧，", 0), line("共有", 28)).Text, "东侧，共有")
+	fixture.Equal(t, text.Merge(line("东侧", 0), line("共有", 28)).Text, "东侧 共有")
+}
+
 func TestMarker(t *testing.T) {
 	for line, want := range map[string]string{"• a": "•", "12. Dig": "12.", "3.Dig": "3.", "(iv) so": "(iv)", "- it": "-", "3.5 mm": "", "-4 degrees": "", "1990. Then": ""} {
 		fixture.Equal(t, text.Marker(line), want)
