@@ -34,7 +34,7 @@ type Converter struct {
 
 	ForceOCR   bool // ignore the text layers of PDFs
 	KeepImages bool // give each page of a file its Image, which [Page.Crop] and the format [PDF] need
-	Workers    int  // how many pages of a file are read at once; 0 means 2
+	Workers    int  // how many pages of a file are worked on at once, all but one of them in OCR; 0 means 2
 }
 
 // reading is a page whose text is known, and whose blocks are not.

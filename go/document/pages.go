@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/coracle-engine/coracle/go/document/internal/layout"
 	"github.com/coracle-engine/coracle/go/document/internal/sheet"
 	"github.com/coracle-engine/coracle/go/internal/native"
@@ -35,7 +37,7 @@ func (c *Converter) Reader(file *pages.File) *Reader {
 // Page reads the page at an index from 0; reading the last one again gives the same. If it fails,
 // it gives with the error a page that has only its Number and Error.
 func (r *Reader) Page(ctx context.Context, index int) (*Page, error) {
-	read, err := r.converter.read(ctx, r.file, index)
+	read, err := r.converter.read(ctx, r.file, index, semaphore.NewWeighted(1))
 	return r.finish(ctx, index, read, err)
 }
 
@@ -76,13 +78,14 @@ func (c *Converter) Pages(ctx context.Context, file *pages.File, indexes ...int)
 				<-done
 			}
 		}()
-		reader := c.Reader(file)
+		reader, workers := c.Reader(file), max(cmp.Or(c.Workers, 2), 1)
+		inOCR := semaphore.NewWeighted(int64(max(workers-1, 1))) // it takes most of the memory, and has threads of its own
 		for turn, index := range indexes {
-			for len(started) < max(cmp.Or(c.Workers, 2), 1) && turn+len(started) < len(indexes) {
+			for len(started) < workers && turn+len(started) < len(indexes) {
 				done, index := make(chan result, 1), indexes[turn+len(started)]
 				started = append(started, done)
 				go func() {
-					r, err := c.read(ctx, reader.file, index)
+					r, err := c.read(ctx, reader.file, index, inOCR)
 					done <- result{r, err}
 				}()
 			}
@@ -96,7 +99,7 @@ func (c *Converter) Pages(ctx context.Context, file *pages.File, indexes ...int)
 }
 
 // read gives a page's text, from its text layer as far as that goes.
-func (c *Converter) read(ctx context.Context, file *source.File, index int) (*reading, error) {
+func (c *Converter) read(ctx context.Context, file *source.File, index int, inOCR *semaphore.Weighted) (*reading, error) {
 	r := &reading{page: &Page{Number: index + 1}}
 	layer, err := c.readLayer(ctx, file, index, r)
 	if err != nil {
@@ -118,7 +121,11 @@ func (c *Converter) read(ctx context.Context, file *source.File, index int) (*re
 		if needsOCR {
 			r.picture, r.scale, r.page.DPI = whole.Image, 1, whole.DPI
 			r.page.Warnings = slices.Compact(slices.Sorted(slices.Values(append(r.page.Warnings, whole.Warnings...))))
-			if err := c.recognize(ctx, r, layer); err != nil {
+			if err := inOCR.Acquire(ctx, 1); err != nil {
+				return nil, err
+			}
+			err := c.recognize(ctx, r, layer)
+			if inOCR.Release(1); err != nil {
 				return nil, err
 			}
 		}

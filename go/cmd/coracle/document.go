@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -117,7 +119,7 @@ func documentCommand() *cobra.Command {
 	flags.StringVarP(&f.output, "output", "o", "", "write to this file, or to files in this folder, and save pictures beside them (`PATH`)")
 	flags.BoolVar(&f.converter.ForceOCR, "force-ocr", false, "read a PDF's pages by OCR even where they have text")
 	flags.IntVar(&f.converter.Options.MaxLines, "max-lines", 0, "read only so many lines of a page by OCR (default: all)")
-	flags.IntVar(&f.converter.Workers, "workers", 2, "how many pages are read at once")
+	flags.IntVar(&f.converter.Workers, "workers", 2, "how many pages are worked on at once, all but one of them in OCR")
 	return command
 }
 
@@ -138,7 +140,10 @@ func (f *documentFlags) run(command *cobra.Command, arguments []string) error {
 	if err := f.drawing.prepare(); err != nil {
 		return err
 	}
-	ocr := lazyOCR{openLazily(func() (*vision.OCR, error) { return f.pipeline.open(command, f.options()) })}
+	ocr := lazyOCR{openLazily(func() (*vision.OCR, error) {
+		collectOften()
+		return f.pipeline.open(command, f.options())
+	})}
 	defer ocr.Close()
 	f.converter.OCR, f.converter.KeepImages = ocr, to.needsImages() || f.drawing.folder != ""
 	if f.structure.table != "" {
@@ -204,5 +209,12 @@ func drawBlocks(c *canvas.Canvas, page *document.Page) {
 			}
 		}
 		c.Box(page.Corners(block.Box), colour, i, fmt.Sprintf("%d %s", i+1, strings.ReplaceAll(string(block.Kind), "_", " ")))
+	}
+}
+
+// collectOften keeps few dead pictures in Go's heap. Beside OCR that takes no time worth counting.
+func collectOften() {
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(20)
 	}
 }
