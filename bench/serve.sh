@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# serve.sh MODEL [SECONDS]: loads `coracle serve`, and then a Python server around Paddle, which it installs.
+# serve.sh MODEL [ROUNDS]: loads `coracle serve`, and then a Python server around Paddle, which it installs.
 # A server has core 0 and the clients core 1. The model takes one picture, as a text detector does.
 set -euo pipefail
 model=$(realpath "$1")
-seconds=${2:-60}
+rounds=${2:-7}
 port=${CORACLE_BENCH_PORT:-18080}
 cd "$(dirname "$0")/.."
 peer=${CORACLE_SERVING_PEER:-${XDG_CACHE_HOME:-$HOME/.cache}/coracle-serving-peer}
@@ -26,18 +26,25 @@ stop() {
   server=
 }
 memory() { awk '/^VmHWM|^VmRSS/ { printf "%s %d MiB  ", $1, $2 / 1024 }' "/proc/$server/status"; }
-load() { echo "$1: $(taskset -c 1 build/load -model "$model" -url "http://127.0.0.1:$port/v2/models/m/infer" "${@:2}")  $(memory)"; }
-in_process() { taskset -c 0 build/load -model "$model" -for "$((seconds / 4))s"; }
+load() { taskset -c 1 build/load -model "$model" -url "http://127.0.0.1:$port/v2/models/m/infer" "$@"; }
+ratio() { awk -v a="${1%% *}" -v b="${2%% *}" 'BEGIN { printf "%.2f", a / b }'; }
+spread() { printf '%s\n' "$@" | sort -n | awk '{ v[NR] = $1 } END { print "median", v[int((NR + 1) / 2)], "from", v[1], "to", v[NR] }'; }
 
-alone=$(in_process)
-echo "In process: $alone"
+# The machine's speed drifts, so the three take turns, and each ratio is of one round.
 start build/coracle serve
-load "Coracle, warming up" -for "$((seconds / 6))s"
-load "Coracle" -for "${seconds}s"
-echo "In process: $(in_process)"
-load "Coracle at ten times that rate" -clients 8 -for "$((seconds / 4))s" -rate "$(awk '{ print 10 * $1 }' <<<"$alone")"
-load "Coracle afterwards, one client" -clients 1 -for "$((seconds / 12))s"
+load -for 5s >/dev/null
+of_alone=() of_served=()
+for _ in $(seq "$rounds"); do
+  alone=$(taskset -c 0 build/load -model "$model" -for 5s)
+  served=$(load -for 5s)
+  flooded=$(load -clients 8 -for 8s -rate "$(awk '{ print 10 * $1 }' <<<"$served")")
+  printf 'In process: %s\nCoracle: %s\nAt ten times that rate: %s\n' "$alone" "$served" "$flooded"
+  of_alone+=("$(ratio "$served" "$alone")") of_served+=("$(ratio "$flooded" "$served")")
+done
+echo "Served over in process: $(spread "${of_alone[@]}")"
+echo "Flooded over served: $(spread "${of_served[@]}")"
+echo "Coracle, one client: $(load -clients 1 -for 5s)  $(memory)"
 stop
 start "$peer/bin/python" -B bench/paddle_server.py
-load "Python and Paddle" -for "$((seconds / 2))s" -slack 0.1 # far less than two clients' answers differ by
+echo "Python and Paddle: $(load -clients 4 -for 20s -slack 0.1)  $(memory)" # the slack is far less than two clients' answers differ by
 stop
