@@ -15,6 +15,7 @@ from typing import Any
 ROOT = Path(__file__).parent.parent
 FIXTURES = ROOT / "tests/fixtures"
 STRUCT_CODES = {"float32": "f", "float64": "d", "int64": "q", "int32": "i", "int8": "b", "uint8": "B", "bool": "B"}
+PROGRAM_NAMES = "model.json", "model.pdmodel", "__model__"
 BLOCKS, VARIABLES, OPERATORS = 1, 3, 4  # field numbers in a ProgramDesc
 
 
@@ -134,12 +135,14 @@ def cache_entry(binary: bytes) -> bytes:
 def seeds() -> Iterator[tuple[str, bytes]]:
     for folder in sorted((FIXTURES / "operators").iterdir()):
         lines, target = input_lines(folder / "cases"), folder.name.split("-")[1]
-        cases = json_cases(folder / "model.json") if target == "json" else protobuf_cases(folder / "model.pdmodel")
+        path = next(folder / name for name in PROGRAM_NAMES if (folder / name).exists())
+        cases = json_cases(path) if target == "json" else protobuf_cases(path)
         for case, program in cases:
             yield target, program
             yield "run", b"".join(lines[op.input_name] for op in case if op.input_name) + program
     for target, pattern in ("weights", "tests/fixtures/models/*/*.pdiparams"), ("npy", "examples/**/*.npy"):
         yield from ((target, path.read_bytes()) for path in sorted(ROOT.glob(pattern)))
+    yield "weights", (FIXTURES / "operators/dropped-protobuf/table").read_bytes()  # as SelectedRows
     yield "cache", cache_entry(b"a driver's binary")
 
 
