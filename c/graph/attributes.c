@@ -27,6 +27,16 @@ void cr_attribute_push_real(cr_arena *arena, cr_attribute *attribute, double num
     push_number(arena, attribute, cr_truncate(number), number);
 }
 
+void cr_attribute_push_complex(cr_arena *arena, cr_attributes *attributes, cr_attribute *attribute, double real,
+                               double imaginary)
+{
+    cr_attribute *parts = attributes->first;
+    if (!cr_equal(parts->name, "imaginary_parts"))
+        parts = cr_attribute_add(arena, attributes, "imaginary_parts");
+    cr_attribute_push_real(arena, attribute, real);
+    cr_attribute_push_real(arena, parts, imaginary);
+}
+
 void cr_attribute_push_text(cr_arena *arena, cr_attribute *attribute, const char *text)
 {
     if (attribute->count > 0 && !attribute->texts) /* a damaged file mixes them with numbers */

@@ -27,6 +27,10 @@ typedef struct {
 cr_attribute *cr_attribute_add(cr_arena *arena, cr_attributes *attributes, const char *name);
 void cr_attribute_push_int(cr_arena *arena, cr_attribute *attribute, int64_t number);
 void cr_attribute_push_real(cr_arena *arena, cr_attribute *attribute, double number);
+/* The imaginary part goes to a list beside the attribute, "imaginary_parts". So an operator that takes no complex
+ * numbers is refused as for any attribute that it does not know. */
+void cr_attribute_push_complex(cr_arena *arena, cr_attributes *attributes, cr_attribute *attribute, double real,
+                               double imaginary);
 
 void cr_attribute_push_text(cr_arena *arena, cr_attribute *attribute, const char *text);
 void cr_attributes_set_ints(cr_arena *arena, cr_attributes *attributes, const char *name, const int64_t *items,

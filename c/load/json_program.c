@@ -82,12 +82,21 @@ static cr_variable *operand_variable(cr_loader *loader, const cr_json *operand)
     return !operand || cr_equal(number, "0") ? NULL : cr_variable_named(loader, number);
 }
 
-static void push_json_number(cr_arena *arena, cr_attribute *attribute, const cr_json *typed)
+static bool is_complex(const cr_json *typed)
+{
+    const char *kind = text_of(typed, "#");
+    return (cr_equal(kind, "0.a_c64") || cr_equal(kind, "0.a_c128")) && cr_json_item(cr_json_member(typed, "D"), 1);
+}
+
+static void push_json_number(cr_arena *arena, cr_attributes *attributes, cr_attribute *attribute, const cr_json *typed)
 {
     const cr_json *data = typed->kind == CR_JSON_OBJECT ? cr_json_member(typed, "D") : typed;
     const char *text = data ? cr_json_text(data) : text_of(typed, "VD"); /* which spells out infinity and NaN */
     attribute->is_bool = cr_equal(text, "true") || cr_equal(text, "false");
-    if (cr_equal(text_of(typed, "#"), "0.a_str"))
+    if (is_complex(typed))
+        cr_attribute_push_complex(arena, attributes, attribute, cr_parse_real(cr_json_text(cr_json_item(data, 0))),
+                                  cr_parse_real(cr_json_text(cr_json_item(data, 1))));
+    else if (cr_equal(text_of(typed, "#"), "0.a_str"))
         cr_attribute_push_text(arena, attribute, text);
     else if (cr_is_int_text(text) || attribute->is_bool)
         cr_attribute_push_int(arena, attribute, cr_parse_int(text));
@@ -106,15 +115,15 @@ static void read_json_attributes(cr_loader *loader, const cr_json *op, cr_attrib
         cr_attribute *attribute = cr_attribute_add(arena, attributes, cr_arena_text(arena, name, strlen(name)));
         if (cr_equal(without_dialect(text_of(typed, "#")), "a_scalar") &&
             cr_json_item(data, 1)) { /* its type, then its value */
-            push_json_number(arena, attribute, cr_json_item(data, 1));
+            push_json_number(arena, attributes, attribute, cr_json_item(data, 1));
         } else if (data && data->kind == CR_JSON_STRING) {
             attribute->text = cr_arena_text(arena, data->text, strlen(data->text));
-        } else if (data && data->kind == CR_JSON_ARRAY) {
+        } else if (data && data->kind == CR_JSON_ARRAY && !is_complex(typed)) {
             attribute->is_list = true;
             EACH_ITEM(item, data)
-                push_json_number(arena, attribute, item);
+                push_json_number(arena, attributes, attribute, item);
         } else {
-            push_json_number(arena, attribute, typed);
+            push_json_number(arena, attributes, attribute, typed);
         }
     }
 }

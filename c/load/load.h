@@ -59,6 +59,7 @@ typedef struct {
     bool met_unsupported, declares_reliably;
 
     cr_names operator_versions; /* of a protobuf program */
+    int64_t paddle_version;     /* that wrote it, such as 2006002; 0 if it does not say */
     cr_names warnings;          /* that have been printed */
 } cr_loader;
 

@@ -32,6 +32,17 @@ static bool stands_for_operand(const cr_op *op, const char *name)
     return false;
 }
 
+static const char *spell_out_values(cr_loader *loader, cr_word word)
+{
+    char text[256] = "";
+    for (size_t at = 0, length; at <= word.values_length; at += length + 1) {
+        length = strcspn(word.values + at, "| ");
+        cr_append(text, sizeof text, "%s%.*s%s", at > 0 ? " or " : "", (int)length, word.values + at,
+                  length > 0 ? "" : "nothing");
+    }
+    return cr_arena_text(&loader->temporary, text, strlen(text));
+}
+
 const char *cr_object_to_attribute(cr_loader *loader, const cr_attribute *attribute, const char *name, const cr_op *op,
                                    cr_known_names more)
 {
@@ -48,8 +59,8 @@ const char *cr_object_to_attribute(cr_loader *loader, const cr_attribute *attrib
                                 : cr_arena_printf(&loader->temporary, "%g", attribute->count ? attribute->reals[0] : 0);
         if (cr_word_value_index(honoured, value) >= 0)
             return NULL;
-        return cr_arena_printf(&loader->temporary, "attribute %s is \"%s\", and only %.*s is implemented",
-                               attribute->name, value, (int)honoured.values_length, honoured.values);
+        return cr_arena_printf(&loader->temporary, "attribute %s is \"%s\", and only %s is implemented",
+                               attribute->name, value, spell_out_values(loader, honoured));
     }
     if (honoured.found || is_zero_or_empty(attribute) || cr_has_word(op->ignores, name) ||
         cr_has_word(bookkeeping, name))
@@ -81,8 +92,8 @@ static const char *object_to_dtype(cr_loader *loader, const cr_node *node)
 {
     if (!cr_has_word(node->op->honours, "dtype") || cr_attributes_dtype(&node->attributes, "dtype", CORACLE_FLOAT32))
         return NULL;
-    const char *code =
-        cr_arena_printf(&loader->temporary, "%" PRId64, cr_attributes_int(&node->attributes, "dtype", 0));
+    const int64_t number = cr_attributes_int(&node->attributes, "dtype", 0), int16 = 1;
+    const char *code = number == int16 ? "int16" : cr_arena_printf(&loader->temporary, "%" PRId64, number);
     return cr_arena_printf(&loader->temporary, "element type %s is not implemented",
                            cr_attributes_text(&node->attributes, "dtype", code));
 }

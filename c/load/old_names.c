@@ -12,7 +12,11 @@
 #define RENAME(old, new) {.name = new, .old_name = old}
 #define SET(attribute, number) {.name = attribute, .value = number}
 #define DEFAULT(attribute, number) {.name = attribute, .value = number, .if_absent = true}
+#define QUIRK(attribute, version) {.name = attribute, .value = 1, .until = version}
 /* clang-format on */
+
+/* Versions as programs give them. The betas of 3.0.0 have its number. */
+enum { PADDLE_3_0 = 3000000, AFTER_PADDLE_3_0, PADDLE_3_1 = 3001000 };
 
 #define BROADCAST(old, name)                                                                                           \
     RENAMED(old, name, "X Y", .adjust = cr_align_at_axis, .honours = "axis", .ignores = "fuse_*")
@@ -118,7 +122,7 @@ static const cr_translation translations[] = {
     SAME(clip, "X Min Max"),
     SAME(pow, "X FactorTensor", EDITS(RENAME("factor", "y"))),
     SAME(cast, "X", EDITS(RENAME("out_dtype", "dtype")), .ignores = "in_dtype"),
-    SAME(round, "X", EDITS(SET("half_away_from_zero", 1))),
+    SAME(round, "X", EDITS(QUIRK("half_away_from_zero", PADDLE_3_1))),
     RENAMED("isnan_v2", isnan, "X"),
     RENAMED("isinf_v2", isinf, "X"),
     RENAMED("isfinite_v2", isfinite, "X"),
@@ -256,18 +260,19 @@ static const cr_translation translations[] = {
 
     SAME(slice, STARTS_ENDS, .adjust = cr_choose_slice),
     SAME(strided_slice, STARTS_ENDS " StridesTensor|StridesTensorList+",
-         EDITS(SET("open_end_is_minus_one", 1), SET("stops_before_first", 1)), .adjust = cr_choose_slice),
+         EDITS(QUIRK("open_end_is_minus_one", AFTER_PADDLE_3_0), QUIRK("stops_before_first", PADDLE_3_0)),
+         .adjust = cr_choose_slice),
     SAME(crop, "X - Offsets Y"),
     RENAMED("crop_tensor", crop, "X Shape|ShapeTensor+ Offsets|OffsetsTensor+"),
     SAME(diagonal, "Input"),
     RENAMED("diag_v2", diag, "X"),
     SAME(diag, "Diagonal"),
     SAME(diag_embed, "Input"),
-    SAME(trace, "Input", EDITS(RENAME("dim1", "axis1"), RENAME("dim2", "axis2"), SET("orders_axes", 1))),
+    SAME(trace, "Input", EDITS(RENAME("dim1", "axis1"), RENAME("dim2", "axis2"), QUIRK("orders_axes", PADDLE_3_1))),
     SAME(fill_diagonal_tensor, "X Y"),
     RENAMED("set_value", set_value_with_tensor, "Input ValueTensor StartsTensorList+ EndsTensorList+ StepsTensorList+",
-            EDITS(SET("open_end_is_minus_one", 1)), .adjust = cr_choose_set_value, .honours = "shape values *_values",
-            .ignores = "dtype"),
+            EDITS(QUIRK("open_end_is_minus_one", AFTER_PADDLE_3_0)), .adjust = cr_choose_set_value,
+            .honours = "shape values *_values", .ignores = "dtype"),
     SAME(gather, "X Index Axis", .ignores = "overwrite"),
     SAME(gather_nd, "X Index"),
     SAME(index_select, "X Index", EDITS(RENAME("dim", "axis"))),
@@ -375,7 +380,7 @@ static const cr_translation translations[] = {
     SAME(nll_loss, "X Label Weight"),
     SAME(bce_loss, "X Label"),
     SAME(logit, "X"),
-    SAME(sigmoid_cross_entropy_with_logits, "X Label pos_weight", EDITS(SET("weighs_magnitude", 1))),
+    SAME(sigmoid_cross_entropy_with_logits, "X Label pos_weight", EDITS(QUIRK("weighs_magnitude", PADDLE_3_0))),
     SAME(log_loss, "Predicted Labels", .outputs = "Loss"),
     SAME(huber_loss, "X Y"),
     SAME(kldiv_loss, "X Target", .outputs = "Loss"),
@@ -399,6 +404,21 @@ static const cr_translation translations[] = {
     SAME(fake_quantize_dequantize_moving_average_abs_max, "X InScale", .ignores = OF_TRAINING),
     SAME(fake_channel_wise_quantize_dequantize_abs_max, "X", .outputs = "Out OutScale"),
     RENAMED("moving_average_abs_max_scale", assign, "X", .ignores = OF_TRAINING " moving_rate"),
+
+    /* Only Paddle 3 writes these, when it is told to save the older format. */
+    SAME(baddbmm, "Input X Y", EDITS(RENAME("Alpha", "alpha"), RENAME("Beta", "beta"))),
+    SAME(bitwise_left_shift, "x y", .outputs = "out"),
+    SAME(bitwise_right_shift, "x y", .outputs = "out"),
+    SAME(copysign, "x y", .outputs = "out"),
+    SAME(gammaincc, "x y", .outputs = "out"),
+    RENAMED("gammaln", lgamma, "x", .outputs = "out"),
+    SAME(masked_fill, "x mask value", .outputs = "out"),
+    SAME(reduce_as, "x target", .outputs = "out"),
+    SAME(standard_gamma, "x", .outputs = "out"),
+    SAME(swiglu, "x y", .outputs = "out"),
+    SAME(lp_pool2d, "x KernelSizeTensor|KernelSizeTensorList+", .outputs = "out"),
+    SAME(fractional_max_pool2d, "x", .outputs = "out mask"),
+    SAME(fractional_max_pool3d, "x", .outputs = "out mask"),
 
     SAME(select_input, "X* Mask"),
     RENAMED("write_to_array", array_write, "- X I", .adjust = cr_read_written_array),

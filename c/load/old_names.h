@@ -9,6 +9,7 @@ typedef struct {
     const char *name, *old_name;
     int64_t value;
     bool if_absent;
+    int64_t until; /* if not 0, it is only for programs that were written before this version of Paddle */
 } cr_attribute_edit;
 
 typedef struct {

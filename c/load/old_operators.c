@@ -74,6 +74,8 @@ static void translate_outputs(cr_loader *loader, const cr_old_operator *old, con
 
 static void edit_attributes(cr_loader *loader, const cr_attribute_edit *edit, cr_node *node)
 {
+    if (edit->until > 0 && loader->paddle_version >= edit->until)
+        return;
     if (!edit->old_name) {
         if (!edit->if_absent || !cr_attributes_find(&node->attributes, edit->name))
             cr_attributes_set_int(&loader->graph->arena, &node->attributes, edit->name, edit->value);

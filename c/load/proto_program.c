@@ -5,6 +5,7 @@
 /* Field numbers and enumerators of Paddle's framework.proto. */
 enum {
     PROGRAM_BLOCKS = 1,
+    PROGRAM_WRITER = 4,
     PROGRAM_VERSIONS = 5,
     BLOCK_VARS = 3,
     BLOCK_OPS = 4,
@@ -42,7 +43,7 @@ enum {
     LIST_FIELDS = 1 << ATTR_INTS | 1 << ATTR_FLOATS | 1 << ATTR_STRINGS | 1 << ATTR_BOOLS | 1 << ATTR_LONGS |
                   1 << ATTR_DOUBLES | 1 << ATTR_SCALARS
 };
-enum { SCALAR_BOOL = 2, SCALAR_INT, SCALAR_REAL };
+enum { SCALAR_BOOL = 2, SCALAR_INT, SCALAR_REAL, SCALAR_COMPLEX, COMPLEX_REAL = 1, COMPLEX_IMAGINARY };
 
 typedef struct {
     cr_loader *loader;
@@ -129,6 +130,25 @@ static void push_numbers(cr_arena *arena, cr_attribute *attribute, cr_pb numbers
     }
 }
 
+static double double_in(cr_pb message, uint64_t number)
+{
+    const uint64_t bits = find_field(message, number).bits;
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+static void push_scalar(cr_arena *arena, cr_attributes *attributes, cr_attribute *attribute, cr_pb scalar)
+{
+    for (cr_pb_field part; cr_pb_next(&scalar, &part);) {
+        if (part.number == SCALAR_COMPLEX)
+            cr_attribute_push_complex(arena, attributes, attribute, double_in(part.bytes, COMPLEX_REAL),
+                                      double_in(part.bytes, COMPLEX_IMAGINARY));
+        else if (part.number >= SCALAR_BOOL && part.number <= SCALAR_REAL)
+            push_numbers(arena, attribute, part.bytes, part.number == SCALAR_REAL ? CR_PB_FIXED64 : CR_PB_VARINT);
+    }
+}
+
 static void read_proto_attribute(cr_loader *loader, cr_pb message, cr_old_operator *old)
 {
     cr_arena *arena = &loader->graph->arena;
@@ -147,7 +167,7 @@ static void read_proto_attribute(cr_loader *loader, cr_pb message, cr_old_operat
         return;
     }
     cr_attribute *attribute = cr_attribute_add(arena, &old->attributes, cr_arena_text(arena, name, strlen(name)));
-    for (cr_pb_field field, part; cr_pb_next(&message, &field);) {
+    for (cr_pb_field field; cr_pb_next(&message, &field);) {
         attribute->is_bool |= field.number == ATTR_BOOL || field.number == ATTR_BOOLS;
         attribute->is_list |= field.number < 32 && LIST_FIELDS >> field.number & 1;
         switch (field.number) {
@@ -176,10 +196,7 @@ static void read_proto_attribute(cr_loader *loader, cr_pb message, cr_old_operat
             break;
         case ATTR_SCALAR:
         case ATTR_SCALARS:
-            while (cr_pb_next(&field.bytes, &part))
-                if (part.number >= SCALAR_BOOL && part.number <= SCALAR_REAL)
-                    push_numbers(arena, attribute, part.bytes,
-                                 part.number == SCALAR_REAL ? CR_PB_FIXED64 : CR_PB_VARINT);
+            push_scalar(arena, &old->attributes, attribute, field.bytes);
             break;
         default:
             break;
@@ -295,6 +312,7 @@ cr_status cr_read_proto_program(cr_loader *loader, const unsigned char *bytes, s
 {
     proto_reader reader = {.loader = loader};
     cr_pb program = {bytes, bytes + size, &reader.damaged};
+    loader->paddle_version = (int64_t)find_field(find_field(program, PROGRAM_WRITER).bytes, VERSION_NUMBER).bits;
     read_operator_versions(loader, find_field(program, PROGRAM_VERSIONS).bytes);
     for (cr_pb_field field; cr_pb_next(&program, &field);)
         if (field.number == PROGRAM_BLOCKS && field.wire == CR_PB_BYTES)

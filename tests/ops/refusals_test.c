@@ -96,7 +96,7 @@ TEST(what_attributes_and_declarations_show_is_refused_at_load)
 {
     assert_refused_at_load("relu", "f32", "4", 1, "sharpness=2", "attribute sharpness is not implemented");
     assert_refused_at_load("pool2d", "f32", "1,1,4,4", 1, "kernel_size=[2,2] pooling_type=\"lp\"",
-                           "attribute pooling_type is \"lp\", and only max|avg");
+                           "attribute pooling_type is \"lp\", and only max or avg");
     assert_refused_at_load("rrelu", "f32", "4", 1, "is_test=false", "attribute is_test is \"0\"");
     assert_refused_at_load("cast", "f32", "4", 1, "dtype=\"int16\"", "element type int16");
     assert_refused_at_load("softmax", "i64", "4", 1, "", "input x is int64");

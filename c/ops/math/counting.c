@@ -109,7 +109,7 @@ static cr_status searchsorted_reference(cr_call *call)
             const bool goes_after = after_equals ? met <= key : met < key;
             low += goes_after * (left - left / 2);
         }
-        cr_set_int(call->out[0], i, low);
+        cr_set_int(call->out[0], i, isfinite(cr_get_real(values, i)) ? low : length); /* even -infinity, in Paddle */
     }
     return CORACLE_OK;
 }

@@ -102,6 +102,18 @@ static cr_status cross_infer(cr_call *call)
     return cr_infer_same(call);
 }
 
+/* x[a] y[b] - x[b] y[a]. Integers wrap around. */
+static void set_minor(const cr_tensor *out, int64_t at, const cr_tensor *x, const cr_tensor *y, int64_t a, int64_t b)
+{
+    if (cr_is_real(x->dtype)) {
+        cr_set_real(out, at, cr_get_real(x, a) * cr_get_real(y, b) - cr_get_real(x, b) * cr_get_real(y, a));
+        return;
+    }
+    const uint64_t forward = (uint64_t)cr_get_int(x, a) * (uint64_t)cr_get_int(y, b);
+    const uint64_t backward = (uint64_t)cr_get_int(x, b) * (uint64_t)cr_get_int(y, a);
+    cr_set_int(out, at, (int64_t)(forward - backward));
+}
+
 static cr_status cross_reference(cr_call *call)
 {
     cr_lines lines;
@@ -112,9 +124,7 @@ static cr_status cross_reference(cr_call *call)
             const int64_t own = start + component * lines.inner;
             const int64_t a = start + (component + 1) % 3 * lines.inner, b = start + (component + 2) % 3 * lines.inner;
             for (int64_t i = 0; i < lines.inner; i++)
-                cr_set_real(call->out[0], own + i,
-                            cr_get_real(x, a + i) * cr_get_real(y, b + i) -
-                                cr_get_real(x, b + i) * cr_get_real(y, a + i));
+                set_minor(call->out[0], own + i, x, y, a + i, b + i);
         }
     }
     return CORACLE_OK;

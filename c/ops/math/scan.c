@@ -58,19 +58,20 @@ static void accumulate_integers(const scan *s, int64_t at, int64_t stride)
     }
 }
 
+static bool is_at_least(const cr_tensor *x, int64_t a, int64_t b)
+{
+    return cr_is_real(x->dtype) ? cr_get_real(x, a) >= cr_get_real(x, b) : cr_get_int(x, a) >= cr_get_int(x, b);
+}
+
 /* Of equal extremes the latest counts, and NaN beats any number. */
 static void follow_extreme(const scan *s, int64_t start)
 {
     const cr_tensor *x = s->call->in[0];
-    const double sign = s->kind == SCAN_MAX ? 1 : -1;
-    double extreme = -INFINITY;
     for (int64_t i = 0, best = 0; i < s->lines.extent; i++) {
-        const int64_t at = start + i * s->lines.inner;
-        const double value = sign * cr_get_real(x, at);
-        if (value >= extreme || isnan(value)) {
-            extreme = value;
+        const int64_t at = start + i * s->lines.inner, best_at = start + best * s->lines.inner;
+        const bool reaches = s->kind == SCAN_MAX ? is_at_least(x, at, best_at) : is_at_least(x, best_at, at);
+        if (reaches || isnan(cr_get_real(x, at)))
             best = i;
-        }
         cr_convert_element(s->call->out[0], at, x, start + best * s->lines.inner);
         cr_set_int(s->call->out[1], at, best);
     }

@@ -141,6 +141,11 @@ static cr_status real_infer(cr_call *call)
                      &call->in[0]->shape);
 }
 
+static bool squares(const unary_rule *rule, unary_parameters p)
+{
+    return rule->expression == &square_expression || (rule->expression == &pow_expression && p.a == 2);
+}
+
 static cr_status unary_reference(cr_call *call)
 {
     const unary_rule *rule = call->node->op->rule;
@@ -150,6 +155,11 @@ static cr_status unary_reference(cr_call *call)
         uint64_t a = (uint64_t)cr_truncate(p.a), b = (uint64_t)cr_truncate(p.b) * (adds_bias_first(call->node) ? a : 1);
         for (int64_t i = 0; i < x->count; i++)
             cr_set_int(out, i, (int64_t)(a * (uint64_t)cr_get_int(x, i) + b));
+        return CORACLE_OK;
+    }
+    if (squares(rule, p) && !cr_is_real(x->dtype)) { /* exact, and wrapping around */
+        for (int64_t i = 0; i < x->count; i++)
+            cr_set_int(out, i, (int64_t)((uint64_t)cr_get_int(x, i) * (uint64_t)cr_get_int(x, i)));
         return CORACLE_OK;
     }
     if (rule->kernel == CR_LINEAR && adds_bias_first(call->node))
@@ -212,14 +222,13 @@ bool cr_unary_element_rule(const cr_node *node, cr_element_rule *rule)
     }
     const unary_rule *own = node->op->rule;
     const unary_parameters p = read_parameters(node, parameters[0], parameters[1]);
-    const bool squares = own->expression == &square_expression || (own->expression == &pow_expression && p.a == 2);
     *rule = (cr_element_rule){.arity = 1,
                               .source = own->expression->source,
                               .a = p.a,
                               .b = own->kernel == CR_LINEAR && adds_bias_first(node) ? p.a * p.b : p.b,
                               .unary = own->expression->function,
                               .activation = as_activation(node, p),
-                              .has_arithmetic = squares,
+                              .has_arithmetic = squares(own, p),
                               .arithmetic = CR_MULTIPLY};
     return true;
 }

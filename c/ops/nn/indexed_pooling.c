@@ -155,6 +155,8 @@ static void pool_planes(void *context, int64_t first, int64_t end, int thread)
                 window[2] = p->spans[2][x];
                 if (indices)
                     indices[at] = (int32_t)find_maximum(p, in, window, &out[at]);
+                else if (power == INFINITY) /* which Paddle takes for the maximum, and not that of the magnitudes */
+                    find_maximum(p, in, window, &out[at]);
                 else
                     out[at] = window_norm(p, in, window, power);
             }

@@ -152,6 +152,10 @@ static cr_status resampling_reference(cr_call *call)
 {
     resampling r;
     CR_TRY(read_resampling(call, &r));
+    if (cr_shape_equal(&call->in[0]->shape, &call->out[0]->shape)) { /* even if the scale is not quite 1 */
+        cr_copy_elements(call->out[0], 0, call->in[0], 0, call->out[0]->count);
+        return CORACLE_OK;
+    }
     const bool grows = call->out[0]->count > call->in[0]->count;
     cr_shape shape = call->in[0]->shape, between = shape;
     int64_t largest = 0, longest = 0, most_weights = 0;

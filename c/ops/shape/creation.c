@@ -33,12 +33,15 @@ static cr_status literal_reference(cr_call *call)
     const cr_tensor *out = call->out[0];
     CR_REQUIRE(call, values->count == 1 || values->count == out->count,
                "it has %" PRId64 " values for %" PRId64 " elements", values->count, out->count);
-    for (int64_t i = 0; i < values->count; i++) {
+    for (int64_t i = 0; i < CR_MIN(values->count, out->count); i++) {
         if (values->is_real)
             cr_set_real(out, i, values->reals[i]);
         else
             cr_set_int(out, i, values->ints[i]);
     }
+    const cr_attribute *imaginary = cr_attributes_list(call->attributes, "imaginary_parts");
+    for (int64_t i = 0; out->dtype == CR_COMPLEX && i < CR_MIN(imaginary->count, out->count); i++)
+        ((float *)out->data)[2 * i + 1] = (float)imaginary->reals[i];
     if (values->count == 1)
         cr_repeat_first(out);
     return CORACLE_OK;
@@ -238,7 +241,7 @@ static cr_status numel_reference(cr_call *call)
 const cr_op cr_op_full = {
     .name = "full",
     .outputs = 1,
-    .honours = "shape value dtype",
+    .honours = "shape value imaginary_parts dtype",
     .infer = literal_infer,
     .reference = literal_reference,
 };
@@ -255,7 +258,7 @@ const cr_op cr_op_assign_value = {
     .name = "assign_value",
     .inputs = {{"output", .type = CR_IGNORED}},
     .outputs = 1,
-    .honours = "shape values dtype",
+    .honours = "shape values imaginary_parts dtype",
     .infer = literal_infer,
     .reference = literal_reference,
 };
