@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/coracle-engine/coracle/go/internal/archive"
@@ -90,11 +92,21 @@ func (c *Client) install(ctx context.Context, e *entry, o *offer) error {
 	return errors.Join(os.RemoveAll(e.folder), os.Rename(finished, e.folder))
 }
 
+func hasAny(folder string, patterns ...string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		found, _ := fs.Glob(os.DirFS(folder), pattern)
+		return found != nil
+	})
+}
+
 // assemble makes the model's folder, at or below staging, from the files that were downloaded into partial.
 func (o *offer) assemble(partial, staging string) (folder string, err error) {
 	if o.packed {
 		if folder, err = archive.Unpack(filepath.Join(partial, o.files[0].partName()), staging); err != nil {
 			return "", fmt.Errorf("%s: %w", o.files[0].name, err)
+		}
+		if !hasAny(folder, "*.pdmodel", "*.json", "__model__", "model") || !hasAny(folder, "*params", "*params__") {
+			return "", fmt.Errorf("%s: the archive lacks a model's program or its weights", o.files[0].name)
 		}
 		return folder, nil
 	}

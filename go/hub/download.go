@@ -142,6 +142,8 @@ func (c *Client) resume(ctx context.Context, file *remoteFile, part *os.File, re
 	}
 	if response.StatusCode != http.StatusPartialContent {
 		done = 0
+	} else if sent := response.Header.Get("Content-Range"); !strings.HasPrefix(sent, fmt.Sprintf("bytes %d-", done)) {
+		return errors.Join(fmt.Errorf("the server sent %q in the place of the bytes from %d", sent, done), part.Truncate(0))
 	}
 	for buffer := make([]byte, 256<<10); done < file.size; {
 		n, readErr := response.Body.Read(buffer[:min(int64(len(buffer)), file.size-done)])

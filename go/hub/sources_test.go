@@ -132,6 +132,7 @@ func TestBadArchivesLeaveNothing(t *testing.T) {
 		"limit of 8 GiB":     packedModel(t, tar.Header{Name: "Big_infer/huge", Size: 9 << 30}),
 		"several models":     packedModel(t, tar.Header{Name: "Other/inference.pdmodel"}),
 		"no inference model": fixture.Tar(t, map[string][]byte{"best.pdparams": {1}}),
+		"or its weights":     fixture.Tar(t, map[string][]byte{"inference.json": {1}}),
 		"unexpected EOF":     packedModel(t)[:9000],
 	} {
 		server := httptest.NewServer(bothSources(packed))
@@ -146,6 +147,24 @@ func TestBadArchivesLeaveNothing(t *testing.T) {
 			return nil
 		})
 	}
+}
+
+func TestAnAnswerForAnotherRangeIsNotJoinedOn(t *testing.T) {
+	packed, wasCut := packedModel(t), false
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodGet && !wasCut {
+			wasCut = true
+			_, _ = w.Write(packed[:9000])
+			return
+		} else if r.Header.Get("Range") != "" {
+			r.Header.Set("Range", "bytes=8899-")
+		}
+		http.ServeContent(w, r, "", time.Time{}, bytes.NewReader(packed))
+	}))
+	defer server.Close()
+	isolate(t)
+	folder, err := (&Client{BOSEndpoint: server.URL}).Pull(t.Context(), "Big")
+	checkFolder(t, folder, err)
 }
 
 func TestAProxysPageIsNoModel(t *testing.T) {
