@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/coracle-engine/coracle/go/paddle"
+	"go.yaml.in/yaml/v3"
 )
 
 // Classifier names what a picture shows, or gives a vector that stands for it.
@@ -57,7 +58,8 @@ func (c *Classifier) choosePostProcessing(f *folder) error {
 	applies := func(step string) bool { return post.Chosen == "" || post.Chosen == step }
 	c.embeds = post.Name == normalizingFeatures
 	for _, step := range slices.Sorted(maps.Keys(post.Others)) {
-		isStep := unicode.IsUpper(rune(cmp.Or(step, "?")[0])) && step != "SavePreLabel" // which only sorts files
+		looksLikeStep := unicode.IsUpper(rune(cmp.Or(step, "?")[0])) || post.Others[step].Kind == yaml.MappingNode
+		isStep := looksLikeStep && step != "SavePreLabel" // which only sorts files
 		if step == normalizingFeatures {
 			c.embeds = applies(step)
 		} else if isStep && applies(step) {
@@ -70,6 +72,14 @@ func (c *Classifier) choosePostProcessing(f *folder) error {
 	if multiple := post.MultiLabel; multiple != nil && applies("MultiLabelThreshOutput") {
 		c.thresholds, c.top = &multiple.Threshold, math.MaxInt
 		return c.findLabels(f, multiple.Labels, multiple.LabelFile)
+	}
+	if !applies("Topk") {
+		return errorf(paddle.ErrBadModel, "%s: main_indicator names %q, which is not among the steps", f.yamlName, post.Chosen)
+	}
+	for _, name := range slices.Sorted(maps.Keys(post.Topk.Others)) {
+		if !isOff(post.Topk.Others[name]) {
+			return errorf(paddle.ErrUnsupported, "%s: the parameter %q of Topk is not implemented", f.yamlName, name)
+		}
 	}
 	return c.findLabels(f, post.Topk.Labels, post.Topk.LabelFile)
 }
@@ -92,6 +102,9 @@ func classifierStep(p *parameters) (step, error) {
 	case "NormalizeImage":
 		return p.normalize(1./255, imageNetMean, imageNetDeviation)
 	case "DecodeImage":
+		if p.Mode != "" && p.Mode != "RGB" && p.Mode != "BGR" {
+			return nil, p.refuse("img_mode")
+		}
 		return func(l *layout) error { l.bgr = p.Mode == "BGR" || !or(p.ToRGB, true); return nil }, nil
 	case "ToCHWImage", "KeepKeys":
 		return nil, nil
@@ -138,8 +151,8 @@ func (c *Classifier) Classify(ctx context.Context, picture image.Image, top int)
 	return slices.Clone(classes[:min(cmp.Or(top, c.top), len(classes))]), nil
 }
 
-// Embeds tells whether the model's YAML says that it gives an embedding, and no classes.
-func (c *Classifier) Embeds() bool { return c.embeds }
+// IsEmbedding tells whether the model's YAML says that it gives an embedding, and no classes.
+func (c *Classifier) IsEmbedding() bool { return c.embeds }
 
 // Embed gives the model's output scaled to length 1, so that the dot product of two is their cosine similarity. An
 // output of zeros stays so.

@@ -73,7 +73,10 @@ func OpenDetector(model string, options ...paddle.Option) (*Detector, error) {
 		return nil, err
 	}
 	y := &f.yaml
-	d := &Detector{network: network{labels: y.Labels}, minScore: cmp.Or(y.Threshold, 0.5), fractional: y.Arch == "SSD" || y.Arch == "Face"}
+	if y.PreProcess.Transforms != nil || y.PostProcess.Name != "" || len(y.PostProcess.Others) > 0 {
+		return nil, errorf(paddle.ErrUnsupported, "%s: PreProcess and PostProcess are not implemented for a detector, whose steps are under Preprocess", f.yamlName)
+	}
+	d := &Detector{network: network{labels: y.Labels}, minScore: or(y.Threshold, 0.5), fractional: y.Arch == "SSD" || y.Arch == "Face"}
 	if y.Arch == "PicoDet" {
 		d.heads = &picoHeads{y.Strides, cmp.Or(y.NMS.Overlap, 0.5), cmp.Or(max(y.NMS.Keep, 0), 100)}
 	}

@@ -13,7 +13,7 @@ func (s *sideFile) detectorStep(p *parameters) (step, error) {
 	switch p.Type {
 	case "Resize":
 		size, err := p.widthAndHeight(p.TargetSize, "target_size")
-		if err != nil {
+		if err = cmp.Or(err, p.refuse("size_divisor")); err != nil {
 			return nil, err
 		}
 		if p.MaxSize != nil || p.UsesOpenCV != nil {
@@ -33,14 +33,7 @@ func (s *sideFile) detectorStep(p *parameters) (step, error) {
 		size, err := p.widthAndHeight(p.TrainSize, "trainsize")
 		return warp(func(picture image.Point) (placement, image.Point) { return poseWarp(picture, size, p.Unbiased), size }), err
 	case "NormalizeImage", "Normalize":
-		scale := 1.0
-		if or(p.IsScale, true) {
-			scale /= 255
-		}
-		if p.NormType == "none" {
-			p.Mean, p.Std = nil, nil
-		}
-		return p.normalize(scale, triple{}, triple{1, 1, 1})
+		return p.normalize(1./255, triple{}, triple{1, 1, 1})
 	case "PadStride":
 		return pad(triple{}, func(size image.Point) image.Point { return roundedUp(size, min(p.Stride, 1<<14)) }), nil
 	case "Pad":

@@ -52,7 +52,7 @@ func segmenterStep(p *parameters) (step, error) {
 				return roundedUp(fitted(size, target), int(p.Divisor))
 			}
 			return roundedUp(target, int(p.Divisor))
-		}), err
+		}), cmp.Or(err, p.refuse("max_size", "image_shape"))
 	case "ResizeByShort":
 		return by(func(size image.Point) float64 { return float64(p.ShortSize) / shorter(size) })
 	case "ResizeByLong":
@@ -191,8 +191,8 @@ func (s *Segmenter) Segment(ctx context.Context, picture image.Image) (*image.Gr
 	return s.paint(ctx, picture, false)
 }
 
-// Mattes tells whether the model's YAML is that of a matting model, which is made for [Segmenter.Matte].
-func (s *Segmenter) Mattes() bool { return s.mattes }
+// IsMatting tells whether the model's YAML is that of a matting model, which is made for [Segmenter.Matte].
+func (s *Segmenter) IsMatting() bool { return s.mattes }
 
 // Matte gives the opacity of the foreground, with the picture's bounds. It needs a model that gives probabilities.
 func (s *Segmenter) Matte(ctx context.Context, picture image.Image) (*image.Alpha, error) {

@@ -2,6 +2,7 @@ package vision
 
 import (
 	"errors"
+	"fmt"
 	"image"
 	"maps"
 	"slices"
@@ -19,7 +20,7 @@ type sideFile struct {
 
 	// PaddleOCR and PaddleClas.
 	PreProcess struct {
-		Transforms []map[string]*parameters `yaml:"transform_ops"`
+		Transforms []namedSteps `yaml:"transform_ops"`
 	} `yaml:"PreProcess"`
 	PostProcess struct {
 		Name       string
@@ -29,8 +30,10 @@ type sideFile struct {
 		Characters texts  `yaml:"character_dict"`
 		Topk       struct {
 			Topk      extent
-			Labels    texts  `yaml:"label_list"`
-			LabelFile string `yaml:"class_id_map_file"`
+			Labels    texts          `yaml:"label_list"`
+			LabelFile string         `yaml:"class_id_map_file"`
+			Delimiter string         // of a number and its label, which are told apart without it
+			Others    map[string]any `yaml:",inline"`
 		} `yaml:"Topk"`
 		MultiLabel *struct {
 			Threshold thresholds
@@ -45,7 +48,7 @@ type sideFile struct {
 	Arch       string
 	Preprocess []parameters `yaml:"Preprocess"`
 	Labels     texts        `yaml:"label_list"`
-	Threshold  float32      `yaml:"draw_threshold"`
+	Threshold  *float32     `yaml:"draw_threshold"`
 	Strides    []extent     `yaml:"fpn_stride"`
 	NMS        struct {
 		Overlap float32 `yaml:"nms_threshold"`
@@ -157,27 +160,45 @@ const harmlessParameters = `type backend channel_first is_channel_first channel_
 
 // checkGiven refuses a parameter that a step which changes pixels does not follow, unless it is switched off.
 func (p *parameters) checkGiven() error {
+	if followed[p.Type] == "" {
+		return nil
+	}
 	known := strings.Fields(followed[p.Type] + " " + harmlessParameters)
-	for _, name := range slices.Sorted(maps.Keys(p.given)) {
-		value := p.given[name]
-		isOff := value == nil || value == false || value == 0 || value == ""
-		if followed[p.Type] != "" && !isOff && !slices.Contains(known, name) {
+	unknown := slices.DeleteFunc(slices.Sorted(maps.Keys(p.given)), func(name string) bool { return slices.Contains(known, name) })
+	return p.refuse(unknown...)
+}
+
+// refuse names the first of these parameters that is given and not switched off.
+func (p *parameters) refuse(names ...string) error {
+	for _, name := range names {
+		if !isOff(p.given[name]) {
 			return errorf(paddle.ErrUnsupported, "the parameter %q of the preprocessing step %q is not implemented", name, p.Type)
 		}
 	}
 	return nil
 }
 
-// transforms lists the steps of PaddleOCR and PaddleClas in the form of the others.
-func (s *sideFile) transforms() (list []parameters) {
-	for _, entry := range s.PreProcess.Transforms {
-		for name, p := range entry {
-			list = append(list, or(p, parameters{}))
-			list[len(list)-1].Type = name
-		}
+func isOff(value any) bool { return value == nil || value == false || value == 0 || value == "" }
+
+// namedSteps is how PaddleOCR and PaddleClas write a step: a map from its name to its parameters. Several keep their order.
+type namedSteps []parameters
+
+func (n *namedSteps) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return fmt.Errorf("line %d: a step must be a name with its parameters", node.Line)
 	}
-	return list
+	for pair := range slices.Chunk(node.Content, 2) {
+		var p parameters
+		if err := pair[1].Decode(&p); err != nil {
+			return err
+		}
+		p.Type = pair[0].Value
+		*n = append(*n, p)
+	}
+	return nil
 }
+
+func (s *sideFile) transforms() []parameters { return slices.Concat(s.PreProcess.Transforms...) }
 
 func or[T any](given *T, fallback T) T {
 	if given == nil {
@@ -216,6 +237,14 @@ func (p *parameters) filter(fallback filter) (filter, error) {
 var imageNetMean, imageNetDeviation = triple{0.485, 0.456, 0.406}, triple{0.229, 0.224, 0.225}
 
 func (p *parameters) normalize(scale float64, mean, deviation triple) (step, error) {
+	if !or(p.IsScale, true) {
+		scale = 1
+	}
+	if p.NormType == "none" {
+		return normalize(float64(or(p.Scale, quotient(scale))), triple{}, triple{1, 1, 1}), nil
+	} else if p.NormType != "" && p.NormType != "mean_std" {
+		return nil, errorf(paddle.ErrUnsupported, "the norm_type %q of %s is not implemented", p.NormType, p.Type)
+	}
 	if deviation = or(p.Std, deviation); deviation[0]*deviation[1]*deviation[2] == 0 {
 		return nil, errorf(paddle.ErrBadModel, "the std of %s holds a 0", p.Type)
 	}

@@ -23,6 +23,9 @@ func items(node *yaml.Node) []*yaml.Node {
 type texts []string
 
 func (t *texts) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind == yaml.MappingNode || node.Value != "" {
+		return fmt.Errorf("line %d: labels and characters must be a list", node.Line)
+	}
 	for _, item := range node.Content {
 		*t = append(*t, or(item.Alias, *item).Value)
 	}

@@ -44,7 +44,7 @@ const classifierHead = "PreProcess: {transform_ops: [ResizeImage: {size: 8}]}\nP
 func TestEmbeddingsHaveLengthOneAndNoClasses(t *testing.T) {
 	c := fixture.Must(classifierWith(t, "inference.yml", classifierHead+"{NormalizeFeatures: null}"))(t)
 	vector := fixture.Must(c.Embed(t.Context(), dot))(t)
-	if !c.Embeds() || math.Abs(math.Hypot(float64(vector[0]), float64(vector[1]))-1) > 1e-6 || math.Abs(float64(vector[0]/vector[1])-math.Exp(3)) > 1e-3 {
+	if !c.IsEmbedding() || math.Abs(math.Hypot(float64(vector[0]), float64(vector[1]))-1) > 1e-6 || math.Abs(float64(vector[0]/vector[1])-math.Exp(3)) > 1e-3 {
 		t.Errorf("the embedding is %v", vector)
 	}
 	_, err := c.Classify(t.Context(), dot, 0)
@@ -61,6 +61,10 @@ func TestWhatIsNotAppliedIsNamed(t *testing.T) {
 	for text, name := range map[string]string{
 		classifierHead + "{Binarize: {method: round}}":                          `post-processing step "Binarize"`,
 		classifierHead + "{main_indicator: PersonAttribute, PersonAttribute: }": `"PersonAttribute"`,
+		classifierHead + "{softmax: {axis: 1}}":                                 `post-processing step "softmax"`,
+		classifierHead + "{Topk: {threshold: 0.9}}":                             `parameter "threshold" of Topk`,
+		"PreProcess: {transform_ops: [DecodeImage: {img_mode: GRAY}]}":          `parameter "img_mode"`,
+		"PreProcess: {transform_ops: [NormalizeImage: {norm_type: min_max}]}":   `norm_type "min_max"`,
 		"PreProcess: {transform_ops: [ResizeImage: {size: 8, max_size: 9}]}":    `parameter "max_size"`,
 		"PreProcess: {transform_ops: [ResizeImage: {size: 8, sharpen: 2}]}":     `parameter "sharpen" of the preprocessing step "ResizeImage"`,
 	} {
@@ -70,6 +74,79 @@ func TestWhatIsNotAppliedIsNamed(t *testing.T) {
 	}
 	unchosen := classifierHead + "{main_indicator: Topk, Topk: {topk: 1}, ThreshOutput: , SavePreLabel: {save_dir: x}}"
 	fixture.Equal(t, labelsOf(t, "inference.yml", unchosen), []string{"0"})
+}
+
+func TestMistakesInTheYAMLAreNamed(t *testing.T) {
+	for text, part := range map[string]string{
+		"{main_indicator: Absent, Topk: {topk: 1}}": `main_indicator names "Absent"`,
+		"{Topk: {label_list: {0: a, 1: b}}}":        "line 2: labels and characters must be a list",
+		"{Topk: {label_list: names.txt}}":           "must be a list",
+	} {
+		_, err := classifierWith(t, "inference.yml", classifierHead+text)
+		fixture.FailsWith(t, err, part)
+	}
+	for text, part := range map[string]string{
+		"{arch: YOLO, PreProcess: {transform_ops: [ResizeImage: {size: 8}]}}":          "under Preprocess",
+		"{arch: YOLO, Preprocess: [{type: Resize, target_size: 8, size_divisor: 32}]}": `parameter "size_divisor"`,
+	} {
+		_, err := OpenDetector(filepath.Dir(fixture.Write(t, text, t.TempDir(), "infer_cfg.yml")))
+		fixture.FailsWith(t, err, part)
+	}
+}
+
+func TestStepsInOneItemKeepTheirOrder(t *testing.T) {
+	var file sideFile
+	fixture.Equal(t, yaml.Unmarshal([]byte("PreProcess: {transform_ops: [{C: , A: , D: {size: 1}, B: }, E: ]}"), &file), nil)
+	order := ""
+	for _, p := range file.transforms() {
+		order += p.Type
+	}
+	fixture.Equal(t, order, "CADBE")
+}
+
+// Each task reads the file, and its steps are applied to a small picture.
+func FuzzYAML(f *testing.F) {
+	for _, seed := range []string{
+		classifierHead + "{MultiLabelThreshOutput: {label_list: [a, b], threshold: {default: 0.9, '1': 0.2}}}",
+		"PreProcess: {transform_ops: [ResizeImage: {resize_short: 9, backend: pil}, CropImage: {size: 8}, NormalizeImage: {scale: 1./255}]}",
+		"PreProcess: {transform_ops: [ResizeTableImage: {max_len: 9}, PaddingTableImage: {size: [9, 9]}]}",
+		"{layout_unclip_ratio: {1: [2, 1]}, Preprocess: [{type: LetterBoxResize, target_size: [16, 20]}, {type: PadStride, stride: 8}, {type: Pad, size: 32}]}",
+		"{layout_merge_bboxes_mode: large, Preprocess: [{type: WarpAffine, keep_res: true, pad: 7}, {type: TopDownEvalAffine, trainsize: [20, 30]}]}",
+		"{arch: RCNN, Preprocess: [{type: Resize, target_size: 15, max_size: 24, image_shape: [3, 15, 24]}, {type: Permute, to_bgr: true}]}",
+		"Deploy: {transforms: [{type: LimitShort, max_short: 40}, {type: ResizeToIntMult, mult_int: 16}, {type: Padding, target_size: 20}]}",
+	} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var file sideFile
+		if yaml.Unmarshal(data, &file) != nil {
+			return
+		}
+		check := func(err error) bool {
+			if err != nil && !errors.As(err, new(*paddle.Error)) {
+				t.Errorf("the error %v is a %T", err, err)
+			}
+			return err == nil
+		}
+		apply := func(list []parameters, parse func(*parameters) (step, error)) {
+			steps, err := parseSteps(list, parse)
+			if !check(err) {
+				return
+			}
+			if l, err := layOut(steps, dot.Rect.Size()); check(err) && l.room.X*l.room.Y < 1<<16 {
+				_, err = l.tensor(dot, "")
+				check(err)
+			}
+		}
+		apply(file.transforms(), classifierStep)
+		apply(file.transforms(), tableStep)
+		apply(file.Preprocess, file.detectorStep)
+		if file.Deploy != nil {
+			apply(file.Deploy.Transforms, segmenterStep)
+		}
+		_, err := tidyingOf(&file)
+		check(err)
+	})
 }
 
 func TestABlankLineIsALabelOnlyIfTheCountSaysSo(t *testing.T) {
@@ -205,7 +282,7 @@ func TestMatting(t *testing.T) {
 	draw.Draw(picture, image.Rect(100, 0, 200, 80), image.NewUniform(color.Gray{128}), image.Point{}, draw.Src)
 	matte := fixture.Must(s.Matte(t.Context(), picture))(t)
 	// The grey makes 50 - 30 * (128 / 255) / 0.3 = -0.196, whose sigmoid is 0.451.
-	fixture.Equal(t, []any{s.Mattes(), matte.Rect, matte.AlphaAt(20, 9).A, matte.AlphaAt(180, 9).A}, []any{true, picture.Rect, uint8(255), uint8(115)})
+	fixture.Equal(t, []any{s.IsMatting(), matte.Rect, matte.AlphaAt(20, 9).A, matte.AlphaAt(180, 9).A}, []any{true, picture.Rect, uint8(255), uint8(115)})
 	fixture.Equal(t, fixture.Must(layOut(s.steps, picture.Rect.Size()))(t).room, image.Pt(96, 32))
 }
 
