@@ -122,7 +122,7 @@ def main() -> None:
 
     peers = find_gpu_peers()
     print(f"GPU peers: {', '.join(peers) or 'none is installed'}\n")
-    headings = ["Model", "ms", f"Over {args.threads} threads", *(f"Over {peer}" for peer in peers), "Regions"]
+    headings = ["Model", "ms", f"Over {args.threads} threads", *(f"Over {peer}" for peer in peers), "Subgraphs"]
     headings += ["Transfers", "Launches", f"In {FILLING_GROUPS} groups or more", "Kernels, ms", "Best TFLOP/s"]
     print("|", " | ".join(headings), "|")
     print("|---|" + "--:|" * (len(headings) - 1))

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 . scripts/packages.sh
 seconds=${1:-200}
 targets=("${@:2}")
-[ ${#targets[@]} -gt 0 ] || targets=(json protobuf weights npy cache run requests messages documents)
+[ ${#targets[@]} -gt 0 ] || targets=(json protobuf weights npy cache run requests messages documents pictures yaml)
 
 need "command -v clang-14" clang-14
 need "ls /usr/lib/llvm-14/lib/clang/*/lib/linux/libclang_rt.fuzzer-*" libclang-rt-14-dev
@@ -24,10 +24,12 @@ for target in "${targets[@]}"; do
   requests) package=server ;;
   messages) package=server/grpcserver ;;
   documents) package=document ;;
+  pictures) package=pages ;;
+  yaml) package=vision ;;
   *) package= ;;
   esac
   if [ -n "$package" ]; then
-    go test "./go/$package" -run '^$' -fuzz "${target^}" -fuzztime "${seconds}s"
+    go test "./go/$package" -run '^$' -fuzz "(?i)$target" -fuzztime "${seconds}s"
     continue
   fi
   FUZZ_TARGET=$target build-fuzz/tests/fuzzer "build-fuzz/inputs/$target" -max_total_time="$seconds" -max_len=40000 \

@@ -57,6 +57,7 @@ static cr_status open_device(const coracle_backend *backend, coracle_device *dev
     return CORACLE_OK;
 }
 
+/* Release 0.1 let a program register a back end as "auto", so such a one keeps the name. */
 bool cr_backend_is_automatic(const char *name)
 {
     for (const added_backend *added = atomic_load(&newest_backend); added; added = added->earlier)

@@ -1,4 +1,4 @@
-/* Text recognition with PaddleOCR's models: pixels in, lines of text out. docs/ocr.md describes each stage. */
+/* Text recognition with PaddleOCR's models: pixels in, lines of text out. See docs/ocr.md. */
 #ifndef CORACLE_OCR_H
 #define CORACLE_OCR_H
 
@@ -91,7 +91,7 @@ typedef struct coracle_ocr_page {
 typedef enum coracle_ocr_task {
     CORACLE_OCR_READ = 0,
     CORACLE_OCR_DETECT = 1,   /* the lines have no text, and their score is the detector's */
-    CORACLE_OCR_RECOGNIZE = 2 /* the lines are the request's boxes, or else the whole picture is one */
+    CORACLE_OCR_RECOGNIZE = 2 /* the lines are the request's boxes; if those are NULL, the whole picture is one */
 } coracle_ocr_task;
 
 /* What one call does differently. Start from `{sizeof request}`. Zero selects the pipeline's own setting. */

@@ -47,7 +47,8 @@ static cr_status classify_line(cr_reader *reader, const cr_image *crop, int quar
  * The other way must then be clearly better. A probe is doubted sooner, since upside-down text often scores 0.9. */
 static cr_status read_either_way(cr_reader *reader, const cr_image *crop, cr_line_method method, cr_line *line)
 {
-    const double sure = method.probes ? 0.96 : 0.85, margin = 0.1;
+    const double margin = 0.1;
+    const double sure = method.probes ? 0.96 : method.stands_alone ? 1 - margin : 0.85;
     const bool may_turn = method.classifies || method.stands_alone || crop->height >= 3 * crop->width;
     bool upside_down = false;
     if (method.classifies)

@@ -81,10 +81,11 @@ static cr_status take_given_boxes(page_job *job)
 {
     const int32_t right = (int32_t)job->given->width, bottom = (int32_t)job->given->height;
     const int32_t whole[] = {0, 0, right, 0, right, bottom, 0, bottom};
-    const int64_t count = job->settings->given_box_count;
-    const int32_t *coordinates = count > 0 ? job->settings->given_boxes : whole;
+    const int32_t *given = job->settings->given_boxes;
+    const int32_t *coordinates = given ? given : whole;
+    const int64_t count = given ? job->settings->given_box_count : 1;
     job->ocr->lines.count = 0;
-    for (int64_t i = 0; i < CR_MAX(count, 1); i++) {
+    for (int64_t i = 0; i < count; i++) {
         cr_rectangle box = {0};
         for (int corner = 0; corner < 4; corner++, coordinates += 2)
             box.corners[corner] = (cr_point){coordinates[0], coordinates[1]};

@@ -61,7 +61,7 @@ func (r *Reader) finish(ctx context.Context, index int, read *reading, err error
 // rest go on after one that fails, unless ctx has ended.
 func (c *Converter) Pages(ctx context.Context, file *pages.File, indexes ...int) iter.Seq2[*Page, error] {
 	if indexes == nil {
-		for index := range file.Count() {
+		for index := range file.PageCount() {
 			indexes = append(indexes, index)
 		}
 	}

@@ -40,8 +40,10 @@ func Open(path string, options Options) (*File, error) {
 	}
 	size, _ := contents.Seek(0, io.SeekEnd)
 	f, err := source.Open(contents, size, contents, options.Password, options.DPI)
-	if failure := (*paddle.Error)(nil); errors.As(err, &failure) {
+	if err != nil {
 		_ = contents.Close()
+		failure := &paddle.Error{Kind: paddle.ErrIO, Message: err.Error()}
+		errors.As(err, &failure)
 		return nil, &paddle.Error{Kind: failure.Kind, Message: path + ": " + failure.Message}
 	}
 	return (*File)(f), nil
@@ -53,8 +55,8 @@ func New(contents io.ReaderAt, size int64, options Options) (*File, error) {
 	return (*File)(f), err
 }
 
-// Count is the number of pages, which is at least 1.
-func (f *File) Count() int { return (*source.File)(f).Count() }
+// PageCount is at least 1.
+func (f *File) PageCount() int { return (*source.File)(f).Count() }
 
 // Page is a picture of a page.
 type Page struct {

@@ -21,7 +21,7 @@ func path(name string) string { return fixture.Path("tests", "fixtures", "pages"
 func TestEachPageIsItsOwnPicture(t *testing.T) {
 	for name, scale := range map[string]int{"three.tiff": 1, "three.pdf": 2, "locked.pdf": 2} {
 		var file *pages.File = fixture.Must(pages.Open(path(name), pages.Options{Password: "tide", DPI: 144}))(t)
-		fixture.Equal(t, file.Count(), 3)
+		fixture.Equal(t, file.PageCount(), 3)
 		for _, index := range []int{2, 0, 1} {
 			picture := fixture.Must(file.Page(t.Context(), index))(t).Image
 			r, g, b, _ := picture.At(36*scale, 32*scale).RGBA()
@@ -99,7 +99,9 @@ func TestLimitsHoldBeforeDecoding(t *testing.T) {
 
 func FuzzPictures(f *testing.F) {
 	f.Add(greyTIFF(2, 8, 64))
-	for _, name := range []string{"pages/three.tiff", "pictures/exif-6.webp", "pictures/palette.bmp", "pictures/exif-6.jpg", "pictures/exif-6.png"} {
+	for _, name := range []string{
+		"pages/three.tiff", "pages/three.pdf", "pictures/exif-6.webp", "pictures/palette.bmp", "pictures/palette.gif", "pictures/exif-6.jpg", "pictures/exif-6.png",
+	} {
 		f.Add(fixture.Must(os.ReadFile(fixture.Path("tests", "fixtures", name)))(f))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {

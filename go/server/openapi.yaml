@@ -226,8 +226,9 @@ components:
       properties:
         text: {type: string}
         score: {type: number}
-        box: &corners {type: array, items: *integers, description: "Four corners, clockwise from the top left of the upright text"}
+        box: &corners {type: array, items: *integers, description: "Four corners, clockwise from the one that is top left when the page is upright"}
         words: {type: array, items: {$ref: "#/components/schemas/Text"}}
+        upside_down: {type: boolean, description: On the upright page}
     Found:
       type: object
       additionalProperties: false

@@ -119,7 +119,7 @@ func (s *Server) classify(x *exchange) error {
 	q := x.query()
 	top := q.count("top")
 	return x.serveTask(q, task{flatten: picture.OverWhite, run: func(ctx context.Context, picture image.Image) (object, error) {
-		if model.Embeds() {
+		if model.IsEmbedding() {
 			vector, err := model.Embed(ctx, picture)
 			return object{"embedding": vector, "classes": results.Classes(nil)}, err
 		}

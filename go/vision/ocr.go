@@ -46,7 +46,7 @@ type Word struct {
 type ReadOptions struct {
 	// DetectOnly gives lines without text, with the detector's scores.
 	DetectOnly bool
-	// RecognizeOnly reads Boxes, in their order, or else the whole picture as one line.
+	// RecognizeOnly reads Boxes, in their order. If that is nil, it reads the whole picture as one line.
 	RecognizeOnly bool
 	Boxes         [][4]image.Point // as a [Line] has them, within the picture
 
@@ -75,6 +75,9 @@ func (r *ReadOptions) translate(arguments *native.Arguments, origin image.Point)
 		for _, corner := range box {
 			coordinates = append(coordinates, narrow(corner.X-origin.X), narrow(corner.Y-origin.Y))
 		}
+	}
+	if r.Boxes != nil && len(r.Boxes) == 0 {
+		coordinates = make([]C.int32_t, 1) // NULL would mean the whole picture
 	}
 	request.boxes, request.box_count = (*C.int32_t)(native.Pinned(arguments, coordinates)), C.size_t(len(r.Boxes))
 	return request, nil

@@ -92,21 +92,20 @@ TEST(a_small_model_in_each_layout)
     starve("a file for each weight", loads_and_runs_linear, FIXTURES "/models/linear-fluid", 0);
 }
 
-static bool reads_a_page(const void *context)
+static bool reads_a_page(const void *request)
 {
-    (void)context;
     const coracle_ocr_options options = toy_ocr_options();
     const coracle_image image = toy_ocr_page();
     coracle_error error;
     coracle_ocr *original = coracle_ocr_open(&options, &error),
                 *ocr = original ? coracle_ocr_clone(original, &error) : NULL;
-    const coracle_ocr_page *page = ocr ? coracle_ocr_read(ocr, &image, &error) : NULL;
+    const coracle_ocr_page *page = ocr ? coracle_ocr_read_with(ocr, &image, request, &error) : NULL;
     const bool read = page != NULL;
     stop_refusing();
     if (!read)
         assert_out_of_memory(&error);
     if (ocr) {
-        page = read ? page : coracle_ocr_read(ocr, &image, NULL);
+        page = read ? page : coracle_ocr_read_with(ocr, &image, request, NULL);
         REQUIRE(page, "there is no page");
         assert_int_equal(page->line_count, 2);
         assert_string_equal(page->lines[1].text, "RG\xe8\x93\x9d");
@@ -153,6 +152,10 @@ TEST(reduced_precision_whose_second_run_allocates_nothing)
 TEST(ocr)
 {
     starve("OCR", reads_a_page, NULL, 0);
+    const int32_t boxes[] = {48, 64, 72, 64, 72, 80, 48, 80, 24, 16, 96, 16, 96, 32, 24, 32};
+    const coracle_ocr_request request = {sizeof request, boxes, 2, CORACLE_OCR_RECOGNIZE,
+                                         .skip_line_orientation = true};
+    starve("OCR of given boxes", reads_a_page, &request, 0);
 }
 
 static bool converts_a_buffer(const void *context)

@@ -151,10 +151,17 @@ static bool lies_within(float value, float most)
 /* Changes those that are not 0. */
 static cr_status override_thresholds(cr_ocr_settings *settings, const coracle_ocr_request *o, cr_error *err)
 {
-    if (!lies_within(o->pixel_threshold, 1) || !lies_within(o->box_threshold, 1) || !lies_within(o->min_score, 1) ||
-        !lies_within(o->unclip_ratio, 100))
-        return CR_FAIL(err, CORACLE_INVALID_ARGUMENT,
-                       "thresholds and scores must be from 0 to 1, and the unclip ratio from 0 to 100");
+    const struct {
+        const char *name;
+        float value, most;
+    } limits[] = {{"pixel threshold", o->pixel_threshold, 1},
+                  {"box threshold", o->box_threshold, 1},
+                  {"least score", o->min_score, 1},
+                  {"unclip ratio", o->unclip_ratio, 100}};
+    for (size_t i = 0; i < CR_COUNT(limits); i++)
+        if (!lies_within(limits[i].value, limits[i].most))
+            return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "the %s is %g, and must be from 0 to %g", limits[i].name,
+                           limits[i].value, limits[i].most);
     if (o->min_side < 0 || o->max_side < 0 || o->max_lines < 0 || CR_MAX(o->min_side, o->max_side) > 1 << 16)
         return CR_FAIL(err, CORACLE_INVALID_ARGUMENT, "a side's limit must be from 0 to 65536, and max_lines from 0");
 #define OVERRIDE(where, name) ((where).name = o->name > 0 ? o->name : (where).name)

@@ -128,5 +128,9 @@ func (b *batch) run(visit func(name string, file *source.File, indexes []int) er
 	if b.failures == 0 || b.lone != nil {
 		return b.lone
 	}
-	return fmt.Errorf("%d of %d %s failed", b.failures, b.total, map[bool]string{false: "pictures", true: "pages"}[b.hasPages])
+	things := "pictures"
+	if b.hasPages {
+		things = "pages"
+	}
+	return fmt.Errorf("%d of %d %s failed", b.failures, b.total, things)
 }

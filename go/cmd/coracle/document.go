@@ -124,7 +124,7 @@ func documentCommand() *cobra.Command {
 }
 
 func (f *documentFlags) run(command *cobra.Command, arguments []string) error {
-	if err := f.pipeline.applyLanguage(command); err != nil {
+	if err := f.pipeline.settle(command); err != nil {
 		return err
 	} else if f.converter.Options.MaxLines < 0 || f.converter.Workers < 1 {
 		return usageError{errors.New("--max-lines may not be negative, and --workers must be at least 1")}
@@ -137,7 +137,7 @@ func (f *documentFlags) run(command *cobra.Command, arguments []string) error {
 	if err != nil {
 		return err
 	}
-	if err := f.drawing.prepare(); err != nil {
+	if err := f.drawing.prepare(command); err != nil {
 		return err
 	}
 	ocr := lazyOCR{openLazily(func() (*vision.OCR, error) {

@@ -29,8 +29,9 @@ var recognizers = []struct{ model, languages string }{
 // recognizerFor also takes a code with a region, such as pt-BR.
 func recognizerFor(language string) (string, error) {
 	code := strings.ToLower(strings.TrimSpace(language))
+	withoutRegion, _, _ := strings.Cut(strings.ReplaceAll(code, "_", "-"), "-")
 	var known []string
-	for _, wanted := range append([]string{code}, strings.FieldsFunc(code+"-?", func(r rune) bool { return r == '-' || r == '_' })[0]) {
+	for _, wanted := range []string{code, withoutRegion} {
 		for _, r := range recognizers {
 			if known = append(known, strings.Fields(r.languages)...); slices.Contains(strings.Fields(r.languages), wanted) {
 				return r.model, nil

@@ -29,10 +29,12 @@ func (f *drawFlags) register(command *cobra.Command) {
 }
 
 // prepare finds mistakes before any work is done.
-func (f *drawFlags) prepare() (err error) {
-	if f.folder != "" {
-		err = os.MkdirAll(f.folder, 0o777)
+func (f *drawFlags) prepare(command *cobra.Command) (err error) {
+	if f.folder == "" {
+		warnOfIdleFlags(command, "without --draw", "font")
+		return nil
 	}
+	err = os.MkdirAll(f.folder, 0o777)
 	if err == nil && f.fontFile != "" {
 		f.font, err = fonts.Open(f.fontFile)
 	}
@@ -74,7 +76,7 @@ func (f *pictureFlags) listPictures(command *cobra.Command, arguments []string) 
 	if err != nil {
 		return nil, err
 	}
-	return files, f.drawing.prepare()
+	return files, f.drawing.prepare(command)
 }
 
 // answer is what a command makes of one picture.
@@ -135,18 +137,27 @@ func (f *pictureFlags) print(b *batch, at place, a *answer) error {
 	return b.print(output.String())
 }
 
+// report gives a page one line of JSON, even if it has both an answer and a failure.
+func (f *pictureFlags) report(b *batch, at place, a *answer, failure error) error {
+	if a == nil {
+		return b.done(at, failure)
+	}
+	if failure != nil {
+		a.fields["error"] = message(failure)
+	}
+	if err := f.print(b, at, a); err != nil {
+		return err
+	}
+	return b.count(at, failure)
+}
+
 func (f *pictureFlags) each(command *cobra.Command, files []string, process func(image.Image) (*answer, error)) error {
 	b := newBatch(command, &f.pages, files, f.json)
 	return b.run(func(name string, file *source.File, indexes []int) error {
 		for _, index := range indexes {
 			at := place{name, file, index}
 			a, failure := f.do(b, at, process)
-			if a != nil {
-				if err := f.print(b, at, a); err != nil {
-					return err
-				}
-			}
-			if err := b.done(at, failure); err != nil {
+			if err := f.report(b, at, a, failure); err != nil {
 				return err
 			}
 		}

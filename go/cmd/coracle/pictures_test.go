@@ -73,6 +73,7 @@ func TestEveryPageIsReadOrReported(t *testing.T) {
 	t.Setenv("CORACLE_PDF_PASSWORD", "")
 	document, locked := fixture.Path("tests/fixtures/pages/three.pdf"), fixture.Path("tests/fixtures/pages/locked.pdf")
 	expect(t, true, []string{"ocr", document, "--pages", "2-5", "--dpi", "72"}, "ends at page 3", "page 2 <==\nGB\n==>", "page 3 <==\nBR\n")
+	expect(t, true, []string{"ocr", document, "--pages", "1", "--pages", "3", "--dpi", "72"}, "page 1 <==", "page 3 <==")
 	expect(t, false, []string{"ocr", document, "--pages", "4-"}, "ends at page 3, before --pages 4-")
 	expect(t, false, []string{"ocr", document, "--pages", "3-1"}, "count from 1", "Usage:")
 	expect(t, false, []string{"ocr", locked, "--json"}, `{"error":"the PDF is encrypted, and needs a password; give it with --password`)
@@ -85,11 +86,17 @@ func TestEveryPageIsReadOrReported(t *testing.T) {
 func TestOneTaskAlone(t *testing.T) {
 	fixture.UseToyCache(t)
 	page := fixture.Write(t, fixture.Page("RGB", "GB"), t.TempDir(), "a.png")
-	expect(t, true, []string{"ocr", page, "--detect-only", "--rec", "Absent"}, "1.000 [[9 14] [110 14] [110 49] [9 49]]\n")
+	expect(t, true, []string{"ocr", page, "--detect-only", "--rec", "Absent"}, "--rec does nothing with --detect-only", "1.000 [[9 14] [110 14] [110 49] [9 49]]\n")
 	expect(t, true, []string{"ocr", page, "--max-lines", "1", "--json"}, `"left_out":1`, "1 of 2 lines are left out")
 	for _, boxes := range []string{"[[48, 24, 96, 40]]", "\ufeff" + `{"lines": [{"box": [[48, 24], [96, 24], [96, 40], [48, 40]]}]}` + "\r\n"} {
 		expect(t, true, []string{"ocr", page, "--det", "Absent", "--json", "--boxes", fixture.Write(t, boxes, t.TempDir(), "b.json")}, `"lines":[{"text":"GB"`)
 	}
+	expect(t, true, []string{"ocr", page, "--json", "--boxes", fixture.Write(t, `{"lines": []}`, t.TempDir(), "blank.json")}, `"lines":[]`)
+	document, found := fixture.Path("tests/fixtures/pages/three.pdf"), fixture.Write(t, `{"dpi": 72, "lines": []}`, t.TempDir(), "b.json")
+	expect(t, true, []string{"ocr", document, "--json", "--boxes", found}, `"dpi":72`)
+	expect(t, false, []string{"ocr", document, "--boxes", found, "--dpi", "144"}, "found at --dpi 72, not 144")
+	expect(t, true, []string{"ocr", page, "--box-threshold", "0", "--font", "a.ttf"}, "selects the default, which is 0.6", "--font does nothing without --draw")
+	expect(t, false, []string{"ocr", page, "--box-threshold", "1.5"}, "the box threshold is 1.5")
 	expect(t, false, []string{"ocr", page, "--lang", "ru-RU"}, "eslav_PP-OCRv5_mobile_rec")
 	expect(t, false, []string{"ocr", page, "--lang", "xx"}, "the codes are")
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,7 +13,6 @@ import (
 	"github.com/coracle-engine/coracle/go/hub"
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 )
 
 func pullCommand() *cobra.Command {
@@ -43,20 +41,6 @@ func pullCommand() *cobra.Command {
 	return command
 }
 
-func isTerminal(stream any) bool {
-	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
-}
-
-// newBar shows only on a terminal.
-func newBar(to io.Writer, total int64, options ...progressbar.Option) *progressbar.ProgressBar {
-	if !isTerminal(to) {
-		to = io.Discard
-	}
-	return progressbar.NewOptions64(max(total, 1), append(options, progressbar.OptionSetWriter(to), progressbar.OptionShowCount(),
-		progressbar.OptionClearOnFinish())...)
-}
-
 func pull(command *cobra.Command, name string, source hub.Source) (string, error) {
 	var bar *progressbar.ProgressBar
 	client := hub.Client{Source: source, Progress: func(done, total int64) {
@@ -74,11 +58,14 @@ func pull(command *cobra.Command, name string, source hub.Source) (string, error
 	return folder, err
 }
 
+var modelExtensions = []string{".json", ".pdmodel", ".pdiparams", ".tar", ".tgz", ".gz"}
+
 // locate gives the path of a MODEL argument. Only what cannot be meant as a path goes to the hub.
 func locate(command *cobra.Command, model string) (string, error) {
 	name := strings.TrimPrefix(model, "PaddlePaddle/")
-	if _, err := os.Stat(model); !errors.Is(err, fs.ErrNotExist) || name == "" || strings.ContainsAny(name, `/\ `) ||
-		slices.Contains([]string{".json", ".pdmodel", ".pdiparams", ".tar", ".tgz", ".gz", ".png", ".jpg", ".jpeg", ".pdf", ".tif", ".tiff"}, strings.ToLower(filepath.Ext(name))) {
+	extension := strings.ToLower(filepath.Ext(name))
+	isFileName := slices.Contains(modelExtensions, extension) || slices.Contains(pictureExtensions, extension)
+	if _, err := os.Stat(model); !errors.Is(err, fs.ErrNotExist) || name == "" || strings.ContainsAny(name, `/\ `) || isFileName {
 		return model, nil
 	}
 	folder, err := pull(command, name, "")

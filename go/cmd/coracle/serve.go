@@ -104,7 +104,7 @@ func (b *byteCount) Set(text string) error {
 }
 
 func (f *serveFlags) check(command *cobra.Command, arguments []string) error {
-	if err := f.pipeline.applyLanguage(command); err != nil {
+	if err := f.pipeline.settle(command); err != nil {
 		return err
 	}
 	if len(arguments) == 1 && f.folder == "" {

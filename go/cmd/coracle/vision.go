@@ -49,7 +49,7 @@ func classifyCommand() *cobra.Command {
 	var top int
 	command := visionCommand("classify", "Name what pictures show, or give their embeddings", new(pictureFlags), vision.OpenClassifier,
 		func(ctx context.Context, model *vision.Classifier, picture image.Image) (*answer, error) {
-			if model.Embeds() {
+			if model.IsEmbedding() {
 				vector, err := model.Embed(ctx, picture)
 				fields := map[string]any{"embedding": vector, "classes": []any{}}
 				return &answer{fields: fields, text: []string{strings.Trim(fmt.Sprint(vector), "[]")}, draw: func(*canvas.Canvas) {}}, err

@@ -5,15 +5,17 @@ package canvas
 import (
 	"image"
 	"image/color"
-	"image/draw"
 	"math"
 	"strconv"
+	"unicode/utf8"
 
 	"github.com/coracle-engine/coracle/go/internal/fonts"
 	"github.com/coracle-engine/coracle/go/internal/picture"
 	"github.com/coracle-engine/coracle/go/vision"
+	"golang.org/x/image/draw"
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/opentype"
+	"golang.org/x/image/math/f64"
 	"golang.org/x/image/math/fixed"
 )
 
@@ -70,10 +72,9 @@ func (c *Canvas) Outline(corners [4]image.Point, index int) {
 	}
 }
 
-// write puts text on the panel, from a point of the picture at its top left. It is made smaller to fit `room`.
-func (c *Canvas) write(at image.Point, size, room, number int, text string) {
+// fit chooses a face for the text, of that size or smaller, so that it fits `room`. If no font has it, its number stands for it.
+func (c *Canvas) fit(text string, number, size, room int) (string, font.Face) {
 	const smallest = 7
-	c.addPanel()
 	typeface := fonts.For(text, c.Font)
 	if typeface == nil {
 		typeface, text = fonts.BuiltIn(), "#"+strconv.Itoa(number+1)
@@ -83,29 +84,51 @@ func (c *Canvas) write(at image.Point, size, room, number int, text string) {
 		face, _ := opentype.NewFace(typeface, &opentype.FaceOptions{Size: float64(size), DPI: 72})
 		return face
 	}
-	size = max(min(size, size*room/max(font.MeasureString(faceOf(size), text).Ceil(), 1)), smallest)
-	face := faceOf(size)
+	width := max(font.MeasureString(faceOf(size), text).Ceil(), 1)
+	return text, faceOf(max(min(size, size*room/width), smallest))
+}
+
+// write puts level text on the panel, from a point of the picture at its top left.
+func (c *Canvas) write(at image.Point, size, room, number int, text string) {
+	c.addPanel()
+	text, face := c.fit(text, number, size, room)
 	left := max(min(at.X, c.panel.Dx()-font.MeasureString(face, text).Ceil()), 0)
-	(&font.Drawer{Dst: c.RGBA, Src: image.Black, Face: face, Dot: fixed.P(c.panel.Min.X+left, at.Y+size)}).DrawString(text)
+	(&font.Drawer{Dst: c.RGBA, Src: image.Black, Face: face, Dot: fixed.P(c.panel.Min.X+left, at.Y+face.Metrics().Ascent.Ceil())}).DrawString(text)
+}
+
+// writeAlong fills a box of the picture, on the panel, with text that runs from its first corner to its second.
+func (c *Canvas) writeAlong(corners [4]image.Point, number int, text string) {
+	along := corners[1].Sub(corners[0])
+	room, thickness := length(along), length(corners[3].Sub(corners[0]))
+	text, face := c.fit(text, number, min(max(thickness*2/3, 1), 100*c.pen), room-3*c.pen)
+	ascent := face.Metrics().Ascent.Ceil()
+	level := image.NewRGBA(image.Rect(0, 0, 3*c.pen+font.MeasureString(face, text).Ceil(), c.pen+2*ascent))
+	(&font.Drawer{Dst: level, Src: image.Black, Face: face, Dot: fixed.P(2*c.pen, c.pen+ascent)}).DrawString(text)
+
+	sin, cos := math.Sincos(math.Atan2(float64(along.Y), float64(along.X)))
+	toPanel := f64.Aff3{cos, -sin, float64(corners[0].X + c.panel.Dx()), sin, cos, float64(corners[0].Y)}
+	draw.ApproxBiLinear.Transform(c.SubImage(c.panel).(*image.RGBA), toPanel, level, level.Rect, draw.Over, nil)
+}
+
+func (c *Canvas) outlineOnBoth(corners [4]image.Point, class int) {
+	c.addPanel()
+	c.Outline(corners, class)
+	for i := range corners {
+		corners[i].X += c.panel.Dx()
+	}
+	c.Outline(corners, class)
 }
 
 // Box outlines a result in the colour of its class, and labels it on the panel. Its number is its place in the results.
 func (c *Canvas) Box(corners [4]image.Point, class, number int, label string) {
-	c.label(corners, class, number, label, 10*c.pen)
-}
-
-func (c *Canvas) label(corners [4]image.Point, class, number int, text string, largest int) {
-	c.addPanel()
-	c.Outline(corners, class)
-	onPanel, topLeft := corners, corners[0]
-	for i, corner := range corners {
-		onPanel[i].X += c.panel.Dx()
+	c.outlineOnBoth(corners, class)
+	topLeft := corners[0]
+	for _, corner := range corners {
 		topLeft = image.Pt(min(topLeft.X, corner.X), min(topLeft.Y, corner.Y))
 	}
-	c.Outline(onPanel, class)
-	sides := [2]int{length(corners[1].Sub(corners[0])), length(corners[3].Sub(corners[0]))}
-	size := min(max(min(sides[0], sides[1])*2/3, 1), largest)
-	c.write(topLeft.Add(image.Pt(2*c.pen, c.pen)), size, max(sides[0], sides[1])-3*c.pen, number, text)
+	width, height := length(corners[1].Sub(corners[0])), length(corners[3].Sub(corners[0]))
+	size := min(max(min(width, height)*2/3, 1), 10*c.pen)
+	c.write(topLeft.Add(image.Pt(2*c.pen, c.pen)), size, max(width, height)-3*c.pen, number, label)
 }
 
 // Corners are a rectangle's, clockwise from the top left.
@@ -113,10 +136,19 @@ func Corners(r image.Rectangle) [4]image.Point {
 	return [4]image.Point{r.Min, {r.Max.X, r.Min.Y}, r.Max, {r.Min.X, r.Max.Y}}
 }
 
-// Page outlines lines of text, and writes what was read.
+// Page outlines lines of text, and writes what was read in the direction of each.
 func (c *Canvas) Page(page *vision.Page) {
 	for i, line := range page.Lines {
-		c.label(line.Box, i, i, line.Text, 100*c.pen)
+		c.outlineOnBoth(line.Box, i)
+		box, first := line.Box, 0
+		isTall := 2*length(box[3].Sub(box[0])) >= 3*length(box[1].Sub(box[0]))
+		if isTall && utf8.RuneCountInString(line.Text) > 1 {
+			first = 1
+		}
+		if line.UpsideDown {
+			first += 2
+		}
+		c.writeAlong([4]image.Point(append(box[first:], box[:first]...)), i, line.Text)
 	}
 }
 

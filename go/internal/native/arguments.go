@@ -83,8 +83,10 @@ func (a *Arguments) Texts(texts []string) unsafe.Pointer {
 
 // Options returns a coracle_options.
 func (a *Arguments) Options(s Settings) unsafe.Pointer {
-	if s.Threads < 0 || s.MemoryLimit < 0 {
-		a.Err = errors.New("the number of threads or the memory limit is negative")
+	if s.Threads < 0 {
+		a.Err = errors.New("the number of threads is negative")
+	} else if s.MemoryLimit < 0 {
+		a.Err = errors.New("the memory limit is negative")
 	}
 	return Pinned(a, []C.coracle_options{{
 		struct_size: C.sizeof_coracle_options, threads: C.int32_t(min(s.Threads, 1<<20)),

@@ -12,7 +12,6 @@ import (
 	"image/jpeg"
 	_ "image/png"
 	"io"
-	"regexp"
 	"strings"
 
 	"github.com/coracle-engine/coracle/go/paddle"
@@ -33,35 +32,6 @@ func refuse(kind, extension string) error {
 
 func damaged(format string, cause any) error {
 	return errorf(paddle.ErrBadInput, "the %s picture is damaged, cut short or of a kind that cannot be read: %v", format, cause)
-}
-
-// What people mistake for pictures that we read, by how the files begin.
-var otherFormats = []struct {
-	name  string
-	start *regexp.Regexp
-}{
-	{"a PDF document, which package pages reads", regexp.MustCompile(`%PDF-`)},
-	{"an AVIF picture, which needs package heif to be imported", regexp.MustCompile(`(?s)^.{1,4}ftyp.*avi[fs]`)},
-	{"a HEIC picture, which needs package heif to be imported", regexp.MustCompile(`(?s)^.{1,4}ftyp(hei|hev|mif1|msf1)`)},
-	{"a JPEG 2000 or JPEG XL picture", regexp.MustCompile(`^\x00\x00\x00\x0c(jP|JXL)`)},
-	{"a Netpbm picture", regexp.MustCompile(`^P[1-7]\s`)},
-	{"a DjVu document", regexp.MustCompile(`^AT&TFORM`)},
-	{"a ZIP archive or an office document", regexp.MustCompile(`^PK\x03\x04`)},
-	{"an SVG drawing or a web page", regexp.MustCompile(`(?i)<(svg|html|!doctype|\?xml)`)},
-	{"a Git LFS pointer", regexp.MustCompile(`^version https://git-lfs`)},
-}
-
-func unknownFormat(data []byte) error {
-	const accepted = "JPEG, PNG, WebP, BMP, TIFF or GIF"
-	if len(data) == 0 {
-		return errorf(paddle.ErrBadInput, "the picture is empty")
-	}
-	for _, format := range otherFormats {
-		if format.start.Match(data[:min(len(data), 64)]) {
-			return errorf(paddle.ErrUnsupported, "it is %s; convert it to %s", format.name, accepted)
-		}
-	}
-	return errorf(paddle.ErrBadInput, "it is not a %s picture", accepted)
 }
 
 // CheckSize holds a picture to [MaxPixels].

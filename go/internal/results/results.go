@@ -25,13 +25,15 @@ type Text struct {
 	Score float32   `json:"score"`
 	Box   [4][2]int `json:"box"`
 	Words []Text    `json:"words,omitempty"`
+
+	UpsideDown bool `json:"upside_down,omitempty"`
 }
 
 // Lines is never nil.
 func Lines(page *vision.Page, withWords bool) []Text {
 	lines := make([]Text, len(page.Lines))
 	for i, line := range page.Lines {
-		lines[i] = Text{Text: line.Text, Score: line.Score, Box: Corners(line.Box)}
+		lines[i] = Text{Text: line.Text, Score: line.Score, Box: Corners(line.Box), UpsideDown: line.UpsideDown}
 	}
 	for i := 0; withWords && i < len(page.Words); i++ {
 		word := page.Words[i]
@@ -98,7 +100,7 @@ type Segmentation struct {
 
 // Segment asks the model for what it is made for.
 func Segment(ctx context.Context, model *vision.Segmenter, picture image.Image) (s Segmentation, err error) {
-	if !model.Mattes() {
+	if !model.IsMatting() {
 		s.Classes, err = model.Segment(ctx, picture)
 	} else if s.Matte, err = model.Matte(ctx, picture); err == nil {
 		s.Classes = image.NewGray(s.Matte.Rect)

@@ -18,8 +18,9 @@ type Ranges struct {
 func (p *Ranges) String() string { return p.text }
 func (p *Ranges) Type() string   { return "string" }
 
+// Set adds pages to those that it has.
 func (p *Ranges) Set(text string) error {
-	p.text, p.ranges = text, nil
+	p.text = strings.TrimPrefix(p.text+","+text, ",")
 	for part := range strings.SplitSeq(strings.ReplaceAll(strings.ReplaceAll(text, "–", "-"), " ", ""), ",") {
 		from, to, isRange := strings.Cut(part, "-")
 		if !isRange {
