@@ -29,7 +29,8 @@ for target in "${targets[@]}"; do
   *) package= ;;
   esac
   if [ -n "$package" ]; then
-    go test "./go/$package" -run '^$' -fuzz "(?i)$target" -fuzztime "${seconds}s"
+    # By default Go shrinks each new input for a minute, which leaves little time for fuzzing.
+    go test "./go/$package" -run '^$' -fuzz "(?i)$target" -fuzztime "${seconds}s" -fuzzminimizetime 20x
     continue
   fi
   FUZZ_TARGET=$target build-fuzz/tests/fuzzer "build-fuzz/inputs/$target" -max_total_time="$seconds" -max_len=40000 \
