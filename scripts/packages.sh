@@ -21,6 +21,7 @@ install_needed() {
   if command -v apt-get >/dev/null; then
     local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq)
     [ "$(id -u)" -eq 0 ] || apt=(sudo "${apt[@]}")
+    apt=(flock /etc/apt "${apt[@]}") # scripts that run side by side take turns
     "${apt[@]}" update
     "${apt[@]}" install -y --no-install-recommends "${debian_packages[@]}"
   elif command -v brew >/dev/null && [ "${#brew_packages[@]}" -gt 0 ]; then

@@ -164,7 +164,15 @@ part_macos() {
 }
 
 [ $# -gt 0 ] || set -- install subdirectory rust vendor go_asan oldest_go musl arm64 windows macos
+# Side by side, since cgo compiles the engine on one core.
+running=()
 for part; do
-  ("part_$part")
-  echo "ok: $part (at $SECONDS s)"
+  (
+    ("part_$part")
+    echo "ok: $part (at $SECONDS s)"
+  ) &
+  running+=($!)
 done
+status=0
+for process in "${running[@]}"; do wait "$process" || status=1; done
+[ "$status" = 0 ]
