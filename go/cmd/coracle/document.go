@@ -142,6 +142,7 @@ func (f *documentFlags) run(command *cobra.Command, arguments []string) error {
 	}
 	ocr := lazyOCR{openLazily(func() (*vision.OCR, error) {
 		collectOften()
+		debug.FreeOSMemory() // what starting PDFium left in Go's heap, which the networks cannot reuse
 		return f.pipeline.open(command, f.options())
 	})}
 	defer ocr.Close()
