@@ -39,49 +39,65 @@ static cr_status fourier_infer(cr_call *call)
     return CORACLE_OK;
 }
 
-/* A backward transform is the conjugate of the forward transform of the conjugate. A real line is the conjugate of
- * itself, and the half spectrum of one is completed by its mirror image. */
-static void load_line(const fourier_job *job, int64_t line, cr_fft_point *points, int lane)
+/* Lanes past the last line repeat it. */
+static void find_starts(cr_lines lines, int64_t first_line, int64_t starts[CR_FFT_LANES])
 {
-    const int64_t start = cr_line_start(job->in, line), inner = job->in.inner, length = job->fft.length;
-    const float *x = job->call->in[0]->data, sign = job->forward ? 1 : -1;
-    const int64_t given = CR_MIN(job->in.extent, job->real_out ? length / 2 + 1 : length);
-    for (int64_t k = 0; job->real_in && k < length; k++)
-        points[k].re[lane] = x[start + k * inner];
-    for (int64_t k = 0; !job->real_in && k < given; k++) {
-        points[k].re[lane] = x[2 * (start + k * inner)];
-        points[k].im[lane] = sign * x[2 * (start + k * inner) + 1];
-    }
+    for (int lane = 0; lane < CR_FFT_LANES; lane++)
+        starts[lane] = cr_line_start(lines, CR_MIN(first_line + lane, lines.outer * lines.inner - 1));
 }
 
-static void store_line(const fourier_job *job, int64_t line, const cr_fft_point *points, int lane)
+/* A backward transform is the conjugate of the forward transform of the conjugate. A real line is the conjugate of
+ * itself, and the half spectrum of one is completed by its mirror image. */
+static void load_lines(const fourier_job *job, int64_t first_line, cr_fft_point *points)
 {
-    const int64_t start = cr_line_start(job->out, line), inner = job->out.inner;
+    int64_t starts[CR_FFT_LANES];
+    find_starts(job->in, first_line, starts);
+    const int64_t inner = job->in.inner, length = job->fft.length;
+    const int64_t given = CR_MIN(job->in.extent, job->real_out ? length / 2 + 1 : length);
+    const float *x = job->call->in[0]->data, sign = job->forward ? 1 : -1;
+    const bool is_real = job->real_in;
+    for (int64_t k = 0; k < given; k++) {
+        cr_fft_point point = {{0}, {0}};
+#pragma GCC unroll 4 /* which keeps the point in registers */
+        for (int lane = 0; lane < CR_FFT_LANES; lane++) {
+            const int64_t at = starts[lane] + k * inner;
+            point.re[lane] = x[is_real ? at : 2 * at];
+            point.im[lane] = is_real ? 0 : x[2 * at + 1];
+        }
+        points[k] = (cr_fft_point){point.re, point.im * sign};
+    }
+    memset(points + given, 0, (size_t)(length - given) * sizeof *points);
+    for (int64_t k = 1; job->real_out && 2 * k < length; k++)
+        points[length - k] = (cr_fft_point){points[k].re, -points[k].im};
+}
+
+static void store_lines(const fourier_job *job, int64_t first_line, const cr_fft_point *points)
+{
+    int64_t starts[CR_FFT_LANES];
+    find_starts(job->out, first_line, starts);
+    const int64_t inner = job->out.inner, extent = job->out.extent;
     float *out = job->call->out[0]->data;
     const float factor = job->factor, imaginary_factor = job->forward ? factor : -factor;
-    for (int64_t k = 0; job->real_out && k < job->out.extent; k++)
-        out[start + k * inner] = factor * points[k].re[lane];
-    for (int64_t k = 0; !job->real_out && k < job->out.extent; k++) {
-        out[2 * (start + k * inner)] = factor * points[k].re[lane];
-        out[2 * (start + k * inner) + 1] = imaginary_factor * points[k].im[lane];
+    const bool is_real = job->real_out;
+    for (int64_t k = 0; k < extent; k++) {
+        const cr_fft_point point = {points[k].re * factor, points[k].im * imaginary_factor};
+#pragma GCC unroll 4 /* which keeps the point in registers */
+        for (int lane = 0; lane < CR_FFT_LANES; lane++) {
+            const int64_t at = starts[lane] + k * inner;
+            out[is_real ? at : 2 * at] = point.re[lane];
+            if (!is_real)
+                out[2 * at + 1] = point.im[lane];
+        }
     }
 }
 
 static void transform_lines(void *context, int64_t first, int64_t end, int thread)
 {
     const fourier_job *job = context;
-    const int64_t length = job->fft.length;
     cr_fft_point *points = job->work + 2 * job->fft.size * thread;
     for (int64_t line = first * CR_FFT_LANES; line < end * CR_FFT_LANES; line += CR_FFT_LANES) {
-        const int lanes = (int)CR_MIN(job->in.outer * job->in.inner - line, CR_FFT_LANES);
-        memset(points, 0, (size_t)length * sizeof *points);
-        for (int lane = 0; lane < lanes; lane++)
-            load_line(job, line + lane, points, lane);
-        for (int64_t k = 1; job->real_out && 2 * k < length; k++)
-            points[length - k] = (cr_fft_point){points[k].re, -points[k].im};
-        const cr_fft_point *result = cr_fft_forward(&job->fft, points);
-        for (int lane = 0; lane < lanes; lane++)
-            store_line(job, line + lane, result, lane);
+        load_lines(job, line, points);
+        store_lines(job, line, cr_fft_forward(&job->fft, points));
     }
 }
 
