@@ -141,18 +141,18 @@ static cr_fft_point *run_passes(const cr_fft *fft, cr_fft_point *x, cr_fft_point
 }
 
 /* Each is the one before turned a little, in float64, and is set afresh before the error could show in float32. */
-static void fill_twiddles(const cr_fft *fft)
+void cr_fft_fill_twiddles(float (*twiddles)[2], int64_t size)
 {
     enum { STEPS_BETWEEN_SETTINGS = 1024 };
-    const double step = -FULL_TURN / (double)fft->size, step_re = cos(step), step_im = sin(step);
+    const double step = -FULL_TURN / (double)size, step_re = cos(step), step_im = sin(step);
     double re = 1, im = 0;
-    for (int64_t k = 0; k < fft->size; k++) {
+    for (int64_t k = 0; k < size; k++) {
         if (k % STEPS_BETWEEN_SETTINGS == 0) {
             re = cos(step * (double)k);
             im = sin(step * (double)k);
         }
-        fft->twiddles[k][0] = (float)re;
-        fft->twiddles[k][1] = (float)im;
+        twiddles[k][0] = (float)re;
+        twiddles[k][1] = (float)im;
         const double next_re = re * step_re - im * step_im;
         im = re * step_im + im * step_re;
         re = next_re;
@@ -162,7 +162,7 @@ static void fill_twiddles(const cr_fft *fft)
 void cr_fft_fill_tables(cr_fft *fft, void *tables, cr_fft_point *work)
 {
     fft->twiddles = tables;
-    fill_twiddles(fft);
+    cr_fft_fill_twiddles(fft->twiddles, fft->size);
     if (fft->size == fft->length)
         return;
     fft->chirp_spectrum = fft->twiddles + fft->size;

@@ -18,6 +18,9 @@ typedef struct {
     float (*chirp)[2], (*chirp_spectrum)[2]; /* for Bluestein's method */
 } cr_fft;
 
+/* Sets each to exp(-2 pi i k / size). */
+void cr_fft_fill_twiddles(float (*twiddles)[2], int64_t size);
+
 /* For a length of 1 or more. It sets only the two sizes. */
 cr_fft cr_fft_measure(int64_t length);
 int64_t cr_fft_table_bytes(const cr_fft *fft);

@@ -1,14 +1,16 @@
-/* Paddle's three Fourier operators. Each is expanded into a transform along one axis for each of its axes. */
+/* Paddle's three Fourier operators. Each is expanded into a transform along one axis for each of its axes.
+ * A real line of even length is paired: its even and odd elements are the two parts of a complex line half as long. */
 #include "ops/expansion.h"
 #include "ops/signal/fft.h"
 
 typedef struct {
     const cr_call *call;
     cr_lines in, out;
-    bool real_in, real_out, forward;
+    bool real_in, real_out, forward, is_paired;
     float factor;
     cr_fft fft;
-    cr_fft_point *work; /* for each thread */
+    float (*twiddles)[2]; /* of a paired line's whole length */
+    cr_fft_point *work;   /* for each thread */
 } fourier_job;
 
 /* The length of the transform, which has about twice the points of a half spectrum. */
@@ -71,6 +73,34 @@ static void load_lines(const fourier_job *job, int64_t first_line, cr_fft_point 
         points[length - k] = (cr_fft_point){points[k].re, -points[k].im};
 }
 
+static void load_paired_lines(const fourier_job *job, int64_t first_line, cr_fft_point *points)
+{
+    int64_t starts[CR_FFT_LANES];
+    find_starts(job->in, first_line, starts);
+    const int64_t inner = job->in.inner, pairs = job->fft.length;
+    const float *x = job->call->in[0]->data;
+    for (int64_t k = 0; k < pairs; k++) {
+        cr_fft_point point = {{0}, {0}};
+#pragma GCC unroll 4
+        for (int lane = 0; lane < CR_FFT_LANES; lane++) {
+            point.re[lane] = x[starts[lane] + 2 * k * inner];
+            point.im[lane] = x[starts[lane] + (2 * k + 1) * inner];
+        }
+        points[k] = point;
+    }
+}
+
+/* Point k of a paired line's spectrum. Symmetry parts the spectra of its even and odd elements. */
+static inline cr_fft_point unpaired(const fourier_job *job, const cr_fft_point *points, int64_t k)
+{
+    const int64_t pairs = job->fft.length, at = k < pairs ? k : k - pairs;
+    const cr_fft_point z = points[at], mirror = points[at ? pairs - at : 0];
+    const cr_fft_point even = {(z.re + mirror.re) * 0.5f, (z.im - mirror.im) * 0.5f};
+    const cr_fft_point odd = {(z.im + mirror.im) * 0.5f, (mirror.re - z.re) * 0.5f};
+    const float *turn = job->twiddles[k];
+    return (cr_fft_point){even.re + odd.re * turn[0] - odd.im * turn[1], even.im + odd.re * turn[1] + odd.im * turn[0]};
+}
+
 static void store_lines(const fourier_job *job, int64_t first_line, const cr_fft_point *points)
 {
     int64_t starts[CR_FFT_LANES];
@@ -80,7 +110,8 @@ static void store_lines(const fourier_job *job, int64_t first_line, const cr_fft
     const float factor = job->factor, imaginary_factor = job->forward ? factor : -factor;
     const bool is_real = job->real_out;
     for (int64_t k = 0; k < extent; k++) {
-        const cr_fft_point point = {points[k].re * factor, points[k].im * imaginary_factor};
+        const cr_fft_point unscaled = job->is_paired ? unpaired(job, points, k) : points[k];
+        const cr_fft_point point = {unscaled.re * factor, unscaled.im * imaginary_factor};
 #pragma GCC unroll 4 /* which keeps the point in registers */
         for (int lane = 0; lane < CR_FFT_LANES; lane++) {
             const int64_t at = starts[lane] + k * inner;
@@ -96,7 +127,10 @@ static void transform_lines(void *context, int64_t first, int64_t end, int threa
     const fourier_job *job = context;
     cr_fft_point *points = job->work + 2 * job->fft.size * thread;
     for (int64_t line = first * CR_FFT_LANES; line < end * CR_FFT_LANES; line += CR_FFT_LANES) {
-        load_lines(job, line, points);
+        if (job->is_paired)
+            load_paired_lines(job, line, points);
+        else
+            load_lines(job, line, points);
         store_lines(job, line, cr_fft_forward(&job->fft, points));
     }
 }
@@ -111,16 +145,21 @@ static cr_status fourier_reference(cr_call *call)
                        cr_lines_along(&call->out[0]->shape, axis),
                        .real_in = call->in[0]->dtype != CR_COMPLEX,
                        .real_out = call->out[0]->dtype != CR_COMPLEX,
-                       .forward = cr_flag(call, "forward", true),
-                       .fft = cr_fft_measure(length)};
+                       .forward = cr_flag(call, "forward", true)};
+    job.is_paired = job.real_in && length % 2 == 0;
+    job.fft = cr_fft_measure(job.is_paired ? length / 2 : length);
     /* Paddle names the direction that is divided by the length. */
     const char *divided = cr_attributes_text(call->attributes, "normalization", "backward");
     const bool is_divided = cr_equal(divided, job.forward ? "forward" : "backward");
     job.factor = (float)(1 / (cr_equal(divided, "ortho") ? sqrt((double)length) : is_divided ? (double)length : 1));
     const int64_t points = cr_size_mul(2 * job.fft.size, cr_team_size(call->context->team));
-    CR_TRY(cr_scratch(call, cr_size_add(cr_size_mul(points, sizeof *job.work), cr_fft_table_bytes(&job.fft)), 1,
-                      &job.work));
-    cr_fft_fill_tables(&job.fft, job.work + points, job.work);
+    const int64_t twiddles = job.is_paired ? length : 0;
+    const int64_t table_bytes = cr_size_add(cr_size_mul(twiddles, sizeof *job.twiddles), cr_fft_table_bytes(&job.fft));
+    CR_TRY(cr_scratch(call, cr_size_add(cr_size_mul(points, sizeof *job.work), table_bytes), 1, &job.work));
+    job.twiddles = (void *)(job.work + points);
+    if (job.is_paired)
+        cr_fft_fill_twiddles(job.twiddles, length);
+    cr_fft_fill_tables(&job.fft, job.twiddles + twiddles, job.work);
     cr_parallel(call, cr_ceil_div(job.in.outer * job.in.inner, CR_FFT_LANES), 40 * job.fft.size, transform_lines, &job);
     return CORACLE_OK;
 }
