@@ -17,6 +17,8 @@ tools=${XDG_CACHE_HOME:-$HOME/.cache}/coracle-lint
 
 files() { git ls-files -z --cached --others --exclude-standard -- "$@" ':!go/internal/engine/*.c'; }
 
+go build ./go/paddle & # cgo compiles the engine on one core, so it starts early
+compiling=$!
 files '*.c' '*.h' | xargs -0 clang-format-14 --dry-run --Werror
 # The analyser's default budget of paths for each function would take a quarter of CI's time.
 files '*.c' | xargs -0 -P "$cores" -I{} clang-tidy-14 --quiet {} -- -std=c11 -Wall -Wextra -Werror \
@@ -25,6 +27,7 @@ files '*.c' | xargs -0 -P "$cores" -I{} clang-tidy-14 --quiet {} -- -std=c11 -Wa
 
 unformatted=$(gofmt -l .)
 [ -z "$unformatted" ] || { echo "gofmt would change: $unformatted" >&2; exit 1; }
+wait "$compiling"
 go vet ./...
 "$tools/bin/staticcheck" ./...
 generated() { cat go/internal/engine/*.c c/backends/opencl/sources.c; }

@@ -25,6 +25,9 @@ configure() {
 ctest=(ctest --parallel "$cores" --output-on-failure --no-tests=error --test-dir)
 debug=(-DCMAKE_BUILD_TYPE=Debug "-DCMAKE_C_FLAGS_DEBUG=-O1 -g1") # a report needs only the line numbers
 
+GOEXPERIMENT=cgocheck2 go build -race ./go/paddle & # cgo compiles the engine on one core, so it starts early
+compiling=$!
+
 configure build -DCMAKE_BUILD_TYPE=Release -DCORACLE_SANITIZE=
 cmake --build build --parallel "$cores"
 "${ctest[@]}" build
@@ -42,6 +45,7 @@ launcher=(env)
 for name in "${threaded[@]}"; do "${launcher[@]}" "build-threads/tests/$name"; done
 
 echo "-- Go (at $SECONDS s)"
+wait "$compiling"
 # The programs that the tests build are built as a user's are, without the experiment.
 GOEXPERIMENT=cgocheck2 go test -race -timeout 20m -exec 'env -u GOEXPERIMENT' ./...
 
